@@ -128,10 +128,15 @@ static void resume_clock(struct store *store)
 
 static void check_pages(struct sql *sql)
 {
-    if (sql_run(sql, "PRAGMA page_count", "") <= CHECK_AT_START_PAGES &&
-        sql_run(sql, "SELECT quick_check != 'ok' FROM pragma_quick_check(1)", "")) {
-        sql->failure = SQLITE_CORRUPT;
-        snprintf(sql->message, sizeof sql->message, "%s", sqlite3_errstr(SQLITE_CORRUPT));
+    if (sql_run(sql, "PRAGMA page_count", "") > CHECK_AT_START_PAGES)
+        return;
+    /* Not as the function pragma_quick_check(), whose argument SQLite 3.46 takes for a table. */
+    sqlite3_stmt *row = sql_query(sql, "PRAGMA quick_check(1)", "");
+    while (sql_row(sql, row)) {
+        if (strcmp(sql_text(row, 0), "ok") != 0) {
+            sql->failure = SQLITE_CORRUPT;
+            snprintf(sql->message, sizeof sql->message, "%s", sqlite3_errstr(SQLITE_CORRUPT));
+        }
     }
 }
 
