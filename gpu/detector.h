@@ -2,7 +2,7 @@
  *
  * For each frame: detector_queue(), stream_wait(), detector_learn(). The model learns last, so it
  * knows which pixels belong to objects, and only a few times a second. Each stage's maths is in
- * gpu/math/detector/, and docs/masks.md gives the reasons. */
+ * gpu/math/detector/, and docs/internals/masks.md gives the reasons. */
 #pragma once
 
 #include "gpu/components.h"

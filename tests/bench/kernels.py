@@ -14,7 +14,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from rig import footage, host
 
 WARM_FRAMES, FRAMES, LEADS = 200, 300, 64
-OPENCV_CUDA_US = {  # from a separate run, which docs/performance.md describes
+OPENCV_CUDA_US = {  # from a separate run, which docs/benchmarks.md describes
     ("mixture-colour", "1920x1080"): 119,
     ("mixture-colour", "640x360"): 13.6,
     ("mixture-grey", "1920x1080"): 90,
