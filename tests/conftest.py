@@ -18,6 +18,7 @@ import pytest
 pytest.register_assert_rewrite("rig")
 from rig.broker import Broker  # noqa: E402
 from rig.daemon import Camera, Daemon, Sections  # noqa: E402
+from rig.receiver import Receiver  # noqa: E402
 from rig.rtsp_server import RtspServer  # noqa: E402
 
 cv2.setNumThreads(1)
@@ -59,6 +60,16 @@ def start_broker(tmp_path: Path, request: pytest.FixtureRequest) -> Callable[...
         request.addfinalizer(broker.stop)
         broker.start()
         return broker
+
+    return start
+
+
+@pytest.fixture
+def start_receiver(request: pytest.FixtureRequest) -> Callable[..., Receiver]:
+    def start(certificate: Any = None) -> Receiver:
+        receiver = Receiver(certificate)
+        request.addfinalizer(receiver.stop)
+        return receiver
 
     return start
 

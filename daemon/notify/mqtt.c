@@ -8,6 +8,7 @@
 #include <curl/curl.h>
 
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -167,6 +168,20 @@ static int publish_states(struct session *session)
     return everything ? publish_availability(session, "online", NULL) : MOSQ_ERR_SUCCESS;
 }
 
+/* In place of mosquitto_loop(), whose select() refuses a descriptor past 1,023. */
+static int exchange(struct session *session)
+{
+    struct mosquitto *client = session->client;
+    /* During a TLS handshake the client wants to write and cannot, so POLLOUT would spin. */
+    bool writing = session->connected && mosquitto_want_write(client);
+    struct pollfd wait = {mosquitto_socket(client), POLLIN | (writing ? POLLOUT : 0), 0};
+    poll(&wait, 1, POLL_MS);
+    /* The socket does not block, and TLS may need either direction for the other's sake. */
+    int result = mosquitto_loop_read(client, 1);
+    result = result ? result : mosquitto_loop_write(client, 1);
+    return result ? result : mosquitto_loop_misc(client);
+}
+
 /* Returns when the connection fails, or after the farewell. */
 static int converse(struct session *session)
 {
@@ -179,7 +194,7 @@ static int converse(struct session *session)
             if (!result && stopping && session->confirmed == session->sent)
                 result = publish_availability(session, "offline", &session->farewell_id);
         }
-        result = result ? result : mosquitto_loop(session->client, POLL_MS, 1);
+        result = result ? result : exchange(session);
     }
     /* Without a farewell the socket just closes, and the broker sends the last will. */
     if (session->farewell_id < 0)

@@ -1,7 +1,9 @@
 """MQTT against a real Mosquitto."""
 
 import json
+import socket
 import subprocess
+import time
 
 from rig import clips, evidence, host, tls
 
@@ -143,6 +145,18 @@ def test_tls_and_login(start_broker, start_daemon, tmp_path):
     connect("", f"mqtts://vigil:marked%23pass%20word@127.0.0.1:{port}", ca_file=certificate.path)
     broker.wait("vigil/available", "online", "offline", "online")
     assert "marked" not in daemon.log()
+
+
+def test_a_silent_tls_broker_is_awaited_without_spinning(start_daemon):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(host.PATIENCE_S)
+        url = f"mqtts://127.0.0.1:{server.getsockname()[1]}"
+        daemon = start_daemon(settings={"mqtt": {"url": url}})
+        with server.accept()[0] as client:
+            assert client.recv(1)
+            before_s = host.cpu_s(daemon.process.pid)
+            time.sleep(1)
+            assert host.cpu_s(daemon.process.pid) - before_s < 0.1
 
 
 def test_shards_meet_on_one_broker(start_broker, start_daemon):

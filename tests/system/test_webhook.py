@@ -2,52 +2,11 @@
 
 import hmac
 import json
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
 from rig import api, evidence, host, tls
 
 SECRET = "marked " + "k" * 80  # longer than a block of SHA-256
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        status = self.server.status
-        if callable(status):
-            status = status(json.loads(body)["sequence"])
-        self.server.requests.append((status, self.headers, body))
-        if status is None:
-            self.rfile.read()  # hangs until the daemon hangs up
-            return
-        self.send_response(status)
-        self.send_header("Location", self.server.location)
-        self.end_headers()
-
-    do_GET = do_POST
-
-    def log_message(self, *arguments):
-        pass
-
-
-@pytest.fixture
-def start_receiver(request):
-    def start(certificate=None):
-        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        server.status, server.requests, server.location = 204, [], "/"
-        if certificate:
-            context = certificate.server_context()
-            server.socket = context.wrap_socket(server.socket, server_side=True)
-        scheme = "https" if certificate else "http"
-        server.url = f"{scheme}://127.0.0.1:{server.server_port}/marked-path?key=marked"
-        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
-        request.addfinalizer(server.server_close)
-        request.addfinalizer(server.shutdown)
-        return server
-
-    return start
 
 
 def taken(receiver):
