@@ -86,6 +86,11 @@ bool reply_json(struct request *request, json_t *json, struct error *error)
     return reply_bytes(request, "application/json", text, size, error);
 }
 
+bool reply_done(struct request *request, struct error *error)
+{
+    return reply_json(request, json_pack("{ss}", "status", "ok"), error);
+}
+
 bool reply_nothing(struct request *request, struct error *error)
 {
     request->status = MHD_HTTP_NO_CONTENT;

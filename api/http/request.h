@@ -99,6 +99,8 @@ bool reply_response(struct request *request, struct MHD_Response *response, cons
 bool reply_bytes(struct request *request, const char *type, void *bytes, size_t size,
                  struct error *error);
 bool reply_json(struct request *request, json_t *json, struct error *error);
+/* {"status": "ok"}. */
+bool reply_done(struct request *request, struct error *error);
 /* 204. */
 bool reply_nothing(struct request *request, struct error *error);
 

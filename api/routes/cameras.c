@@ -72,5 +72,5 @@ bool get_camera(struct request *request, struct error *error)
 bool post_reset(struct request *request, struct error *error)
 {
     return request->cameras->reset(request->cameras->context, request->camera, error) &&
-           get_health(request, error);
+           reply_done(request, error);
 }

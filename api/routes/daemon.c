@@ -8,7 +8,7 @@
 
 bool get_health(struct request *request, struct error *error)
 {
-    return reply_json(request, json_pack("{ss}", "status", "ok"), error);
+    return request->cameras->health(request->cameras->context, error) && reply_done(request, error);
 }
 
 static json_t *camera_totals_json(const struct overview *overview)
@@ -115,5 +115,5 @@ bool get_session(struct request *request, struct error *error)
 
 bool post_reload(struct request *request, struct error *error)
 {
-    return request->cameras->reload(request->cameras->context, error) && get_health(request, error);
+    return request->cameras->reload(request->cameras->context, error) && reply_done(request, error);
 }

@@ -128,6 +128,8 @@ struct camera_service {
 
     /* These answer from memory and never wait for a camera. */
     void (*status)(void *context, struct daemon_status *out);
+    /* ERROR_UNAVAILABLE while the daemon is stuck, and should be restarted. */
+    bool (*health)(void *context, struct error *error);
     /* Sorted by name; the caller frees `*out` with free(). */
     bool (*list_cameras)(void *context, struct camera_status **out, int *count,
                          struct error *error);

@@ -58,6 +58,14 @@ static bool read_launch(const struct arguments *arguments, struct launch *out, s
     return conceal_sources(arguments, error);
 }
 
+static void check_health(struct daemon *daemon)
+{
+    char camera[NAME_SIZE];
+    double progress_s = supervisor_oldest_progress_s(daemon->supervisor, camera);
+    if (health_update(&daemon->health, camera, progress_s, clock_monotonic_s()))
+        systemd_feed_watchdog();
+}
+
 /* Returns false when the GPU was lost. */
 static bool serve(struct daemon *daemon, int signals)
 {
@@ -83,6 +91,7 @@ static bool serve(struct daemon *daemon, int signals)
             daemon_set_problem(daemon, PROBLEM_OVERLOAD,
                                load_meter_update(&daemon->load, daemon->supervisor));
         if (now_s >= report_due_s) {
+            check_health(daemon);
             systemd_report(&report, daemon->supervisor, server_url(daemon->server));
             allocator_tidy();
             report_due_s = now_s + systemd_report_interval_s();

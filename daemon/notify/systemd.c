@@ -1,7 +1,6 @@
 #include "daemon/notify/systemd.h"
 
 #include "daemon/clock.h"
-#include "daemon/log.h"
 
 #include <systemd/sd-daemon.h>
 
@@ -9,8 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const double STUCK_AFTER_S = 60;
 
 void systemd_ready(void)
 {
@@ -33,12 +30,17 @@ double systemd_report_interval_s(void)
     return sd_watchdog_enabled(0, &watchdog_us) > 0 ? fmin(1, (double)watchdog_us / 3e6) : 1;
 }
 
-static void report_status(struct systemd_report *report, struct supervisor *supervisor,
-                          const char *url)
+void systemd_feed_watchdog(void)
+{
+    if (sd_watchdog_enabled(0, NULL) > 0)
+        sd_notify(0, "WATCHDOG=1");
+}
+
+void systemd_report(struct systemd_report *report, struct supervisor *supervisor, const char *url)
 {
     struct camera_status *cameras;
     int count, online = 0, broken = 0;
-    if (!supervisor_list(supervisor, &cameras, &count, NULL))
+    if (!getenv("NOTIFY_SOCKET") || !supervisor_list(supervisor, &cameras, &count, NULL))
         return;
     for (int i = 0; i < count; i++) {
         online += cameras[i].state == CAMERA_ONLINE;
@@ -53,18 +55,4 @@ static void report_status(struct systemd_report *report, struct supervisor *supe
     if (strcmp(status, report->status) != 0)
         sd_notifyf(0, "STATUS=%s", status);
     memcpy(report->status, status, sizeof status);
-}
-
-void systemd_report(struct systemd_report *report, struct supervisor *supervisor, const char *url)
-{
-    char name[NAME_SIZE];
-    bool stuck =
-        supervisor_oldest_progress_s(supervisor, name) < clock_monotonic_s() - STUCK_AFTER_S;
-    if (stuck && !report->stuck)
-        log_error("%s: its analysis has been stuck for %.0f s", name, STUCK_AFTER_S);
-    report->stuck = stuck;
-    if (!stuck && sd_watchdog_enabled(0, NULL) > 0)
-        sd_notify(0, "WATCHDOG=1");
-    if (getenv("NOTIFY_SOCKET"))
-        report_status(report, supervisor, url);
 }

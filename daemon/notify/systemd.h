@@ -10,11 +10,11 @@ void systemd_stopping(void);
 /* Starts zeroed. */
 struct systemd_report {
     char status[256];
-    bool stuck;
 };
 
-/* How often to call systemd_report(). */
+/* How often to call the two functions below. */
 double systemd_report_interval_s(void);
 
-/* Updates the status line, and feeds the watchdog unless a camera's thread is stuck. */
+void systemd_feed_watchdog(void);
+/* Updates the status line. */
 void systemd_report(struct systemd_report *report, struct supervisor *supervisor, const char *url);

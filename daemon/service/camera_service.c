@@ -71,6 +71,11 @@ static void status(void *context, struct daemon_status *out)
     pthread_mutex_unlock(&daemon->problems_lock);
 }
 
+static bool health(void *context, struct error *error)
+{
+    return health_check(&((struct daemon *)context)->health, clock_monotonic_s(), error);
+}
+
 static bool list_cameras(void *context, struct camera_status **out, int *count, struct error *error)
 {
     return supervisor_list(supervisor_of(context), out, count, error);
@@ -180,6 +185,7 @@ struct camera_service camera_service_of(struct daemon *daemon)
     return (struct camera_service){
         .context = daemon,
         .status = status,
+        .health = health,
         .list_cameras = list_cameras,
         .camera = camera,
         .acquire_tracks = acquire_tracks,

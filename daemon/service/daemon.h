@@ -6,6 +6,7 @@
 #include "daemon/camera/supervisor.h"
 #include "daemon/notify/notifier.h"
 #include "daemon/service/checkpointer.h"
+#include "daemon/service/health.h"
 #include "daemon/service/load.h"
 #include "daemon/service/shard.h"
 #include "daemon/service/watch.h"
@@ -42,6 +43,7 @@ struct daemon {
     struct checkpointer *checkpointer;
     struct server *server;
     struct load_meter load;
+    struct health health;
 
     pthread_mutex_t reloading; /* guards this group, and `server` while it starts */
     bool stopping;

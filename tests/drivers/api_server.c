@@ -35,6 +35,12 @@ static void status(void *context, struct daemon_status *out)
     out->queues[0] = (struct queue_status){"stuck", stuck_calls, 0};
 }
 
+static bool health(void *context, struct error *error)
+{
+    (void)context, (void)error;
+    return true;
+}
+
 static bool camera(void *context, const char *name, struct camera_status *out, struct error *error)
 {
     (void)context, (void)error;
@@ -165,6 +171,7 @@ int main(int count, char **arguments)
         .http = &(struct http_settings){.listen = {"127.0.0.1", atoi(arguments[2])}},
         .token_directory = arguments[1],
         .cameras = {.status = status,
+                    .health = health,
                     .list_cameras = list_cameras,
                     .camera = camera,
                     .acquire_tracks = acquire_tracks,

@@ -3,6 +3,8 @@
  *
  * $VIGIL_FAULTS names a file with one byte for each fault: the percentage of calls that fail. A
  * test may change it at any time. */
+#include "daemon/camera/camera.h"
+#include "daemon/clock.h"
 #include "gpu/runtime.h"
 #include "tests/support/wrap.h"
 
@@ -25,6 +27,7 @@ enum fault {
     DRIVER_MISMATCH,
     NO_MEMORY,
     NO_THREAD,
+    DEVICE_HANGS,
     FAULT_COUNT
 };
 
@@ -125,8 +128,18 @@ static enum vision_status allocate(struct vision_stream *stream, size_t bytes,
                                 : real_backend.allocate(stream, bytes, kind, out);
 }
 
+/* A hang ages thirty times too fast, so that no test waits a minute for it to count. */
+WRAP(double, camera_last_progress_s, const struct camera *camera)
+{
+    double progress_s = real_camera_last_progress_s(camera);
+    return strikes(DEVICE_HANGS) ? progress_s - 29 * (clock_monotonic_s() - progress_s)
+                                 : progress_s;
+}
+
 static void finish(struct vision_stream *stream)
 {
+    while (strikes(DEVICE_HANGS))
+        usleep(10000);
     if (stream->status == VISION_OK)
         stream->status = poison();
 }

@@ -1,8 +1,10 @@
-"""A GPU that fills up or is lost, and a host that runs out: tests/drivers/faulty_vigil.c."""
+"""A GPU that fills up, hangs or is lost, and a host that runs out: tests/drivers/faulty_vigil.c."""
 
 import http.client
 import os
 import re
+import select
+import socket
 import time
 from collections import Counter
 from contextlib import suppress
@@ -12,6 +14,7 @@ from rig import api, clips, evidence, host
 from rig.faulty_camera import FaultyCamera
 
 FAULTS = ["device_full", "no_stream", "device_lost", "driver_mismatch", "no_memory", "no_thread"]
+FAULTS += ["device_hangs"]
 ROUNDS = int(os.environ.get("VIGIL_STARVED_ROUNDS", "1"))
 VIEWS = ["", "/tracks", "/frame", "/snapshot.jpg?overlay=all", "/mask.png", "/background.jpg"]
 VIEWS += ["/heatmap.png", "/counts", "/rules", "/zones/door", "/flow.png"]
@@ -88,6 +91,39 @@ def test_a_poisoned_context_is_noticed_when_no_frame_comes(inject, start_daemon)
     host.wait_until(lambda: camera.requests, "a connection")
     inject(device_lost=100)
     assert daemon.wait_exit() == 1
+
+
+def test_a_hang_fails_healthz_and_starves_the_watchdog_while_it_lasts(
+    inject, start_daemon, tmp_path
+):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(str(tmp_path / "notify"))
+
+        def fed():
+            heard = []
+            while select.select([systemd], [], [], 0)[0]:
+                heard.append(systemd.recv(4096))
+            return b"WATCHDOG=1" in heard
+
+        watchdog = {"NOTIFY_SOCKET": str(tmp_path / "notify"), "WATCHDOG_USEC": "600000"}
+        daemon = start_daemon({"gate": clips.quiet()}, env=watchdog)
+        host.wait_until(lambda: fed() and daemon.camera("gate")["frames_analyzed"], "a frame")
+        inject(device_hangs=100)
+        # A full socket would block the daemon, so it is emptied meanwhile.
+        host.wait_until(
+            lambda: not fed() and "gate: its analysis has been stuck" in daemon.log(), "the hang"
+        )
+        fed()
+        reason = api.refusal(daemon.request("GET", "/healthz", role=None), 503)
+        assert "stuck" in reason
+        assert "gate" not in reason
+        daemon.reload()
+        time.sleep(0.6)
+        assert not fed()
+
+        inject()
+        host.wait_until(fed, "the watchdog to be fed again")
+        assert daemon.get("/healthz", role=None).json() == {"status": "ok"}
 
 
 def test_a_driver_problem_is_named(inject, start_daemon):
