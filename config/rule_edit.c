@@ -133,16 +133,6 @@ static bool save(struct rule_file *file, const char *path, char *text, struct er
     return saved;
 }
 
-bool rule_file_read(const struct rule_target *target, struct rule *out, struct error *error)
-{
-    struct rule_file *file = open_file(target, true, error);
-    bool found = file && file->rule;
-    if (found)
-        *out = *file->rule;
-    close_file(file);
-    return found;
-}
-
 static bool apply_fields(struct rule *rule, const struct rule_field *fields, int count,
                          struct error *error)
 {

@@ -1,4 +1,4 @@
-/* Reads and rewrites one rule in a camera's file, for the HTTP routes. Any thread; calls block. */
+/* Rewrites one rule in a camera's file, for the HTTP routes. Any thread; calls block. */
 #pragma once
 
 #include "config/settings.h"
@@ -44,12 +44,10 @@ struct rule_target {
     bool measures_distance;
 };
 
-/* Failures of all three: ERROR_INVALID for a bad name, key or value; ERROR_NOT_FOUND for a missing
+/* Failures of both: ERROR_INVALID for a bad name, key or value; ERROR_NOT_FOUND for a missing
  * rule; ERROR_STALE when a precondition fails; ERROR_TOO_LARGE for too many points or rules;
  * ERROR_CONFLICT when the name belongs to another kind of rule, or the file is read-only or has a
  * mistake in a rule; ERROR_UNAVAILABLE for a full disk. The file is then unchanged. */
-
-bool rule_file_read(const struct rule_target *target, struct rule *out, struct error *error);
 
 /* Sets the given fields and keeps the rule's other options. A new rule needs `points`. */
 bool rule_file_put(const struct rule_target *target, const struct rule_field *fields, int count,

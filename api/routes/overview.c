@@ -2,12 +2,33 @@
 
 #include <stdio.h>
 
-static void note_unanalysed_cameras(struct overview *overview)
+/* Says why a camera has one kind of trouble, or returns NULL. */
+typedef const char *camera_trouble(const struct camera_status *camera);
+
+static const char *unanalysed(const struct camera_status *camera)
+{
+    return camera->cannot_analyze ? camera->error : NULL;
+}
+
+/* The error outlasts the state `offline` while the camera is tried again. */
+static const char *offline(const struct camera_status *camera)
+{
+    bool missing = camera->state != CAMERA_ONLINE && camera->state != CAMERA_DISABLED;
+    return missing && camera->error[0] && !camera->cannot_analyze ? camera->error : NULL;
+}
+
+static const char *misconfigured(const struct camera_status *camera)
+{
+    return camera->config_error[0] ? camera->config_error : NULL;
+}
+
+/* One problem for all the cameras that have it, with the first as an example. */
+static void note_cameras(struct overview *overview, camera_trouble *trouble, const char *summary)
 {
     const struct camera_status *example = NULL;
     int count = 0;
     for (int i = overview->camera_count - 1; i >= 0; i--) {
-        if (overview->cameras[i].cannot_analyze) {
+        if (trouble(&overview->cameras[i])) {
             example = &overview->cameras[i];
             count++;
         }
@@ -15,8 +36,8 @@ static void note_unanalysed_cameras(struct overview *overview)
     struct daemon_status *daemon = &overview->daemon;
     if (example && daemon->problem_count < STATUS_MAX_PROBLEMS)
         snprintf(daemon->problems[daemon->problem_count++], STATUS_TEXT_SIZE,
-                 "this machine fails to analyse %d of its cameras; %s: %s", count, example->name,
-                 example->error);
+                 "this machine %s %d of its cameras; %s: %s", summary, count, example->name,
+                 trouble(example));
 }
 
 static void note_sharing_cameras(struct overview *overview)
@@ -40,7 +61,9 @@ bool overview_read(const struct request *request, struct overview *out, struct e
     if (!request->cameras->list_cameras(request->cameras->context, &out->cameras,
                                         &out->camera_count, error))
         return false;
-    note_unanalysed_cameras(out);
+    note_cameras(out, unanalysed, "fails to analyse");
+    note_cameras(out, offline, "gets no video from");
+    note_cameras(out, misconfigured, "refuses the file of");
     note_sharing_cameras(out);
     out->degraded = out->daemon.problem_count || *out->storage.problem;
     return true;

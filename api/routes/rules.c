@@ -52,6 +52,34 @@ bool get_rules(struct request *request, struct error *error)
     return reply_json(request, json_pack("{so sb}", "rules", list, "editable", has_file), error);
 }
 
+/* The address ends in .../zones/NAME. */
+static enum rule_kind addressed_kind(const struct request *request)
+{
+    const char *collection = request->target.segments[request->target.segment_count - 2];
+    int kind = RULE_KIND_COUNT - 1;
+    while (kind > 0 && !av_strstart(collection, rule_kind_names[kind], NULL))
+        kind--;
+    return kind;
+}
+
+/* The rule in force, like the list: the file may have a mistake, or be half written. */
+bool get_rule(struct request *request, struct error *error)
+{
+    const struct camera_service *cameras = request->cameras;
+    enum rule_kind kind = addressed_kind(request);
+    struct rule *rules = NULL;
+    int count = 0, at = 0;
+    if (!cameras->list_rules(cameras->context, request->camera, &rules, &count, error))
+        return false;
+    while (at < count && (rules[at].kind != kind || strcmp(rules[at].name, request->rule) != 0))
+        at++;
+    bool ok = at < count ? reply_rule(request, &rules[at], error)
+                         : error_set(error, ERROR_NOT_FOUND, "this camera has no [%s %s]",
+                                     rule_kind_names[kind], request->rule);
+    free(rules);
+    return ok;
+}
+
 struct located_rule {
     struct rule_target target;
     char path[CONFIG_PATH_SIZE];
@@ -64,17 +92,13 @@ static bool locate(const struct request *request, struct located_rule *out, stru
     if (!request->cameras->camera(request->cameras->context, request->camera, &camera, error))
         return false;
     memcpy(out->config_error, camera.config_error, sizeof out->config_error);
-    /* .../zones/NAME */
-    const char *collection = request->target.segments[request->target.segment_count - 2];
     const char *if_none_match = request_header(request, "If-None-Match");
     out->target = (struct rule_target){.path = out->path,
+                                       .kind = addressed_kind(request),
                                        .name = request->rule,
                                        .measures_distance = camera.measures_distance,
                                        .if_match = request_header(request, "If-Match"),
                                        .only_if_new = if_none_match && *if_none_match == '*'};
-    for (int kind = 0; kind < RULE_KIND_COUNT; kind++)
-        if (av_strstart(collection, rule_kind_names[kind], NULL))
-            out->target.kind = kind;
     return request->cameras->camera_file(request->cameras->context, request->camera, out->path,
                                          error);
 }
@@ -92,18 +116,6 @@ static bool locate_to_edit(const struct request *request, struct located_rule *o
            (!out->config_error[0] ||
             error_set(error, ERROR_CONFLICT, "the camera's file must be corrected first: %s",
                       out->config_error));
-}
-
-bool get_rule(struct request *request, struct error *error)
-{
-    struct located_rule located;
-    struct rule rule;
-    if (locate(request, &located, error))
-        return rule_file_read(&located.target, &rule, error) && reply_rule(request, &rule, error);
-    if (error->kind == ERROR_CONFLICT)
-        error_set(error, ERROR_NOT_FOUND, "camera %s has no file, and so no rules",
-                  request->camera);
-    return false;
 }
 
 struct change {

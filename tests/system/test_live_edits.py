@@ -189,6 +189,26 @@ def test_a_misnamed_file_shows_in_the_status_and_blocks_nothing(start_daemon, na
     assert daemon.log().count("cam1: online") == 1
 
 
+@pytest.mark.parametrize("mistake", ["loiter = soon\n", "[camera\n"])
+def test_the_rules_in_force_are_served_while_their_file_has_a_mistake(start_daemon, mistake):
+    rules = {f"{kind} {kind}1": {"points": ZONE.format(0.5)} for kind in ("ignore", "zone")}
+    daemon = start_daemon(
+        {"gate": {"url": clips.quiet(), "line l": {"points": "0,0 1,1"}, **rules}}
+    )
+
+    def served():
+        paths = ["rules", "zones/zone1", "lines/l", "ignores/ignore1"]
+        replies = [daemon.get(f"cameras/gate/{path}") for path in paths]
+        return [(reply.json(), reply.headers["ETag"]) for reply in replies]
+
+    good, file = served(), daemon.camera_file("gate")
+    by_rename(file, file.read_text().replace("0.5,0", "0.6,0") + "[zone new]\n" + mistake)
+    assert "gate.conf:" in host.wait_until(lambda: problems(daemon), "a problem")[0]
+    assert served() == good
+    for absent in ("zones/new", "lines/zone1"):
+        assert daemon.request("GET", f"cameras/gate/{absent}").status == 404
+
+
 def test_a_file_that_could_not_be_read_is_tried_again(start_daemon, tmp_path):
     daemon = start_daemon({"gate": {"url": clips.quiet(), "password_file": tmp_path / "late"}})
     assert "cannot read the file" in daemon.wait_state("gate", "disabled")["error"]

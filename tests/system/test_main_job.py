@@ -101,9 +101,13 @@ def test_a_killed_camera_goes_offline_and_comes_back(daemon, servers):
     assert "refused the connection" in reply.json()["error"]["message"]
     outage = daemon.wait_event(ended=False, camera="gate", type="offline")
     daemon.wait_frames("yard", 3)
+    status = daemon.get("status").json()
+    assert status["status"] == "degraded"
+    assert "no video from 1 of its cameras; gate: " in " ".join(status["problems"])
 
     servers["gate"].start()
     after = daemon.wait_frames("gate", 3)
+    assert "no video" not in " ".join(daemon.get("status").json()["problems"])
     assert (after["error"], after["reconnects"]) == (None, before["reconnects"] + 1)
     assert daemon.wait_event(ended=True, camera="gate", type="offline")["id"] == outage["id"]
 

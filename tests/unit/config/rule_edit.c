@@ -2,6 +2,7 @@
 
 #include "config/file.h"
 #include "config/options.h"
+#include "config/reader.h"
 #include "tests/support/scratch.h"
 #include "tests/support/shapes.h"
 #include "tests/support/unit.h"
@@ -37,6 +38,20 @@ static void assert_file(const char *expected)
 {
     char *text = file_read(path, NULL);
     assert_string_equal(text, expected);
+    free(text);
+}
+
+static void read_rule(const char *name)
+{
+    static struct camera_settings camera;
+    struct problems problems = {0};
+    char *text = file_read(path, NULL);
+    camera_settings_init(&camera);
+    assert_true(document_read(
+        &(struct document){DOCUMENT_RULES, path, NULL, &camera, &problems, NULL}, text));
+    assert_non_null(camera_settings_rule(&camera, name));
+    rule = *camera_settings_rule(&camera, name);
+    problems_clear(&problems);
     free(text);
 }
 
@@ -98,7 +113,7 @@ static void a_newer_edit_is_never_overwritten(void **state)
     start(YARD);
     struct rule_target yard = target(RULE_ZONE, "yard");
     char etag[RULE_ETAG_SIZE];
-    assert_true(rule_file_read(&yard, &rule, &error));
+    read_rule("yard");
     rule_etag(&rule, etag);
     yard.if_match = etag;
 
@@ -238,7 +253,7 @@ static void any_rule_survives_the_round_trip(void **state)
         bool created;
         if (!rule_file_put(&yard, fields, count + 1, &rule, &created, &error))
             fail_msg("%s", error.message);
-        assert_true(rule_file_read(&yard, &rule, &error));
+        read_rule("yard");
         assert_true(rule_equal(&rule, &zone));
         rule_etag(&zone, sent);
         rule_etag(&rule, read);
