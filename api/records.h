@@ -12,7 +12,7 @@ enum {
     TRACKS_MAX_OBJECTS = 128,
     TRACKS_MAX_REJECTED = 64,
     OBJECT_MAX_PATH = 32,
-    EVENT_MAX_OBJECTS = 64,
+    EVENT_MAX_OBJECTS = 1024, /* a full event ends, and a new one continues it */
 };
 
 enum rejection {
@@ -114,11 +114,11 @@ struct event {
     enum event_type type;
     double start_time;
     double end_time; /* the last time it was known to hold; reported as null while open */
-    int object_count;
-    uint32_t objects[EVENT_MAX_OBJECTS];
     struct box box;
     struct event_detail detail;
     bool has_snapshot, has_clip;
+    int object_count;
+    uint32_t objects[EVENT_MAX_OBJECTS]; /* last, so that a copy can leave out the unused ones */
 };
 
 enum camera_state {

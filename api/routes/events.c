@@ -116,7 +116,7 @@ static bool is_wanted(const struct event_stream *self, const struct event *event
 static bool produce_events(struct stream *stream, FILE *out, bool overdue)
 {
     enum {
-        BATCH = 64
+        BATCH = 16
     };
     struct event_stream *self = (struct event_stream *)stream;
     const struct history_service *history = &stream->server->history;

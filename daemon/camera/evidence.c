@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An approaching person looks better in every frame; these bound the encoding and the writing. */
-static const double PICTURE_INTERVAL_S = 0.4;
+/* An approaching person looks better in every frame; this bounds the writing. */
 static const double STORE_INTERVAL_S = 5;
 
 struct open_event {
@@ -19,7 +18,6 @@ struct open_event {
 
 struct evidence {
     struct store_camera *store;
-    double pictured_s;
     int count;
     struct open_event events[EVENT_BOOK_MAX_CHANGES];
 };
@@ -39,12 +37,10 @@ void evidence_destroy(struct evidence *evidence)
     free(evidence);
 }
 
-bool evidence_wants_picture(const struct evidence *evidence, const struct scene_output *output,
-                            double now_s)
+bool evidence_wants_picture(const struct scene_output *output)
 {
-    bool due = now_s >= evidence->pictured_s + PICTURE_INTERVAL_S;
     for (int i = 0; i < output->change_count; i++)
-        if (output->changes[i].best_picture && (due || output->changes[i].phase == EVENT_STARTED))
+        if (output->changes[i].best_picture)
             return true;
     return false;
 }
@@ -59,19 +55,32 @@ static struct open_event *find_or_add(struct evidence *evidence, uint64_t key)
     return event;
 }
 
+/* The last best is dropped even when this one could not be made, as the box has moved on. */
 static void keep_picture(struct open_event *event, const struct encoded *jpeg)
 {
-    uint8_t *bytes = realloc(event->unstored.bytes, jpeg->size);
+    free(event->unstored.bytes);
+    event->unstored = (struct encoded){0};
+    uint8_t *bytes = jpeg->bytes ? malloc(jpeg->size) : NULL;
     if (bytes)
         event->unstored = (struct encoded){memcpy(bytes, jpeg->bytes, jpeg->size), jpeg->size};
 }
 
-static void store_picture(struct evidence *evidence, struct open_event *event, double now_s)
+static void store_picture(struct evidence *evidence, struct open_event *event)
 {
     store_camera_snapshot(evidence->store, event->key, event->unstored.bytes, event->unstored.size);
     free(event->unstored.bytes);
     event->unstored = (struct encoded){0};
-    event->stored_s = now_s;
+}
+
+void evidence_store_ending(struct evidence *evidence, const struct scene_output *output)
+{
+    for (int i = 0; i < output->change_count; i++) {
+        if (output->changes[i].phase != EVENT_ENDED)
+            continue;
+        struct open_event *event = find_or_add(evidence, output->changes[i].key);
+        if (event->unstored.bytes)
+            store_picture(evidence, event);
+    }
 }
 
 void evidence_update(struct evidence *evidence, const struct scene_output *output,
@@ -81,16 +90,17 @@ void evidence_update(struct evidence *evidence, const struct scene_output *outpu
     if (picture) {
         overlay_draw(picture, &(struct overlay){OVERLAY_OBJECTS, &output->tracks, NULL, NULL, 0});
         jpeg_encode(picture, &jpeg, NULL);
-        evidence->pictured_s = now_s;
     }
     for (int i = 0; i < output->change_count; i++) {
         const struct event_change *change = &output->changes[i];
         struct open_event *event = find_or_add(evidence, change->key);
         bool ended = change->phase == EVENT_ENDED;
-        if (change->best_picture && jpeg.bytes)
+        if (change->best_picture)
             keep_picture(event, &jpeg);
-        if (event->unstored.bytes && (ended || now_s >= event->stored_s + STORE_INTERVAL_S))
-            store_picture(evidence, event, now_s);
+        if (event->unstored.bytes && (ended || now_s >= event->stored_s + STORE_INTERVAL_S)) {
+            store_picture(evidence, event);
+            event->stored_s = now_s;
+        }
         if (ended)
             *event = evidence->events[--evidence->count];
     }

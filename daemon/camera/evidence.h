@@ -16,8 +16,11 @@ struct evidence *evidence_create(struct store_camera *store);
 void evidence_destroy(struct evidence *evidence);
 
 /* Whether evidence_update() would use this frame's picture. */
-bool evidence_wants_picture(const struct evidence *evidence, const struct scene_output *output,
-                            double now_s);
+bool evidence_wants_picture(const struct scene_output *output);
+
+/* Call it before the store sees `output`, so that whoever hears of an end finds the final snapshot.
+ */
+void evidence_store_ending(struct evidence *evidence, const struct scene_output *output);
 
 /* Call it after the store has seen `output`. `picture` may be NULL; it is drawn on. */
 void evidence_update(struct evidence *evidence, const struct scene_output *output,

@@ -13,6 +13,13 @@ static const double IDLE_CHECK_S = 0.5;
 static const double FAILURE_PAUSE_S = 2;
 static const double DEVICE_CHECK_S = 10;
 
+static void store_changes(struct camera *camera, const struct tracks *tracks,
+                          const struct scene_output *output)
+{
+    evidence_store_ending(camera->evidence, output);
+    store_camera_update(camera->store, tracks, output->changes, output->change_count);
+}
+
 /* For changes that the store has seen and that come with no picture. */
 static void follow_changes(struct camera *camera, const struct scene_output *output)
 {
@@ -29,7 +36,7 @@ static void end_events(struct camera *camera)
     struct scene_output output;
     pthread_mutex_lock(&camera->work);
     pipeline_finish(camera->pipeline, &output);
-    store_camera_update(camera->store, NULL, output.changes, output.change_count);
+    store_changes(camera, NULL, &output);
     follow_changes(camera, &output);
 
     pthread_mutex_lock(&camera->published);
@@ -76,13 +83,13 @@ static bool analyze(struct camera *camera, struct video_frame *frame, struct err
         pipeline_reset(camera->pipeline);
     bool analyzed = pipeline_process(camera->pipeline, frame, &output, error);
     if (analyzed) {
-        store_camera_update(camera->store, &output.tracks, output.changes, output.change_count);
+        store_changes(camera, &output.tracks, &output);
         result = result_create(&output.tracks);
         source_report(camera->source, pipeline_activity(camera->pipeline));
     }
     if (result) {
         publish(camera, frame, result, &output);
-        if (evidence_wants_picture(camera->evidence, &output, frame->time_s))
+        if (evidence_wants_picture(&output))
             read_evidence(camera, result, &picture);
     } else if (analyzed) {
         follow_changes(camera, &output);

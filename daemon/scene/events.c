@@ -6,8 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A picture costs a download and an encoding, so a new best must be clearly better. */
-static const float BETTER_PICTURE = 1.15f;
+/* A picture costs a download and an encoding, so a new best must be better by this factor. An
+ * object's prominence is a length: the picture that is kept lacks at most 6% of the best area. */
+static const float BETTER_PICTURE = 1.03f;
+/* The labels and the monotonic clock drift apart by more than this only when the clock is set. */
+static const double CLOCK_STEP_S = 1;
 
 struct entry {
     struct event event;
@@ -17,23 +20,20 @@ struct entry {
     bool sighted;   /* in this frame */
     bool closing;   /* it takes no more sightings, and ends with this frame */
     double started_s, sighted_s;
+    double label_offset_s; /* the label minus the monotonic time, at its start */
     float hold_s, lead_s;
     float best_prominence;
     float frame_prominence;
     struct box frame_box;
 };
 
-enum {
-    MAX_ENTRIES = 2 * EVENT_BOOK_MAX_OPEN
-};
-
 struct event_book {
     struct scene_time now;
     double previous_s; /* the last frame */
     uint64_t last_key;
-    int count;
-    struct entry entries[MAX_ENTRIES]; /* oldest first; at most half predate this frame */
-    struct event_change changes[EVENT_BOOK_MAX_CHANGES];
+    int count, capacity;
+    struct entry *entries;        /* oldest first */
+    struct event_change *changes; /* two for each entry, which may start and end in one frame */
 };
 
 struct event_book *event_book_create(void)
@@ -43,6 +43,10 @@ struct event_book *event_book_create(void)
 
 void event_book_destroy(struct event_book *book)
 {
+    if (!book)
+        return;
+    free(book->entries);
+    free(book->changes);
     free(book);
 }
 
@@ -81,9 +85,25 @@ static bool has_room(const struct event_book *book)
     return open < EVENT_BOOK_MAX_OPEN && fresh < EVENT_BOOK_MAX_OPEN;
 }
 
+/* An event is large, and most cameras never have more than a few at once. */
+static bool grow(struct event_book *book)
+{
+    size_t capacity = 2 * (size_t)book->capacity + 2;
+    struct entry *entries = reallocarray(book->entries, capacity, sizeof *entries);
+    if (!entries)
+        return false;
+    book->entries = entries;
+    struct event_change *changes = reallocarray(book->changes, 2 * capacity, sizeof *changes);
+    if (!changes)
+        return false;
+    book->changes = changes;
+    book->capacity = (int)capacity;
+    return true;
+}
+
 static struct entry *start(struct event_book *book, const struct sighting *sighting, float since_s)
 {
-    if (!has_room(book))
+    if (!has_room(book) || (book->count == book->capacity && !grow(book)))
         return NULL;
     struct entry *entry = &book->entries[book->count++];
     *entry = (struct entry){
@@ -94,20 +114,20 @@ static struct entry *start(struct event_book *book, const struct sighting *sight
         .key = ++book->last_key,
         .subject = sighting->subject,
         .started_s = book->now.monotonic_s - since_s,
+        .label_offset_s = book->now.label - book->now.monotonic_s,
         .lead_s = sighting->lead_s,
     };
     snprintf(entry->event.rule, sizeof entry->event.rule, "%s", rule_of(sighting));
     return entry;
 }
 
-static void add_object(struct event *event, uint32_t object)
+static bool lacks_object(const struct event *event, uint32_t object)
 {
     for (int i = 0; i < event->object_count; i++) {
         if (event->objects[i] == object)
-            return;
+            return false;
     }
-    if (object && event->object_count < EVENT_MAX_OBJECTS)
-        event->objects[event->object_count++] = object;
+    return object != 0;
 }
 
 static void extend(struct entry *entry, const struct sighting *sighting, struct scene_time now)
@@ -117,27 +137,56 @@ static void extend(struct entry *entry, const struct sighting *sighting, struct 
     entry->sighted = true;
     entry->sighted_s = now.monotonic_s;
     entry->hold_s = sighting->hold_s;
-    /* The wall clock may step back; an event never ends before it starts. */
     entry->event.end_time = fmax(entry->event.end_time, now.label);
     entry->event.detail = sighting->detail;
-    add_object(&entry->event, sighting->object);
+    if (lacks_object(&entry->event, sighting->object))
+        entry->event.objects[entry->event.object_count++] = sighting->object;
+}
+
+/* The present by the clock that dated the event's start. */
+static double unstepped_label(const struct entry *entry, struct scene_time now)
+{
+    return now.monotonic_s + entry->label_offset_s;
+}
+
+static bool clock_has_stepped(const struct entry *entry, struct scene_time now)
+{
+    return fabs(now.label - unstepped_label(entry, now)) > CLOCK_STEP_S;
+}
+
+/* No pair of dates fits an event across a step of the clock, and its paths are found by date. */
+static bool can_extend(const struct entry *entry, const struct sighting *sighting,
+                       struct scene_time now)
+{
+    bool too_long =
+        sighting->max_length_s > 0 && now.monotonic_s - entry->started_s >= sighting->max_length_s;
+    bool full = entry->event.object_count == EVENT_MAX_OBJECTS &&
+                lacks_object(&entry->event, sighting->object);
+    return !too_long && !full && !clock_has_stepped(entry, now);
+}
+
+/* Ends an event, and starts the one that continues it. */
+static struct entry *hand_over(struct event_book *book, struct entry *entry,
+                               const struct sighting *sighting)
+{
+    struct scene_time now = book->now;
+    /* After a pause it ends where it last held, or it would run over by up to its hold. */
+    bool paused = entry->sighted_s < book->previous_s;
+    double pause_s = paused ? now.monotonic_s - entry->sighted_s : 0;
+    double label = clock_has_stepped(entry, now) ? unstepped_label(entry, now) : now.label;
+    if (!paused)
+        entry->event.end_time = fmax(entry->event.end_time, label);
+    entry->closing = true;
+    return start(book, sighting, fmin(sighting->since_s, pause_s));
 }
 
 void event_book_hold(struct event_book *book, const struct sighting *sighting)
 {
     struct entry *entry = find_open(book, sighting);
-    if (!entry) {
+    if (!entry)
         entry = start(book, sighting, sighting->since_s);
-    } else if (sighting->max_length_s > 0 &&
-               book->now.monotonic_s - entry->started_s >= sighting->max_length_s) {
-        /* After a pause it ends where it last held, or it would run over by up to its hold. */
-        bool paused = entry->sighted_s < book->previous_s;
-        double pause_s = paused ? book->now.monotonic_s - entry->sighted_s : 0;
-        if (!paused)
-            entry->event.end_time = fmax(entry->event.end_time, book->now.label);
-        entry->closing = true;
-        entry = start(book, sighting, fmin(sighting->since_s, pause_s));
-    }
+    else if (!can_extend(entry, sighting, book->now))
+        entry = hand_over(book, entry, sighting);
     if (entry)
         extend(entry, sighting, book->now);
 }

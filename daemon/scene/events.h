@@ -55,7 +55,9 @@ void event_book_destroy(struct event_book *book);
 /* Forgets the last frame's changes. */
 void event_book_begin_frame(struct event_book *book, struct scene_time now);
 
-/* Starts or extends an event. With EVENT_BOOK_MAX_OPEN open, a new one waits for a free place. */
+/* Starts or extends an event. One that is too long, has no room for the object or began before a
+ * step of the clock ends, and a new one continues it. With EVENT_BOOK_MAX_OPEN open, or out of
+ * memory, a new one waits for a free place. */
 void event_book_hold(struct event_book *book, const struct sighting *sighting);
 
 /* An event of its own that starts and ends in this frame, such as a line crossing. */

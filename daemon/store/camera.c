@@ -35,8 +35,8 @@ struct store_camera {
     atomic_bool clips;
     _Atomic double pre_roll_s;
     double next_save; /* Unix time, as the frames are dated */
-    int open_count;
-    struct open_event open[MAX_OPEN_EVENTS];
+    int open_count, open_capacity;
+    struct open_event *open;
     struct trail_book trails;
 };
 
@@ -92,10 +92,23 @@ static struct open_event *find_event(struct store_camera *camera, uint64_t key)
     return NULL;
 }
 
+static bool make_room(struct store_camera *camera)
+{
+    if (camera->open_count < camera->open_capacity)
+        return camera->open_count < MAX_OPEN_EVENTS;
+    int capacity = 2 * camera->open_capacity + 2;
+    struct open_event *open = reallocarray(camera->open, (size_t)capacity, sizeof *open);
+    if (!open)
+        return false;
+    camera->open = open;
+    camera->open_capacity = capacity;
+    return true;
+}
+
 static struct open_event *begin_event(struct store_camera *camera,
                                       const struct event_change *change)
 {
-    if (camera->open_count == MAX_OPEN_EVENTS) {
+    if (!make_room(camera)) {
         queue_count_drop(&camera->store->queue);
         return NULL;
     }
@@ -197,8 +210,9 @@ void store_camera_update(struct store_camera *camera, const struct tracks *track
 void store_camera_snapshot(struct store_camera *camera, uint64_t key, const uint8_t *jpeg,
                            size_t size)
 {
-    event_table_submit_snapshot(camera->store, (struct event_token){camera->serial, key}, jpeg,
-                                size);
+    const struct open_event *open = find_event(camera, key);
+    event_table_submit_snapshot(camera->store, (struct event_token){camera->serial, key},
+                                open ? &open->record.event.box : NULL, jpeg, size);
 }
 
 void store_camera_close(struct store_camera *camera)
@@ -213,5 +227,6 @@ void store_camera_close(struct store_camera *camera)
             save_end(camera, &camera->open[i]);
     }
     recorder_stop(camera->recorder);
+    free(camera->open);
     free(camera);
 }

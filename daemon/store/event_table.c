@@ -23,6 +23,17 @@ static void note_span(struct sql *sql, int64_t id, double time)
             "ld", id, time);
 }
 
+static bool has_snapshot(struct sql *sql, int64_t id)
+{
+    return sql_run(sql, "SELECT 1 FROM snapshots WHERE event = ?", "l", id);
+}
+
+static void write_box(struct sql *sql, int64_t id, struct box box)
+{
+    sql_run(sql, "UPDATE events SET (x, y, width, height) = (?, ?, ?, ?) WHERE id = ?", "ddddl",
+            box.x, box.y, box.width, box.height, id);
+}
+
 static void write_event(struct store *store, const void *payload, size_t size)
 {
     (void)size;
@@ -32,14 +43,15 @@ static void write_event(struct store *store, const void *payload, size_t size)
     double now_s = store_clock_s(store);
     int64_t id = find_id(sql, record->token);
     sql_run(sql,
-            "INSERT INTO events VALUES(nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-            " ?, ?, ?, ?) ON CONFLICT DO UPDATE SET (start_time, end_time, open, objects, x, y,"
-            " width, height, direction, kind, shift_x, shift_y, cells, video_end, written) ="
-            " (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?19, ?20)",
-            "lsssddibddddssddlddd", id, event->camera, event_type_names[event->type],
+            "INSERT INTO events(id, camera, type, rule, start_time, end_time, open, objects,"
+            " direction, kind, shift_x, shift_y, cells, video_start, video_end, written)"
+            " VALUES(nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET (start_time, end_time, open, objects, direction, kind,"
+            " shift_x, shift_y, cells, video_end, written) ="
+            " (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?15, ?16)",
+            "lsssddibssddlddd", id, event->camera, event_type_names[event->type],
             event->rule[0] ? event->rule : NULL, event->start_time, event->end_time, event->open,
-            event->objects, (size_t)event->object_count * sizeof *event->objects, event->box.x,
-            event->box.y, event->box.width, event->box.height,
+            event->objects, (size_t)event->object_count * sizeof *event->objects,
             crossing_names[event->detail.direction], tamper_kind_names[event->detail.kind],
             event->detail.shift.x, event->detail.shift.y, (int64_t)record->cells,
             record->video_start_s + store->clock_offset_s,
@@ -50,6 +62,8 @@ static void write_event(struct store *store, const void *payload, size_t size)
                 (int64_t)record->token.camera_serial, (int64_t)record->token.key, id);
         sql_run(sql, "INSERT INTO log VALUES(NULL, ?, 0)", "l", id);
     }
+    if (!has_snapshot(sql, id))
+        write_box(sql, id, event->box);
     note_span(sql, id, event->start_time);
     note_span(sql, id, event->end_time);
     if (!event->open) {
@@ -63,23 +77,35 @@ static void write_event(struct store *store, const void *payload, size_t size)
 bool event_table_submit(struct store *store, const struct event_record *record,
                         enum job_class class)
 {
-    return queue_submit(&store->queue, class, write_event, record, sizeof *record, NULL, 0);
+    size_t size = offsetof(struct event_record, event.objects) +
+                  (size_t)record->event.object_count * sizeof *record->event.objects;
+    return queue_submit(&store->queue, class, write_event, record, size, NULL, 0);
 }
+
+struct snapshot_head {
+    struct event_token token;
+    bool has_box;
+    struct box box;
+};
 
 static void write_snapshot(struct store *store, const void *payload, size_t size)
 {
-    const struct event_token *token = payload;
+    const struct snapshot_head *head = payload;
+    int64_t id = find_id(&store->sql, head->token);
     sql_run(&store->sql, "REPLACE INTO snapshots SELECT id, ? FROM events WHERE id = ?", "bl",
-            token + 1, size - sizeof *token, find_id(&store->sql, *token));
+            head + 1, size - sizeof *head, id);
+    if (head->has_box)
+        write_box(&store->sql, id, head->box);
 }
 
-void event_table_submit_snapshot(struct store *store, struct event_token token, const uint8_t *jpeg,
-                                 size_t size)
+void event_table_submit_snapshot(struct store *store, struct event_token token,
+                                 const struct box *box, const uint8_t *jpeg, size_t size)
 {
+    struct snapshot_head head = {token, box != NULL, box ? *box : (struct box){0}};
     if (store->space_is_low)
         queue_count_drop(&store->queue);
     else
-        queue_submit(&store->queue, JOB_BULKY, write_snapshot, &token, sizeof token, jpeg, size);
+        queue_submit(&store->queue, JOB_BULKY, write_snapshot, &head, sizeof head, jpeg, size);
 }
 
 int event_table_recover(struct store *store)
@@ -90,7 +116,7 @@ int event_table_recover(struct store *store)
                     "CREATE INDEX temp.tokens_by_age ON tokens(ended);"
                     /* No frame renews an offline event, but it held while the daemon lived. */
                     "UPDATE events INDEXED BY events_open"
-                    " SET end_time = max(end_time, (SELECT wall FROM state))"
+                    " SET end_time = end_time + max(0, (SELECT clock FROM state) - written)"
                     " WHERE open AND type = 'offline';");
     int count = 0;
     sqlite3_stmt *row = sql_query(sql, "SELECT id, end_time FROM events WHERE open", "");
@@ -140,7 +166,7 @@ void event_from_row(sqlite3_stmt *row, struct event *out)
 
 void event_find_evidence(struct sql *sql, struct event *event)
 {
-    event->has_snapshot = sql_run(sql, "SELECT 1 FROM snapshots WHERE event = ?", "l", event->id);
+    event->has_snapshot = has_snapshot(sql, event->id);
     sqlite3_stmt *segments = segment_table_query(sql, event->id);
     struct clip_segment segment;
     event->has_clip = segment_table_next(sql, segments, &segment);

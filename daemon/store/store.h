@@ -68,9 +68,10 @@ struct packet_tap store_camera_tap(struct store_camera *camera);
 void store_camera_update(struct store_camera *camera, const struct tracks *tracks,
                          const struct event_change *changes, int change_count);
 
-/* Copies a JPEG file as the event's snapshot, in place of an earlier one. Any thread, from the
- * update that started the event until a minute after its end. Each call is a write to the disk, so
- * replace a snapshot every few seconds at most. */
+/* Copies a JPEG file as the event's snapshot, in place of an earlier one. It shows the box of the
+ * event's last change, and the stored box then changes only with the snapshot. Between updates,
+ * from the one that started the event until a minute after its end. Each call is a write to the
+ * disk, so replace a snapshot every few seconds at most. */
 void store_camera_snapshot(struct store_camera *camera, uint64_t key, const uint8_t *jpeg,
                            size_t size);
 

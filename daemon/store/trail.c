@@ -117,7 +117,7 @@ static int object_index(const struct event *event, uint32_t object)
 
 bool trail_belongs(const struct event *event, uint32_t object)
 {
-    return event->object_count == EVENT_MAX_OBJECTS || object_index(event, object) >= 0;
+    return object_index(event, object) >= 0;
 }
 
 struct trail_period trail_period(double start_time, double end_time)
@@ -155,7 +155,7 @@ static bool extend_path(struct object_path *path, const struct trail_piece *piec
 bool trail_event_paths(struct sql *sql, const struct event *event, struct object_path **out,
                        int *count, struct error *error)
 {
-    struct object_path *paths = *out = calloc(EVENT_MAX_OBJECTS, sizeof *paths);
+    struct object_path *paths = *out = calloc((size_t)event->object_count + 1, sizeof *paths);
     if (!paths)
         return error_no_memory(error);
     *count = event->object_count;

@@ -54,7 +54,7 @@ def test_steps_in_both_directions_lose_and_disturb_nothing(start_daemon, tmp_pat
             ),
             "the end of the event that was open",
         )
-        assert ended["end_time"] >= ended["start_time"]
+        assert 0 <= ended["end_time"] - ended["start_time"] < 60
         clip = daemon.get(f"events/{ended['id']}/clip.mp4").body
         assert any(figures := evidence.figure_in_clip(clip))
         assert len(figures) < 150

@@ -1,6 +1,8 @@
 #include "daemon/scene/events.h"
 #include "tests/support/unit.h"
 
+#include <math.h>
+
 static const struct event_change *changes;
 
 static int setup(void **state)
@@ -65,7 +67,7 @@ static void no_event_outlasts_its_maximum_length(void **state)
 
 static void the_box_is_that_of_the_best_picture(void **state)
 {
-    const float prominences[] = {1, 1.05f, 2, 1};
+    const float prominences[] = {1, 1.02f, 2, 1};
     const bool best[] = {true, false, true, false};
     for (int i = 0; i < 4; i++) {
         frame(*state, i,
@@ -75,14 +77,62 @@ static void the_box_is_that_of_the_best_picture(void **state)
     assert_true(changes[0].event.box.x == 2);
 }
 
-static void a_wall_clock_that_steps_back_neither_ends_nor_reverses_an_event(void **state)
+static void a_picture_with_a_tenth_more_area_is_better(void **state)
 {
-    struct sighting sighting = {.hold_s = 2};
-    frame(*state, 0, &sighting);
-    event_book_begin_frame(*state, (struct scene_time){1, 100});
-    event_book_hold(*state, &sighting);
-    assert_int_equal(event_book_end_frame(*state, &changes), 1);
+    frame(*state, 0, &(struct sighting){.hold_s = 5, .prominence = sqrtf(0.9f)});
+    frame(*state, 0.04, &(struct sighting){.hold_s = 5, .prominence = 1});
+    assert_true(changes[0].best_picture);
+}
+
+static int stepped_frame(struct event_book *book, double time_s, double step_s, bool sighted)
+{
+    event_book_begin_frame(book, (struct scene_time){time_s, 5000 + time_s + step_s});
+    if (sighted)
+        event_book_hold(book, &(struct sighting){.hold_s = 2});
+    return event_book_end_frame(book, &changes);
+}
+
+static void a_step_of_the_clock_changes_no_length(void **state)
+{
+    const double steps_s[] = {400 * 86400, -4900, 5, -5};
+    for (int i = 0; i < 4; i++) {
+        double start_s = 100 * i, step_s = steps_s[i];
+        stepped_frame(*state, start_s, 0, true);
+        assert_int_equal(stepped_frame(*state, start_s + 1, step_s, true), 2);
+        assert_true(changes[0].phase == EVENT_ENDED && changes[1].phase == EVENT_STARTED);
+        assert_true(changes[0].event.start_time == 5000 + start_s);
+        assert_true(changes[0].event.end_time == 5001 + start_s);
+        assert_int_equal(stepped_frame(*state, start_s + 3, step_s, true), 1);
+
+        /* A step during the hold time neither ends it early nor moves its end. */
+        assert_int_equal(stepped_frame(*state, start_s + 4, 0, false), 0);
+        assert_int_equal(stepped_frame(*state, start_s + 6, 0, false), 1);
+        assert_true(changes[0].event.start_time == 5001 + start_s + step_s);
+        assert_true(changes[0].event.end_time == 5003 + start_s + step_s);
+    }
+}
+
+static void a_slight_step_back_neither_ends_nor_reverses_an_event(void **state)
+{
+    stepped_frame(*state, 0, 0, true);
+    assert_int_equal(stepped_frame(*state, 0.1, -0.5, true), 1);
     assert_true(changes[0].event.open && changes[0].event.end_time == 5000);
+}
+
+static void every_object_is_listed_however_many_pass(void **state)
+{
+    uint32_t listed = 0;
+    for (uint32_t object = 1; object <= 2 * EVENT_MAX_OBJECTS + 1; object++) {
+        struct sighting sighting = {.object = object, .hold_s = 2};
+        int count = frame(*state, object, &sighting);
+        assert_int_equal(count, object > 1 && object % EVENT_MAX_OBJECTS == 1 ? 2 : 1);
+        for (int i = 0; count == 2 && i < changes[0].event.object_count; i++)
+            assert_int_equal(changes[0].event.objects[i], ++listed);
+        /* One that is listed already fits a full event too. */
+        assert_int_equal(frame(*state, object, &sighting), 1);
+    }
+    assert_int_equal(listed, 2 * EVENT_MAX_OBJECTS);
+    assert_true(changes[0].event.object_count == 1 && changes[0].event.objects[0] == listed + 1);
 }
 
 static void closing_a_rule_leaves_the_others(void **state)
@@ -126,7 +176,10 @@ int main(void)
         TEST(a_long_event_hands_over_without_a_gap),
         TEST(no_event_outlasts_its_maximum_length),
         TEST(the_box_is_that_of_the_best_picture),
-        TEST(a_wall_clock_that_steps_back_neither_ends_nor_reverses_an_event),
+        TEST(a_picture_with_a_tenth_more_area_is_better),
+        TEST(a_step_of_the_clock_changes_no_length),
+        TEST(a_slight_step_back_neither_ends_nor_reverses_an_event),
+        TEST(every_object_is_listed_however_many_pass),
         TEST(closing_a_rule_leaves_the_others),
         TEST(every_start_has_an_end_even_in_a_flood),
     };

@@ -1,0 +1,122 @@
+/* What the store ends up with when a camera's events go through the book and the evidence. */
+#include "daemon/camera/evidence.h"
+#include "tests/support/store_rig.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const double FRAME_S = 0.1;
+
+/* The order of the camera's loop. */
+static void show(struct store_rig *rig, struct evidence *evidence, struct event_book *book,
+                 struct scene_output *output, int picture_width)
+{
+    output->change_count = event_book_end_frame(book, &output->changes);
+    evidence_store_ending(evidence, output);
+    store_camera_update(rig->camera, &output->tracks, output->changes, output->change_count);
+    struct image picture = {0};
+    if (picture_width && evidence_wants_picture(output)) {
+        assert_true(image_create(&picture, IMAGE_GREY8, picture_width, 16, NULL));
+        memset(picture.planes[0], 0, (size_t)picture_width * 16);
+    }
+    evidence_update(evidence, output, picture.planes[0] ? &picture : NULL, output->tracks.time);
+    image_free(&picture);
+}
+
+static struct scene_output begin_frame(struct event_book *book, int frame)
+{
+    double time = RIG_EPOCH + frame * FRAME_S;
+    event_book_begin_frame(book, (struct scene_time){frame * FRAME_S, time});
+    return (struct scene_output){.tracks.time = time};
+}
+
+static int snapshot_width(struct store_rig *rig)
+{
+    uint8_t *jpeg;
+    size_t size;
+    assert_true(rig->history.snapshot(rig->store, 1, &jpeg, &size, NULL));
+    const uint8_t *frame_header = memmem(jpeg, size, "\xff\xc0", 2);
+    assert_non_null(frame_header);
+    int width = frame_header[7] << 8 | frame_header[8];
+    free(jpeg);
+    return width;
+}
+
+/* Each frame is better than the last until frame 70, and is known by its picture's width and its
+ * box's. Returns the frame of the final snapshot. */
+static int approach(struct store_rig *rig, int first_frame_without_picture)
+{
+    struct evidence *evidence = evidence_create(rig->camera);
+    struct event_book *book = event_book_create();
+    float prominence = 1;
+    for (int frame = 0; frame <= 80; frame++) {
+        struct scene_output output = begin_frame(book, frame);
+        int width = 16 + 2 * frame;
+        if (frame <= 70)
+            event_book_hold(book, &(struct sighting){.box = {0, 0, (float)width / 256, 1},
+                                                     .hold_s = 0.5f,
+                                                     .prominence = prominence *= 1.2f});
+        show(rig, evidence, book, &output, frame < first_frame_without_picture ? width : 0);
+        if (frame % 10 == 0) {
+            rig_flush(rig);
+            assert_int_equal(rig_read(rig, 1).box.width * 256, snapshot_width(rig));
+        }
+    }
+    assert_false(rig_read(rig, 1).open);
+    event_book_destroy(book);
+    evidence_destroy(evidence);
+    return (snapshot_width(rig) - 16) / 2;
+}
+
+static void box_and_snapshot_are_always_of_one_frame_and_at_last_the_best(void **state)
+{
+    assert_int_equal(approach(*state, 100), 70);
+}
+
+static void a_picture_that_cannot_be_made_leaves_the_box_with_the_stored_one(void **state)
+{
+    assert_in_range(approach(*state, 60), 50, 51);
+}
+
+static void a_busy_event_is_stored_with_every_object_and_path(void **state)
+{
+    enum {
+        OBJECTS = 300
+    };
+    struct store_rig *rig = *state;
+    struct evidence *evidence = evidence_create(rig->camera);
+    struct event_book *book = event_book_create();
+    for (int frame = 0; frame < OBJECTS + 10; frame++) {
+        struct scene_output output = begin_frame(book, frame);
+        struct tracked_object object = {.id = frame + 1, .box = {0.1f, 0.1f, 0.1f, 0.1f}};
+        output.tracks.objects = &object;
+        output.tracks.object_count = frame < OBJECTS;
+        if (frame < OBJECTS)
+            event_book_hold(book, &(struct sighting){.object = object.id, .hold_s = 0.5f});
+        show(rig, evidence, book, &output, 0);
+    }
+    rig_flush(rig);
+    assert_int_equal(rig_read(rig, 1).object_count, OBJECTS);
+    struct object_path *paths;
+    int count;
+    assert_true(rig->history.paths(rig->store, 1, &paths, &count, NULL));
+    assert_int_equal(count, OBJECTS);
+    for (int i = 0; i < count; i++) {
+        assert_int_equal(paths[i].object, i + 1);
+        assert_int_equal(paths[i].length, 1);
+        free(paths[i].points);
+    }
+    free(paths);
+    event_book_destroy(book);
+    evidence_destroy(evidence);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        STORE_TEST(box_and_snapshot_are_always_of_one_frame_and_at_last_the_best),
+        STORE_TEST(a_picture_that_cannot_be_made_leaves_the_box_with_the_stored_one),
+        STORE_TEST(a_busy_event_is_stored_with_every_object_and_path),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
