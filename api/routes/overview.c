@@ -36,8 +36,7 @@ static void note_cameras(struct overview *overview, camera_trouble *trouble, con
     struct daemon_status *daemon = &overview->daemon;
     if (example && daemon->problem_count < STATUS_MAX_PROBLEMS)
         snprintf(daemon->problems[daemon->problem_count++], STATUS_TEXT_SIZE,
-                 "this machine %s %d of its cameras; %s: %s", summary, count, example->name,
-                 trouble(example));
+                 "%s %d of its cameras; %s: %s", summary, count, example->name, trouble(example));
 }
 
 static void note_sharing_cameras(struct overview *overview)
@@ -61,9 +60,9 @@ bool overview_read(const struct request *request, struct overview *out, struct e
     if (!request->cameras->list_cameras(request->cameras->context, &out->cameras,
                                         &out->camera_count, error))
         return false;
-    note_cameras(out, unanalysed, "fails to analyse");
-    note_cameras(out, offline, "gets no video from");
-    note_cameras(out, misconfigured, "refuses the file of");
+    note_cameras(out, unanalysed, "this machine fails to analyse");
+    note_cameras(out, offline, "this machine gets no video from");
+    note_cameras(out, misconfigured, "this machine refuses the file of");
     note_sharing_cameras(out);
     out->degraded = out->daemon.problem_count || *out->storage.problem;
     return true;
