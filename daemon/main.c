@@ -1,6 +1,7 @@
 #include "daemon/commands/commands.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define LIST_COMMAND(name) &name##_command,
@@ -20,6 +21,8 @@ static void print_overview(FILE *out)
 
 int main(int argc, char **argv)
 {
+    /* FFmpeg would send cameras' logins to that proxy, and for rtsps no option stops it. */
+    unsetenv("http_proxy");
     const char *word = argc > 1 ? argv[1] : "";
     for (const struct command *const *command = commands; *command; command++)
         if (strcmp(word, (*command)->name) == 0)

@@ -75,7 +75,6 @@ static int make_options(const struct network_input *input, const char *own, AVDi
     const char *ca_file = input->options->ca_file;
     bool made = av_dict_parse_string(out, own, "=", " ", 0) >= 0 &&
                 av_dict_set(out, "user_agent", "vigil/" VIGIL_VERSION, 0) >= 0 &&
-                av_dict_set(out, "http_proxy", "", 0) >= 0 &&
                 av_dict_set_int(out, "tls_verify", input->options->tls_verify, 0) >= 0 &&
                 (!ca_file[0] || av_dict_set(out, "ca_file", ca_file, 0) >= 0);
     return made ? 0 : AVERROR(ENOMEM);

@@ -10,6 +10,7 @@ from rig.faulty_camera import FaultyCamera
 
 CLIPS = {"rtsps": "h264", "https": "mjpeg"}
 CASES = ("trusted", "unknown_issuer", "other_name", "unchecked")
+PROXY_VARIABLES = ("http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "all_proxy")
 
 pytestmark = pytest.mark.skipif(
     b" tls\n" not in subprocess.run(["ffmpeg", "-protocols"], capture_output=True).stdout,
@@ -38,7 +39,16 @@ def site(module_start_daemon, tmp_path_factory):
             files[name]["url"] = files[name]["url"].replace("127.0.0.1", "localhost")
         if case == "unchecked":
             files[name]["tls_verify"] = "off"
-    return module_start_daemon(files), cameras
+    cameras["proxy"] = FaultyCamera()
+    proxies = dict.fromkeys(PROXY_VARIABLES, cameras["proxy"].url("", scheme="http"))
+    return module_start_daemon(files, env={**proxies, "no_proxy": "", "NO_PROXY": ""}), cameras
+
+
+@pytest.mark.parametrize("scheme", CLIPS)
+def test_no_proxy_variable_is_obeyed(site, scheme):
+    daemon, cameras = site
+    assert daemon.wait_frames(f"{scheme}-unchecked")["error"] is None
+    assert cameras["proxy"].received == b""
 
 
 @pytest.mark.parametrize(("scheme", "case"), list(product(CLIPS, CASES)))
