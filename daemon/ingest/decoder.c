@@ -6,7 +6,18 @@
 
 #include <libswscale/swscale.h>
 
+#include <stdatomic.h>
 #include <stdlib.h>
+
+enum {
+    MAX_IN_FLIGHT = 32 /* FFmpeg starts at most 16 threads by itself */
+};
+
+/* A packet that was sent, and whose effect on the damage is not yet known. */
+struct packet_in_flight {
+    int flags;
+    atomic_uint signs;
+};
 
 struct decoder {
     AVCodecContext *codec;
@@ -20,6 +31,9 @@ struct decoder {
     /* Keyframes sent since the last damage. With intra refresh none comes out as a keyframe, and
      * the picture is whole once a period has passed from one to the next. */
     int refreshes;
+    struct packet_in_flight in_flight[MAX_IN_FLIGHT];
+    unsigned sent, judged; /* packets */
+    bool draining;
 };
 
 static bool is_keyframe(const AVFrame *picture)
@@ -47,7 +61,7 @@ static int open_codec(struct decoder *decoder, const struct decoder_params *para
     decoder->nvdec = params->nvdec;
     codec->pkt_timebase = params->time_base;
     codec->max_pixels = (int64_t)VISION_MAX_SIDE * VISION_MAX_SIDE;
-    codec->thread_count = params->threads;
+    codec->thread_count = FFMIN(params->threads, MAX_IN_FLIGHT);
     /* Or newer versions withhold every frame from a loss to the next keyframe, uncounted. */
     if (codec->codec_id == AV_CODEC_ID_HEVC)
         codec->flags |= AV_CODEC_FLAG_OUTPUT_CORRUPT;
@@ -93,24 +107,43 @@ void decoder_close(struct decoder *decoder)
     free(decoder);
 }
 
-bool decoder_send(struct decoder *decoder, const AVPacket *packet)
+static void judge_oldest_packet(struct decoder *decoder)
 {
-    ffmpeg_log_take_signs();
-    bool accepted = avcodec_send_packet(decoder->codec, packet) >= 0;
-    unsigned signs = ffmpeg_log_take_signs();
-    bool references_missing = signs & FFMPEG_SIGN_LOSS;
-    if ((signs & FFMPEG_SIGN_GPU_FULL) && decoder->nvdec.budget)
-        nvdec_budget_note_refusal(decoder->nvdec.budget, clock_monotonic_s());
-    if (!packet)
-        return accepted;
+    const struct packet_in_flight *packet = &decoder->in_flight[decoder->judged++ % MAX_IN_FLIGHT];
     /* A keyframe needs no references, though a decoder that joins at one misses them. */
     bool keyframe = packet->flags & AV_PKT_FLAG_KEY;
-    if (!accepted || (packet->flags & AV_PKT_FLAG_CORRUPT) || (references_missing && !keyframe)) {
+    if ((packet->flags & AV_PKT_FLAG_CORRUPT) ||
+        ((packet->signs & FFMPEG_SIGN_LOSS) && !keyframe)) {
         note_loss(decoder);
     } else if (keyframe) {
         decoder->clean_keyframe = true;
         decoder->refreshes = FFMIN(decoder->refreshes + 1, 2);
     }
+}
+
+/* With N frame threads, a packet is known to be decoded only N - 1 packets later, which is also
+ * when its frame is due. Judging it just then flags the same frames with any number of threads. */
+bool decoder_send(struct decoder *decoder, const AVPacket *packet)
+{
+    AVCodecContext *codec = decoder->codec;
+    decoder->draining = !packet;
+    if (!packet)
+        return avcodec_send_packet(codec, NULL) >= 0;
+    struct packet_in_flight *sent = &decoder->in_flight[decoder->sent++ % MAX_IN_FLIGHT];
+    sent->flags = packet->flags;
+    sent->signs = 0;
+    bool threaded = codec->active_thread_type & FF_THREAD_FRAME;
+    if (threaded)
+        codec->opaque = &sent->signs;
+    ffmpeg_log_take_signs();
+    bool accepted = avcodec_send_packet(codec, packet) >= 0;
+    sent->signs |= ffmpeg_log_take_signs();
+    if ((sent->signs & FFMPEG_SIGN_GPU_FULL) && decoder->nvdec.budget)
+        nvdec_budget_note_refusal(decoder->nvdec.budget, clock_monotonic_s());
+    if (!threaded || decoder->sent - decoder->judged == (unsigned)codec->thread_count)
+        judge_oldest_packet(decoder);
+    if (!accepted)
+        note_loss(decoder);
     return accepted;
 }
 
@@ -133,6 +166,8 @@ bool decoder_receive(struct decoder *decoder, struct decoded *out, struct error 
     }
     if (status < 0)
         return true;
+    if (decoder->draining && decoder->judged != decoder->sent)
+        judge_oldest_packet(decoder);
 
     bool keyframe = is_keyframe(picture);
     if (picture->decode_error_flags || (picture->flags & AV_FRAME_FLAG_CORRUPT)) {
@@ -158,7 +193,7 @@ int decoder_skip(struct decoder *decoder)
     /* Without reordering a keyframe resets everything, and a flush would reopen NVDEC. */
     int held = decoder->codec->has_b_frames;
     if (held)
-        avcodec_flush_buffers(decoder->codec);
+        decoder_reset(decoder);
     return held;
 }
 
@@ -170,6 +205,8 @@ bool decoder_needs_draining(const struct decoder *decoder)
 void decoder_reset(struct decoder *decoder)
 {
     avcodec_flush_buffers(decoder->codec);
+    decoder->judged = decoder->sent;
+    decoder->draining = false;
 }
 
 int decoder_live_threads(const AVCodecParameters *format)

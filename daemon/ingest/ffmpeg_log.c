@@ -3,11 +3,13 @@
 #include "daemon/ingest/address.h"
 #include "daemon/log.h"
 
+#include <libavcodec/avcodec.h>
 #include <libavutil/avstring.h>
 #include <libavutil/log.h>
 #include <libavutil/macros.h>
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -30,6 +32,8 @@ static unsigned sign_of(const char *format)
         {"Failed to resolve hostname", FFMPEG_SIGN_UNKNOWN_HOST},
         {"Peer certificate failed", FFMPEG_SIGN_CERTIFICATE},
         {"The certificate's owner", FFMPEG_SIGN_CERTIFICATE},
+        {"File ended prematurely", FFMPEG_SIGN_CUT_SHORT},
+        {"moov atom not found", FFMPEG_SIGN_CUT_SHORT},
     };
     for (size_t i = 0; i < FF_ARRAY_ELEMS(known); i++)
         if (av_strstart(format, known[i].start, NULL))
@@ -37,11 +41,20 @@ static unsigned sign_of(const char *format)
     return 0;
 }
 
+static void note_sign(const void *object, unsigned sign)
+{
+    const AVCodecContext *codec = object;
+    if (sign && object && *(const AVClass *const *)object == avcodec_get_class() &&
+        (codec->active_thread_type & FF_THREAD_FRAME) && codec->opaque)
+        atomic_fetch_or((atomic_uint *)codec->opaque, sign);
+    else
+        current.signs |= sign;
+}
+
 __attribute__((format(printf, 3, 0))) static void forward(void *object, int level,
                                                           const char *format, va_list arguments)
 {
-    (void)object;
-    current.signs |= sign_of(format);
+    note_sign(object, sign_of(format));
     if (level == AV_LOG_TRACE && strcmp(format, "id=%d len=%d\n") == 0) {
         (void)va_arg(arguments, int);
         current.rtp_bytes += va_arg(arguments, int);

@@ -18,9 +18,11 @@ enum ffmpeg_sign {
     FFMPEG_SIGN_UNKNOWN_HOST = 2, /* a name lookup failed */
     FFMPEG_SIGN_CERTIFICATE = 4,  /* a TLS peer was not trusted */
     FFMPEG_SIGN_GPU_FULL = 8,     /* of memory, or of NVDEC sessions */
+    FFMPEG_SIGN_CUT_SHORT = 16,   /* a file ends in the middle of something */
 };
 
-/* The signs that the calling thread has seen since it last asked. */
+/* The signs that the calling thread has seen since it last asked. A decoder's frame threads add
+ * theirs to the atomic_uint that its `opaque` pointed to when their packet was sent. */
 unsigned ffmpeg_log_take_signs(void);
 
 /* What the calling thread has received as RTP over TCP, in all. FFmpeg has no counter for it. */

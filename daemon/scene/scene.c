@@ -164,7 +164,8 @@ void scene_update(struct scene *scene, const struct scene_input *input, struct s
                                     .objects = report->objects,
                                     .object_count = report->object_count,
                                     .flows = input->flows,
-                                    .flow_count = input->flow_count};
+                                    .flow_count = input->flow_count,
+                                    .damaged = input->damaged};
     rules_update(scene->rules, &for_rules, scene->book);
 
     report_tracks(report, &scene->tracker, &frame, &out->tracks);

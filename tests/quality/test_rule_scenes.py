@@ -1,5 +1,6 @@
 """Rules on generated scenes, through the whole pipeline of `vigil analyze`."""
 
+import subprocess
 from collections.abc import Iterator
 
 import cv2
@@ -72,6 +73,17 @@ def test_somebody_who_stands_still_only_loiters(events):
     assert loiter["type"] == "loiter"
     assert loiter["start_time"] == pytest.approx(4.5 + 8, abs=1)
     assert loiter["end_time"] == pytest.approx(37.5, abs=1)
+
+
+@pytest.mark.parametrize("lost", [45, 52, 58])
+def test_a_lost_frame_leaves_nothing_behind(tmp_path, lost):
+    walk = {3: -0.1, 6: 0.57, 9: 1.2, 23: 1.2}
+    clip = clips.encoded(acting, walk, {0: -1}, fps=FPS, keyframe_s=20)
+    lossy = ["-c", "copy", "-bsf:v", f"noise=amount=0:drop=eq(n\\,{lost})", tmp_path / "lossy.mkv"]
+    subprocess.run(["ffmpeg", "-v", "error", "-i", clip, *lossy], check=True)
+    (tmp_path / "rules.conf").write_text(HALL)
+    found = analyze(tmp_path / "lossy.mkv", ["--camera", tmp_path / "rules.conf"]).events
+    assert [event["type"] for event in found] == ["motion"]
 
 
 def test_lines_directions_and_ignored_areas(events):

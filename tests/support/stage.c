@@ -70,7 +70,7 @@ static void run_frame(void)
     event_book_begin_frame(book, stage.time);
     rules_update(rules,
                  &(struct rules_input){stage.time, 2, stage.objects, stage.object_count,
-                                       &stage.flow, stage.flow_count},
+                                       &stage.flow, stage.flow_count, stage.damaged},
                  book);
     const struct event_change *changes;
     int count = event_book_end_frame(book, &changes);

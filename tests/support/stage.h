@@ -8,6 +8,7 @@ struct stage {
     int object_count, flow_count;
     struct scene_object objects[4];
     struct zone_flow flow;
+    bool damaged;
     int event_count;
     struct event events[64]; /* in the order of their starts, as they stand now */
     float leads_s[64];

@@ -5,9 +5,10 @@
 
 /* What one zone remembers of one object. Starts zeroed. */
 struct zone_visit {
-    bool present;  /* inside, or only just outside */
-    bool reported; /* its object_left or object_removed is out */
-    bool lying;    /* it is a thing at rest, at `place` since `put_down_s` */
+    bool present;   /* inside, or only just outside */
+    bool reported;  /* its object_left or object_removed is out */
+    bool lying;     /* it is a thing at rest, at `place` since `put_down_s` */
+    bool loitering; /* this visit has raised its event */
     bool anchored, on_course;
     double entered_s, inside_s, put_down_s;
     struct point place;
@@ -39,6 +40,7 @@ struct rule_state {
 struct rule_frame {
     double now_s, elapsed_s;
     double running_s; /* since the first frame, or the last reset */
+    double intact_s;  /* since the last damaged frame, which has 0 */
     const struct rules_input *input;
     float hold_s, max_length_s;
     struct event_book *book;

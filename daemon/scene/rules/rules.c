@@ -27,7 +27,7 @@ struct rules {
     char retired[RULES_PER_CAMERA][NAME_SIZE];
     float hold_s, max_length_s;
     bool running;
-    double first_s, previous_s;
+    double first_s, previous_s, intact_s;
     uint32_t slots[SLOTS]; /* the id of the object in each; 0: free */
     struct company companies[SLOTS];
 };
@@ -177,7 +177,7 @@ static void judge_object(struct rules *rules, struct scene_object *object,
 
 static const struct zone_flow *flow_of(const struct rules_input *input, int rule)
 {
-    for (int i = 0; i < input->flow_count; i++)
+    for (int i = 0; !input->damaged && i < input->flow_count; i++)
         if (input->flows[i].rule == rule)
             return &input->flows[i];
     return NULL;
@@ -189,10 +189,12 @@ void rules_update(struct rules *rules, const struct rules_input *input, struct e
     if (!rules->running)
         rules->first_s = rules->previous_s = now_s;
     rules->running = true;
+    rules->intact_s = input->damaged ? 0 : rules->intact_s + (now_s - rules->previous_s);
     const struct rule_frame frame = {
         .now_s = now_s,
         .elapsed_s = now_s - rules->previous_s,
         .running_s = now_s - rules->first_s,
+        .intact_s = rules->intact_s,
         .input = input,
         .hold_s = rules->hold_s,
         .max_length_s = rules->max_length_s,

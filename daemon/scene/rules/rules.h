@@ -17,6 +17,7 @@ struct rules_input {
     int object_count;
     const struct zone_flow *flows;
     int flow_count;
+    bool damaged; /* the picture is known to be corrupt */
 };
 
 /* Copies what it needs of `settings`. NULL when out of memory. */

@@ -51,6 +51,7 @@ static void follow_visit(const struct rule *rule, struct zone_visit *visit, stru
 {
     if (inside && !visit->present) {
         visit->present = true;
+        visit->loitering = false;
         visit->entered_s = now_s;
     }
     if (inside || (visit->present && polygon_edge_distance(&rule->shape, foot) <= EDGE_MARGIN))
@@ -61,7 +62,7 @@ static void follow_visit(const struct rule *rule, struct zone_visit *visit, stru
 
 /* Somebody who stands still is kept out of the background, where leaving would look like a thing
  * taken away. A parked car must get there in the end. */
-static void judge_traveller(const struct rule *rule, const struct zone_visit *visit,
+static void judge_traveller(const struct rule *rule, struct zone_visit *visit,
                             struct scene_object *object, const struct rule_frame *frame)
 {
     double stayed_s = frame->now_s - visit->entered_s;
@@ -70,8 +71,11 @@ static void judge_traveller(const struct rule *rule, const struct zone_visit *vi
         stayed_s + frame->elapsed_s >= rule->loiter_s + frame->max_length_s)
         return;
     object->watched = true;
-    if (rule->loiter_s > 0 && visit->inside_s == frame->now_s && object->visible &&
+    /* Packet loss leaves a copy of a passer-by standing until the next keyframe. */
+    bool believed = object->visible && (visit->loitering || !frame->input->damaged);
+    if (rule->loiter_s > 0 && visit->inside_s == frame->now_s && believed &&
         stayed_s >= rule->loiter_s) {
+        visit->loitering = true;
         struct sighting sighting = rule_sighting(rule, EVENT_LOITER, object, frame);
         sighting.subject = object->record.id;
         sighting.hold_s = fmaxf(sighting.hold_s, ABSENCE_S);
@@ -127,8 +131,10 @@ static void judge_change(struct rule_state *zone, struct zone_visit *visit,
     double waiting_s = waiting_time(rule, object, frame);
     if (visit->reported || waiting_s == 0)
         return;
-    /* What stirs right now may be about to walk off. */
-    bool calm = object->visible && object->still_s >= fmin(waiting_s, CALM_S);
+    /* What stirs right now may be about to walk off. A smear from packet loss lies as still as a
+     * bag and spoils `presence`, so only intact pictures count. */
+    bool calm =
+        object->visible && fmin(object->still_s, frame->intact_s) >= fmin(waiting_s, CALM_S);
     if (frame->now_s - visit->put_down_s < waiting_s || !calm ||
         company_holds(object, frame->input)) {
         object->watched = true;

@@ -1,85 +1,17 @@
 /* A decoder goes from a bright camera to a dark one, which must get none of its pixels. */
 #include "daemon/ingest/dozing_decoder.h"
 #include "daemon/ingest/ffmpeg_log.h"
+#include "tests/support/coded_clip.h"
 #include "tests/support/unit.h"
-
-#include <libavutil/opt.h>
 
 #include <math.h>
 
 enum {
-    SIDE = 128,
-    GROUP = 12,
-    FRAMES = 12 * GROUP,
-    FPS = 4,
     BRIGHT = 210,
     DARK = 40,
 };
 
-/* The x265 encoder does not free all of its memory. */
-const char *leaks_of_others(void) __asm__("__lsan_default_suppressions");
-const char *leaks_of_others(void)
-{
-    return "leak:libx265";
-}
-
-struct recipe {
-    const char *encoder, *option, *settings;
-};
-
-#define X264(more) \
-    ((struct recipe){"libx264", "x264-params", "keyint=12:scenecut=0:b-adapt=0:slices=2:" more})
-#define X265(more)                                                                             \
-    ((struct recipe){"libx265", "x265-params",                                                 \
-                     "log-level=error:keyint=12:scenecut=0:b-adapt=0:slices=2:ctu=16:pools=1:" \
-                     "rc-lookahead=4:" more})
-
-struct clip {
-    AVCodecParameters *format;
-    AVPacket *packets[FRAMES];
-};
-
-static struct clip encode(struct recipe recipe, int level)
-{
-    static uint8_t pixels[SIDE * SIDE];
-    for (int i = 0; i < SIDE * SIDE; i++)
-        pixels[i] = (uint8_t)(level + i * 7 / 5 % 16);
-    AVCodecContext *encoder = avcodec_alloc_context3(avcodec_find_encoder_by_name(recipe.encoder));
-    AVFrame *picture = av_frame_alloc();
-    picture->format = encoder->pix_fmt = AV_PIX_FMT_YUV420P;
-    picture->width = picture->height = encoder->width = encoder->height = SIDE;
-    for (int i = 0; i < 3; i++) {
-        picture->data[i] = pixels;
-        picture->linesize[i] = SIDE;
-    }
-    encoder->time_base = (AVRational){1, FPS};
-    av_opt_set(encoder->priv_data, "preset", "ultrafast", 0);
-    av_opt_set(encoder->priv_data, recipe.option, recipe.settings, 0);
-    assert_int_equal(avcodec_open2(encoder, NULL, NULL), 0);
-    struct clip clip = {avcodec_parameters_alloc(), {0}};
-    avcodec_parameters_from_context(clip.format, encoder);
-    picture->pts = 0;
-    for (int i = 0; i < FRAMES; i++) {
-        AVPacket *packet = clip.packets[i] = av_packet_alloc();
-        for (; avcodec_receive_packet(encoder, packet) < 0; picture->pts++)
-            assert_int_equal(avcodec_send_frame(encoder, picture->pts < FRAMES ? picture : NULL),
-                             0);
-        packet->pts = (packet->pts + 10) * 1000000 / FPS;
-        packet->dts = AV_NOPTS_VALUE;
-    }
-    av_frame_free(&picture);
-    avcodec_free_context(&encoder);
-    return clip;
-}
-
-static void clip_free(struct clip *clip)
-{
-    for (int i = 0; i < FRAMES; i++)
-        av_packet_free(&clip->packets[i]);
-    avcodec_parameters_free(&clip->format);
-}
-
-static int keyframe_from(const struct clip *clip, int index)
+static int keyframe_from(const struct coded_clip *clip, int index)
 {
     while (!(clip->packets[index]->flags & AV_PKT_FLAG_KEY))
         index++;
@@ -97,20 +29,20 @@ static void lose_last_slice(AVPacket *packet)
 /* NVDEC's decoders are given back like this, since a flush would reopen their session. */
 static void leave_unflushed(struct decoder_pool *pool, struct recipe recipe)
 {
-    struct clip clip = encode(recipe, BRIGHT);
+    struct coded_clip clip = coded_clip_encode(recipe, BRIGHT);
     struct decoder_ticket ticket = {0};
     struct pooled_decoder *loan;
     struct decoded decoded;
     struct error error;
     struct loan_request request = {.format = clip.format};
     assert_int_equal(decoder_pool_borrow(pool, &ticket, &request, &loan, &error), LOAN_MADE);
-    for (int i = 0; i < GROUP + 3; i++) {
+    for (int i = 0; i < GOP + 3; i++) {
         assert_true(decoder_send(loan->decoder, clip.packets[i]));
         assert_true(decoder_receive(loan->decoder, &decoded, &error) && decoded.frame);
         video_frame_free(decoded.frame);
     }
     decoder_pool_return(pool, loan);
-    clip_free(&clip);
+    coded_clip_free(&clip);
 }
 
 struct play {
@@ -135,7 +67,7 @@ static void look(struct play *play, struct dozing_decoder *decoder, const struct
     play->damaged += frame->damaged;
 }
 
-static struct play run(const struct clip *clip, struct play play)
+static struct play run(const struct coded_clip *clip, struct play play)
 {
     struct live_decoder live = {0};
     struct dozing_decoder decoder;
@@ -188,15 +120,15 @@ static void a_keyframe_that_is_no_idr_does_not_meet_the_last_borrowers_reference
 {
     const struct recipe recipes[] = {X264("intra-refresh=1"), X265("bframes=0:open-gop=1")};
     for (int i = 0; i < 2; i++) {
-        struct clip clip = encode(recipes[i], DARK);
-        int from = keyframe_from(&clip, GROUP);
+        struct coded_clip clip = coded_clip_encode(recipes[i], DARK);
+        int from = keyframe_from(&clip, GOP);
         struct play alone = run(&clip, (struct play){.from = from});
         leave_unflushed(*state, recipes[i]);
         struct play after = run(&clip, (struct play){.from = from});
         assert_in_range(after.brightest, DARK, 150);
         assert_int_equal(after.frames, alone.frames);
         assert_int_equal(after.lost + after.damaged, 0);
-        clip_free(&clip);
+        coded_clip_free(&clip);
     }
 }
 
@@ -205,32 +137,33 @@ static void a_lost_slice_does_not_lay_bare_the_last_borrowers_buffer(void **stat
     (void)state;
     const struct recipe recipes[] = {X264(""), X265("bframes=0:open-gop=0")};
     for (int i = 0; i < 2; i++) {
-        struct clip bright = encode(recipes[i], BRIGHT), dark = encode(recipes[i], DARK);
+        struct coded_clip bright = coded_clip_encode(recipes[i], BRIGHT),
+                          dark = coded_clip_encode(recipes[i], DARK);
         lose_last_slice(dark.packets[0]);
         assert_in_range(run(&bright, (struct play){0}).brightest, BRIGHT, 255);
         assert_in_range(run(&dark, (struct play){0}).brightest, DARK, 150);
-        clip_free(&bright);
-        clip_free(&dark);
+        coded_clip_free(&bright);
+        coded_clip_free(&dark);
     }
 }
 
 static void intra_refresh_neither_sleeps_nor_gives_way_and_loses_no_frame(void **state)
 {
     (void)state;
-    struct clip clip = encode(X264("intra-refresh=1"), DARK);
+    struct coded_clip clip = coded_clip_encode(X264("intra-refresh=1"), DARK);
     struct play play = run(&clip, (struct play){.change_s = INFINITY, .contended = true});
     assert_int_equal(play.frames, FRAMES);
     assert_non_null(strstr(play.obstacle, "intra refresh"));
-    clip_free(&clip);
+    coded_clip_free(&clip);
 }
 
 static void intra_refresh_gets_over_a_loss(void **state)
 {
     (void)state;
-    struct clip clip = encode(X264("intra-refresh=1"), DARK);
-    clip.packets[GROUP + 3]->flags |= AV_PKT_FLAG_CORRUPT;
-    assert_in_range(run(&clip, (struct play){0}).damaged, GROUP, 2 * GROUP);
-    clip_free(&clip);
+    struct coded_clip clip = coded_clip_encode(X264("intra-refresh=1"), DARK);
+    clip.packets[GOP + 3]->flags |= AV_PKT_FLAG_CORRUPT;
+    assert_in_range(run(&clip, (struct play){0}).damaged, GOP, 2 * GOP);
+    coded_clip_free(&clip);
 }
 
 static void open_groups_sleep_and_share_with_every_frame_accounted_for(void **state)
@@ -238,27 +171,27 @@ static void open_groups_sleep_and_share_with_every_frame_accounted_for(void **st
     (void)state;
     const struct recipe recipes[] = {X264("bframes=3:open-gop=1"), X265("bframes=3:open-gop=1")};
     for (int i = 0; i < 2; i++) {
-        struct clip clip = encode(recipes[i], DARK);
+        struct coded_clip clip = coded_clip_encode(recipes[i], DARK);
         struct play slept = run(&clip, (struct play){.change_s = 25});
-        assert_in_range(slept.skipped, 3 * GROUP, FRAMES);
+        assert_in_range(slept.skipped, 3 * GOP, FRAMES);
         assert_int_equal(slept.frames + slept.skipped, FRAMES);
         struct play shared = run(&clip, (struct play){.contended = true});
         assert_int_equal(shared.frames + shared.lost, FRAMES);
         assert_int_equal(slept.damaged + shared.damaged, 0);
-        clip_free(&clip);
+        coded_clip_free(&clip);
     }
 }
 
 static void a_damaged_keyframe_is_no_reason_to_give_up_sleep(void **state)
 {
     (void)state;
-    struct clip clip = encode(X264(""), DARK);
-    av_shrink_packet(clip.packets[6 * GROUP], 20);
-    clip.packets[6 * GROUP]->flags |= AV_PKT_FLAG_CORRUPT;
+    struct coded_clip clip = coded_clip_encode(X264(""), DARK);
+    av_shrink_packet(clip.packets[6 * GOP], 20);
+    clip.packets[6 * GOP]->flags |= AV_PKT_FLAG_CORRUPT;
     struct play play = run(&clip, (struct play){.change_s = INFINITY});
     assert_null(play.obstacle);
-    assert_in_range(play.skipped, 5 * GROUP, FRAMES);
-    clip_free(&clip);
+    assert_in_range(play.skipped, 5 * GOP, FRAMES);
+    coded_clip_free(&clip);
 }
 
 #define POOL_TEST(name) cmocka_unit_test_setup_teardown(name, join_pool, leave_pool)

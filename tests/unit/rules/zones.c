@@ -131,6 +131,55 @@ static void a_thing_left_and_taken_is_reported_once_each(void **state)
     assert_float_equal(stage.leads_s[1], 4, 0.3);
 }
 
+static void damage_delays_a_real_change_and_reports_no_smear(void **state)
+{
+    (void)state;
+    stage_configure(YARD TIMERS);
+    stage_wait(3);
+    struct scene_object *bag = appear(PRESENCE_ADDED, 0.6F);
+    stage_wait(1);
+    stage.damaged = true;
+    bag->presence = PRESENCE_REMOVED; /* smeared over */
+    appear(PRESENCE_ADDED, 0.75F);
+    appear(PRESENCE_REMOVED, 0.9F);
+    stage_wait(20);
+    stage.damaged = false;
+    stage.object_count = 1;
+    stage_wait(0.5);
+    assert_true(stage.event_count == 0 && bag->watched);
+    bag->presence = PRESENCE_ADDED;
+    stage_wait(1);
+    assert_true(stage.event_count == 1 && stage.events[0].type == EVENT_OBJECT_LEFT);
+}
+
+static void damage_neither_starts_nor_ends_loitering(void **state)
+{
+    (void)state;
+    stage_configure(YARD TIMERS);
+    stage_enter(0.6F, 0.6F);
+    stage.damaged = true;
+    stage_wait(20);
+    assert_int_equal(stage.event_count, 0);
+    stage.damaged = false;
+    stage_wait(0.1);
+    stage.damaged = true;
+    stage_wait(20);
+    assert_true(stage_count(EVENT_LOITER, "yard") == 1 && stage.events[0].open);
+}
+
+static void flow_in_a_damaged_picture_is_not_believed(void **state)
+{
+    (void)state;
+    stage_configure(YARD "direction = left\nflow = on\n");
+    stage.flow_count = 1;
+    stage.flow = (struct zone_flow){0, {-0.1F, 0}, .moving_share = 0.5F, .heading_share = 0.9F};
+    for (int events = 0; events < 2; events++) {
+        stage.damaged = events == 0;
+        stage_wait(3);
+        assert_int_equal(stage.event_count, events);
+    }
+}
+
 static struct scene_object *bag_at(float x)
 {
     struct scene_object *bag = stage_enter(x, 0.8F);
@@ -252,6 +301,9 @@ int main(void)
         stage_test(loitering_survives_the_edge_but_not_leaving),
         stage_test(a_parked_car_is_let_go),
         stage_test(a_thing_left_and_taken_is_reported_once_each),
+        stage_test(damage_delays_a_real_change_and_reports_no_smear),
+        stage_test(damage_neither_starts_nor_ends_loitering),
+        stage_test(flow_in_a_damaged_picture_is_not_believed),
         stage_test(a_carried_thing_is_left_but_a_dog_loiters),
         stage_test(a_track_that_shrinks_is_a_bag_only_if_somebody_walks_away),
         stage_test(a_tremor_does_not_restart_the_timer_but_a_move_does),
