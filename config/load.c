@@ -5,10 +5,15 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
+#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-static const char camera_suffix[] = ".conf";
+enum {
+    MAX_STRAY_FILES = 4 * CONFIG_MAX_CAMERAS /* a subfolder may be a link to a huge tree */
+};
 
 /* A shortage is no mistake in the file, and its kind tells the caller to try again. */
 static bool unreadable(struct problems *problems, const char *path, const struct error *error)
@@ -41,41 +46,67 @@ bool config_read_camera(const char *path, struct camera_settings *settings,
         NULL);
 }
 
-/* The end of `name` that is as long as `suffix`; empty for a shorter name and for the hidden
- * files of editors and of Kubernetes. */
-static const char *ending(const char *name, const char *suffix)
+/* Those of editors and of Kubernetes. */
+static bool is_hidden(const char *name)
 {
-    size_t length = strlen(name), wanted = strlen(suffix);
-    return length <= wanted || strchr(".#~", name[0]) ? "" : name + length - wanted;
+    return strchr(".#~", name[0]) != NULL;
 }
 
 bool config_camera_name(const char *file_name, char name[NAME_SIZE])
 {
-    const char *suffix = ending(file_name, camera_suffix);
-    return strcasecmp(suffix, camera_suffix) == 0 &&
+    const char *suffix = strrchr(file_name, '.');
+    return !is_hidden(file_name) && suffix && strcasecmp(suffix, ".conf") == 0 &&
            span_copy((struct span){file_name, suffix}, name, NAME_SIZE) && name_check(name, NULL);
 }
 
-/* Files that may be meant as cameras, whether or not they are named rightly. */
-static int meant_as_camera(const struct dirent *entry)
+static int is_visible(const struct dirent *entry)
 {
-    static const char *const suffixes[] = {camera_suffix, ".conf.txt", ".config",
-                                           ".cnf",        ".ini",      ".cfg"};
-    for (int i = 0; i < COUNT_OF(suffixes); i++)
-        if (strcasecmp(ending(entry->d_name, suffixes[i]), suffixes[i]) == 0)
-            return true;
-    return name_check(entry->d_name, NULL);
+    return !is_hidden(entry->d_name);
 }
 
-/* A file without a suffix may as well hold a password. */
-static bool has_camera_section(const char *path)
+static bool matches(const char *name, const char *pattern)
 {
+    return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+/* By its name, or else by its text, as another file may as well hold a password. */
+static bool is_meant_as_camera(const char *path, const char *name)
+{
+    if (matches(name, "*.@(conf|conf.txt|config|cnf|ini|cfg)*( )"))
+        return true;
+    if (matches(name, "@(*~|*.conf[._-]*|*.@(bak|old|orig|save|tmp|off|disabled|example|md))"))
+        return false;
     char *text = file_read(path, NULL);
     bool found = false;
     for (struct ini_line line = ini_start(text ? text : ""); !found && ini_next(&line);)
         found = line.kind == INI_HEADER && span_is(line.word, "camera");
     free(text);
     return found;
+}
+
+/* Nobody should believe in a camera that is not watched. */
+static void report_unread(struct problems *problems, char *path)
+{
+    FTS *tree = fts_open((char *[]){path, NULL}, FTS_LOGICAL | FTS_XDEV, NULL);
+    struct error rule;
+    name_check("", &rule);
+    int files = 0;
+    for (FTSENT *file; tree && files++ < MAX_STRAY_FILES && (file = fts_read(tree));) {
+        if (is_hidden(file->fts_name))
+            fts_set(tree, file, FTS_SKIP);
+        else if (file->fts_info != FTS_F || !is_meant_as_camera(file->fts_path, file->fts_name))
+            continue;
+        else if (file->fts_level == FTS_ROOTLEVEL)
+            problems_error(problems, path, 0,
+                           "this file is not read; a camera's file is NAME.conf, and %s",
+                           rule.message);
+        else
+            problems_error(problems, file->fts_path, 0,
+                           "this file is not read, as it is in a subfolder; move it into "
+                           "cameras.d, or set it aside by starting the folder's name with a dot");
+    }
+    if (tree)
+        fts_close(tree);
 }
 
 static int by_camera_name(const struct dirent **first, const struct dirent **second)
@@ -99,12 +130,7 @@ static void add_camera(struct config *config, const char *file_name)
         return;
     }
     if (!config_camera_name(file_name, name)) {
-        struct error rule;
-        name_check("", &rule);
-        if (strchr(file_name, '.') || has_camera_section(camera->path))
-            problems_error(&config->folder_problems, camera->path, 0,
-                           "this file is not read; a camera's file is NAME.conf, and %s",
-                           rule.message);
+        report_unread(&config->folder_problems, camera->path);
         return;
     }
     if (config->camera_count > 0 && strcmp(camera[-1].settings.name, name) == 0) {
@@ -126,10 +152,13 @@ bool config_load_cameras(struct config *config)
     const char *directory = config->camera_directory;
     struct problems *problems = &config->folder_problems;
     struct dirent **entries;
-    int count = scandir(directory, &entries, meant_as_camera, by_camera_name);
+    int count = scandir(directory, &entries, is_visible, by_camera_name);
+    if (count < 0 && errno != ENOENT)
+        return problems_error(problems, directory, 0, "cannot list the folder: %m");
+    if (count < 0 && lstat(directory, &(struct stat){0}) == 0)
+        problems_error(problems, directory, 0, "this link leads nowhere, so no camera is read");
     if (count < 0)
-        return errno == ENOENT ||
-               problems_error(problems, directory, 0, "cannot list the folder: %m");
+        return true;
     config->has_folder = true;
     int cameras = 0;
     char name[NAME_SIZE];

@@ -257,6 +257,37 @@ static void the_folder_yields_only_cameras(void **state)
     assert_mentions(config.cameras[5].problems.text, "f.CONF names the same camera");
 }
 
+static void no_camera_is_passed_over_in_silence(void **state)
+{
+    (void)state;
+    static const char *const lost[] = {"north/gate.conf", "a/b/yard", "gate.txt",  "gate.cof",
+                                       "gate.conf ",      "gate two", "gate.yaml", "gate,conf"};
+    static const char *const aside[] = {".old/gate.conf", "north/.gate.conf", "gate.conf.off",
+                                        "gate.disabled",  "gate.conf~",       "README.md"};
+    char name[64];
+    for (int i = 0; i < COUNT_OF(lost) + COUNT_OF(aside); i++) {
+        snprintf(name, sizeof name, "cameras.d/%s",
+                 i < COUNT_OF(lost) ? lost[i] : aside[i - COUNT_OF(lost)]);
+        scratch_write(name, CAMERA);
+    }
+    scratch_write("cameras.d/secrets/gate", "a password");
+    assert_int_equal(symlink(".", scratch_path("cameras.d/north/loop")), 0);
+    assert_true(load(""));
+    assert_int_equal(config.folder_problems.errors, COUNT_OF(lost));
+    for (int i = 0; i < COUNT_OF(lost); i++) {
+        snprintf(name, sizeof name, "cameras.d/%s: this file is not read", lost[i]);
+        assert_mentions(config.folder_problems.text, name);
+    }
+}
+
+static void a_folder_that_is_a_broken_link_is_a_mistake(void **state)
+{
+    (void)state;
+    assert_int_equal(symlink("unmounted", scratch_path("cameras.d")), 0);
+    assert_true(load(""));
+    assert_mentions(config.folder_problems.text, "cameras.d: this link leads nowhere");
+}
+
 static void the_command_line_overrides_files(void **state)
 {
     (void)state;
@@ -322,6 +353,8 @@ int main(void)
         scratch_test(a_stray_piece_of_a_password_is_not_repeated),
         scratch_test(a_main_file_mistake_names_its_line_and_its_fix),
         scratch_test(the_folder_yields_only_cameras),
+        scratch_test(no_camera_is_passed_over_in_silence),
+        scratch_test(a_folder_that_is_a_broken_link_is_a_mistake),
         scratch_test(the_command_line_overrides_files),
         scratch_test(the_plain_http_rule_judges_the_address_in_force),
     };
