@@ -26,6 +26,7 @@ struct analysis {
     const char *tracks_path;
     FILE *tracks;
     int width, height; /* analysed */
+    long damaged_frames;
     bool on_terminal;
     double started_s, progress_shown_s;
     struct {
@@ -120,6 +121,15 @@ static bool write_videos(const struct analysis *analysis, const struct video_fra
     return ok;
 }
 
+static bool write_tracks(struct analysis *analysis, const struct tracks *tracks,
+                         struct error *error)
+{
+    const char *path = analysis->tracks_path;
+    if (path && !analysis->tracks && !(analysis->tracks = fopen(path, "we")))
+        return output_failed(path, error);
+    return !path || write_line(analysis->tracks, path, tracks_json(tracks), error);
+}
+
 static bool analyze_frame(struct analysis *analysis, const struct video_frame *frame,
                           struct error *error)
 {
@@ -130,13 +140,13 @@ static bool analyze_frame(struct analysis *analysis, const struct video_frame *f
     if (!pipeline_process(analysis->pipeline, frame, &output, error))
         return false;
     file_reader_report(analysis->reader, pipeline_activity(analysis->pipeline));
+    analysis->damaged_frames += frame->damaged;
     analysis->width = output.tracks.width;
     analysis->height = output.tracks.height;
     show_progress(analysis, output.tracks.frame);
     return print_ended_events(analysis, &output, error) &&
-           (!analysis->tracks || write_line(analysis->tracks, analysis->tracks_path,
-                                            tracks_json(&output.tracks), error)) &&
-           write_videos(analysis, frame, &output.tracks, error);
+           write_videos(analysis, frame, &output.tracks, error) &&
+           write_tracks(analysis, &output.tracks, error);
 }
 
 static void print_decoded_share(const struct analysis *analysis)
@@ -162,6 +172,9 @@ static bool analyze_file(struct analysis *analysis, struct error *error)
     erase_progress(analysis);
     if (ok && analysis->settings.decode == DECODE_ON_ACTIVITY)
         print_decoded_share(analysis);
+    if (analysis->damaged_frames)
+        fprintf(stderr, "%ld frames are damaged, and movement in them may be missed\n",
+                analysis->damaged_frames);
     /* Also after a failure: what was found until then is worth printing. */
     struct scene_output output;
     pipeline_finish(analysis->pipeline, &output);
@@ -178,21 +191,15 @@ static bool write_background(const struct analysis *analysis, const char *path, 
     return ok;
 }
 
+/* No file is touched until there is a result for it. */
 static bool open_outputs(struct analysis *analysis, const struct arguments *arguments,
                          struct error *error)
 {
-    static const char *const options[] = {"masks", "tracks", "background", "overlay"};
-    for (size_t i = 0; i < sizeof options / sizeof *options; i++)
-        if (!output_check(arguments, options[i], error))
-            return false;
-
     struct file_info input;
     file_reader_describe(analysis->reader, &input);
     const char *masks = argument_value(arguments, "masks");
     const char *overlay = argument_value(arguments, "overlay");
     analysis->tracks_path = argument_value(arguments, "tracks");
-    if (analysis->tracks_path && !(analysis->tracks = fopen(analysis->tracks_path, "we")))
-        return output_failed(analysis->tracks_path, error);
     return (!masks || (analysis->masks = video_writer_open(masks, VIDEO_MASKS, &input, error))) &&
            (!overlay ||
             (analysis->overlay = video_writer_open(overlay, VIDEO_OVERLAY, &input, error)));
@@ -221,8 +228,9 @@ static enum exit_status analyze(const struct arguments *arguments)
     struct error error;
     setlinebuf(stdout);
     bool ok = open_input(&analysis, arguments, &error) &&
-              open_outputs(&analysis, arguments, &error) && analyze_file(&analysis, &error) &&
-              write_background(&analysis, argument_value(arguments, "background"), &error);
+              open_outputs(&analysis, arguments, &error) && analyze_file(&analysis, &error);
+    const char *background = analysis.width ? argument_value(arguments, "background") : NULL;
+    ok = write_background(&analysis, background, ok ? &error : NULL) && ok;
 
     ok = video_writer_close(analysis.masks, ok ? &error : NULL) && ok;
     ok = video_writer_close(analysis.overlay, ok ? &error : NULL) && ok;
@@ -241,16 +249,29 @@ const struct command analyze_command = {
     .summary = "Analyse a video file and print its events",
     .details = "Each event is one line of JSON, printed when it ends. Times are seconds from the\n"
                "start of the file. A rule can be set too: --set 'line.door.points=0.5,0 0.5,1'",
+    .prints = true,
     .min_operands = 1,
     .max_operands = 1,
     .options =
         (const struct command_option[]){
             CAMERA_OPTION,
             SET_OPTION,
-            {.name = "masks", .value = "OUT.mkv", .help = "write each frame's mask, as grey FFV1"},
-            {.name = "tracks", .value = "OUT.jsonl", .help = "write each frame's tracks document"},
-            {.name = "background", .value = "OUT.png", .help = "write the final background"},
-            {.name = "overlay", .value = "OUT.mp4", .help = "write a video of what vigil saw"},
+            {.name = "masks",
+             .value = "OUT.mkv",
+             .help = "write each frame's mask, as grey FFV1",
+             .output = true},
+            {.name = "tracks",
+             .value = "OUT.jsonl",
+             .help = "write each frame's tracks document",
+             .output = true},
+            {.name = "background",
+             .value = "OUT.png",
+             .help = "write the final background",
+             .output = true},
+            {.name = "overlay",
+             .value = "OUT.mp4",
+             .help = "write a video of what vigil saw",
+             .output = true},
             BACKEND_OPTION,
             {0},
         },

@@ -97,6 +97,8 @@ bool bench_clip_load(struct bench_clip *clip, const char *path, struct error *er
     if (!packet)
         return error_no_memory(error);
     av_packet_free(&packet);
+    if (path && !video_file_check_whole(&clip->file, path, error))
+        return false;
     if (clip->count < 2)
         return error_set(error, ERROR_INVALID, "%s holds no keyframe with a frame after it", path);
     clip->fps = av_q2d(clip->file.rate);

@@ -1,5 +1,7 @@
 #include "daemon/commands/command.h"
 
+#include "daemon/commands/output.h"
+
 #include <ctype.h>
 #include <getopt.h>
 #include <math.h>
@@ -113,6 +115,8 @@ enum exit_status command_main(const struct command *command, int argc, char **ar
         status = command_fail(&error);
     } else if (wants_help) {
         print_help(command);
+    } else if (!outputs_check(command, &arguments, &error)) {
+        status = command_fail(&error);
     } else {
         status = command->run(&arguments);
     }

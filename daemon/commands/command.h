@@ -17,6 +17,7 @@ struct command_option {
     const char *help;
     char letter; /* a short form, or 0 */
     bool required;
+    bool output; /* names a file that the command writes */
     bool points; /* takes every X,Y that follows, not only the first */
 };
 
@@ -36,12 +37,14 @@ struct command {
     const char *operands; /* for the usage line: "FIRST SECOND" */
     const char *summary;  /* one line */
     const char *details;  /* shown under the options, or NULL */
+    bool prints;          /* results, on the standard output */
     int min_operands, max_operands;
     const struct command_option *options; /* ends with an empty entry */
     enum exit_status (*run)(const struct arguments *arguments);
 };
 
-/* Parses `argv`, whose first word is the command's name, and runs it or answers --help. */
+/* Parses `argv`, whose first word is the command's name, and runs it or answers --help. It does
+ * not run unless its outputs pass outputs_check(). */
 enum exit_status command_main(const struct command *command, int argc, char **argv);
 
 /* The last value given for an option: "" for a switch, NULL when it was not given. */

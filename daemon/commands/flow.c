@@ -58,14 +58,14 @@ static bool read_params(const struct arguments *arguments, struct vision_flow_pa
     return true;
 }
 
-static bool check_output(const struct arguments *arguments, const char *option, const char *suffix,
+static bool check_suffix(const struct arguments *arguments, const char *option, const char *suffix,
                          struct error *error)
 {
     const char *path = argument_value(arguments, option);
     if (path && !output_has_suffix(path, suffix) && !output_has_suffix(path, ".png"))
         return error_set(error, ERROR_INVALID, "--%s %s: the name must end in %s or .png", option,
                          path, suffix);
-    return output_check(arguments, option, error);
+    return true;
 }
 
 static bool read_options(const struct arguments *arguments, struct job *job, struct error *error)
@@ -76,12 +76,10 @@ static bool read_options(const struct arguments *arguments, struct job *job, str
     job->initial = argument_value(arguments, "initial");
     if (argument_value(arguments, "measure") && !job->quality_output)
         return error_set(error, ERROR_INVALID, "--measure needs --quality FILE");
-    if (job->quality_output && strcmp(job->quality_output, job->output) == 0)
-        return error_set(error, ERROR_INVALID, "--output and --quality both name %s", job->output);
     return read_params(arguments, &job->params, error) &&
            argument_choice(arguments, "measure", measures, &job->measure, error) &&
-           check_output(arguments, "output", ".flo", error) &&
-           check_output(arguments, "quality", ".pfm", error);
+           check_suffix(arguments, "output", ".flo", error) &&
+           check_suffix(arguments, "quality", ".pfm", error);
 }
 
 static bool read_initial(const char *path, struct image *field, struct error *error)
@@ -195,9 +193,13 @@ const struct command flow_command = {
              .value = "FILE",
              .help = "the field (.flo) or a colour wheel (.png)",
              .letter = 'o',
-             .required = true},
+             .required = true,
+             .output = true},
             {.name = "method", .value = "farneback|lk", .help = "how to compare (farneback)"},
-            {.name = "quality", .value = "FILE", .help = "each pixel's quality (.pfm or .png)"},
+            {.name = "quality",
+             .value = "FILE",
+             .help = "each pixel's quality (.pfm or .png)",
+             .output = true},
             {.name = "measure", .value = "error|eigenvalue", .help = "which quality (error)"},
             {.name = "initial", .value = "FILE.flo", .help = "the field to start from"},
             {.name = "levels", .value = "N", .help = "pyramid levels, full size included (6)"},

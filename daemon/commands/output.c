@@ -1,9 +1,11 @@
 #include "daemon/commands/output.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool is_file(const char *path, const struct stat *file)
 {
@@ -11,20 +13,72 @@ static bool is_file(const char *path, const struct stat *file)
     return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
 }
 
-bool output_check(const struct arguments *arguments, const char *option, struct error *error)
+/* Of an option that is given twice, the last counts. */
+static bool is_output(const struct arguments *arguments, const struct argument *argument)
 {
-    const char *path = argument_value(arguments, option);
+    return argument->option->output &&
+           argument->value == argument_value(arguments, argument->option->name);
+}
+
+static bool check_unshared(const struct command *command, const struct arguments *arguments,
+                           const struct argument *output, struct error *error)
+{
+    const char *name = output->option->name, *path = output->value;
     struct stat file;
-    if (!path || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+    if (stat(path, &file) != 0)
+        return output_failed(path, error);
+    if (S_ISCHR(file.st_mode)) /* such as /dev/null */
         return true;
-    bool shared = false;
+    if (command->prints && S_ISREG(file.st_mode) && is_file("/dev/stdout", &file))
+        return error_set(error, ERROR_INVALID, "--%s and the standard output both name %s", name,
+                         path);
+    bool is_input = false;
     for (int i = 0; i < arguments->operand_count; i++)
-        shared |= is_file(arguments->operands[i], &file);
-    for (int i = 0; i < arguments->given_count; i++)
-        shared |= arguments->given[i].value != path && is_file(arguments->given[i].value, &file);
-    return !shared ||
+        is_input |= is_file(arguments->operands[i], &file);
+    for (int i = 0; i < arguments->given_count; i++) {
+        const struct argument *other = &arguments->given[i];
+        if (other == output || !is_file(other->value, &file))
+            continue;
+        if (is_output(arguments, other))
+            return error_set(error, ERROR_INVALID, "--%s and --%s both name %s", name,
+                             other->option->name, path);
+        is_input |= !other->option->output;
+    }
+    return !is_input ||
            error_set(error, ERROR_INVALID, "--%s would overwrite %s, which this command also uses",
-                     option, path);
+                     name, path);
+}
+
+/* A new file exists for the time of the check, since only then do all of its names lead to it. */
+static bool check_output(const struct command *command, const struct arguments *arguments,
+                         const struct argument *output, struct error *error)
+{
+    const char *path = output->value;
+    struct stat file;
+    bool is_new = stat(path, &file) != 0;
+    /* Opening and closing a pipe would tell its reader that nothing more comes. */
+    if (is_new || !S_ISFIFO(file.st_mode)) {
+        int descriptor = open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
+        if (descriptor < 0)
+            return output_failed(path, error);
+        close(descriptor);
+    }
+    bool ok = check_unshared(command, arguments, output, error);
+    char *created = is_new ? realpath(path, NULL) : NULL;
+    if (created)
+        unlink(created);
+    free(created);
+    return ok;
+}
+
+bool outputs_check(const struct command *command, const struct arguments *arguments,
+                   struct error *error)
+{
+    for (int i = 0; i < arguments->given_count; i++)
+        if (is_output(arguments, &arguments->given[i]) &&
+            !check_output(command, arguments, &arguments->given[i], error))
+            return false;
+    return true;
 }
 
 bool output_failed(const char *path, struct error *error)

@@ -4,9 +4,10 @@
 #include "api/image/codec.h"
 #include "daemon/commands/command.h"
 
-/* Refuses when the value of `option` names the same file as an operand or another option's value,
- * which writing would destroy. */
-bool output_check(const struct arguments *arguments, const char *option, struct error *error);
+/* Refuses an output that cannot be written, or is the same file as an input or another output,
+ * under whatever name. Leaves every file as it was. */
+bool outputs_check(const struct command *command, const struct arguments *arguments,
+                   struct error *error);
 
 bool output_write(const char *path, const void *bytes, size_t size, struct error *error);
 

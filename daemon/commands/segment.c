@@ -89,7 +89,6 @@ static enum exit_status segment(const struct arguments *arguments)
     struct error error;
     bool ok =
         argument_number(arguments, "sigma", VISION_MIN_SIGMA, VISION_MAX_SIGMA, &sigma, &error) &&
-        output_check(arguments, "output", &error) && output_check(arguments, "highlight", &error) &&
         read_inputs(arguments, &job, &error) &&
         command_stream_open(arguments, &job.compute, &error);
 
@@ -129,8 +128,12 @@ const struct command segment_command = {
              .value = "MASK.png",
              .help = "the selection: 255 inside, 0 outside",
              .letter = 'o',
-             .required = true},
-            {.name = "highlight", .value = "OUT.jpg", .help = "the picture, tinted where selected"},
+             .required = true,
+             .output = true},
+            {.name = "highlight",
+             .value = "OUT.jpg",
+             .help = "the picture, tinted where selected",
+             .output = true},
             BACKEND_OPTION,
             {0},
         },

@@ -35,8 +35,7 @@ static bool read_options(const struct arguments *arguments, struct job *job, str
            argument_number(arguments, "edge", 0, 1, &filter->edge_share, error) &&
            argument_number(arguments, "cap", 0, 1, &filter->cap_share, error) &&
            argument_number(arguments, "sigma", 0.1, 1000, &filter->colour_sigma, error) &&
-           argument_number(arguments, "falloff", 0.1, 1000, &filter->falloff_radii, error) &&
-           output_check(arguments, "output", error);
+           argument_number(arguments, "falloff", 0.1, 1000, &filter->falloff_radii, error);
 }
 
 static bool read_inputs(const char **paths, struct job *job, struct error *error)
@@ -95,7 +94,8 @@ const struct command stereo_command = {
              .value = "OUT.png",
              .help = "the map",
              .letter = 'o',
-             .required = true},
+             .required = true,
+             .output = true},
             {.name = "disparities",
              .value = "N",
              .help = "how many shifts to try, from 2 to 256",

@@ -31,7 +31,7 @@ static bool check(const struct video_writer *writer, int result, struct error *e
            error_set(error, ERROR_FAILED, "cannot write %s: %s", writer->path, av_err2str(result));
 }
 
-static int open_file(struct video_writer *writer, const struct file_info *input)
+static int prepare(struct video_writer *writer, const struct file_info *input)
 {
     bool masks = writer->kind == VIDEO_MASKS;
     const AVCodec *codec = avcodec_find_encoder(masks ? AV_CODEC_ID_FFV1 : AV_CODEC_ID_H264);
@@ -47,8 +47,6 @@ static int open_file(struct video_writer *writer, const struct file_info *input)
     if (url && writer->encoder && writer->frame && writer->packet && writer->last_mask)
         result =
             avformat_alloc_output_context2(&writer->file, NULL, masks ? "matroska" : "mp4", url);
-    if (result >= 0)
-        result = avio_open(&writer->file->pb, url, AVIO_FLAG_WRITE);
     av_free(url);
     if (result < 0)
         return result;
@@ -87,7 +85,7 @@ struct video_writer *video_writer_open(const char *path, enum video_kind kind,
         return NULL;
     }
     *writer = (struct video_writer){.path = path, .kind = kind};
-    if (check(writer, open_file(writer, input), error))
+    if (check(writer, prepare(writer, input), error))
         return writer;
     video_writer_close(writer, NULL);
     return NULL;
@@ -111,6 +109,8 @@ static int start(struct video_writer *writer, const struct image *first)
         result = avcodec_parameters_from_context(stream->codecpar, encoder);
     if (result >= 0)
         result = av_frame_get_buffer(writer->frame, 0);
+    if (result >= 0)
+        result = avio_open(&writer->file->pb, writer->file->url, AVIO_FLAG_WRITE);
     if (result >= 0)
         result = avformat_write_header(writer->file, NULL);
     writer->started = result >= 0;

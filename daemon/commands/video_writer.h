@@ -12,7 +12,7 @@ enum video_kind {
 
 struct video_writer;
 
-/* Creates the file. Its size is that of the first picture; later ones are scaled to it. */
+/* The first picture creates the file and gives it its size; later ones are scaled to that. */
 struct video_writer *video_writer_open(const char *path, enum video_kind kind,
                                        const struct file_info *input, struct error *error);
 bool video_writer_add(struct video_writer *writer, const struct image *picture, double time_s,

@@ -1,6 +1,7 @@
 #include "daemon/ingest/file_loop.h"
 
 #include "daemon/clock.h"
+#include "daemon/log.h"
 
 #include <math.h>
 
@@ -17,6 +18,10 @@ bool file_loop_read(struct file_loop *loop, AVPacket *packet, struct error *erro
     int status = loop->file.container ? video_file_read(&loop->file, packet) : AVERROR_EOF;
     loop->reopened = status == AVERROR_EOF;
     if (loop->reopened) { /* not every format can seek */
+        if (!loop->warned && !video_file_check_whole(&loop->file, loop->path, error)) {
+            log_warning("%s", error->message);
+            loop->warned = true;
+        }
         video_file_close(&loop->file);
         if (!video_file_open(&loop->file, loop->path, error))
             return false;

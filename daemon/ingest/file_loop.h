@@ -12,6 +12,7 @@ struct file_loop {
     double due_s;       /* when to deliver it, on the monotonic clock */
 
     double last_decode_s, lap_offset_s, lap_end_s;
+    bool warned; /* that the file is cut short */
 };
 
 bool file_loop_read(struct file_loop *loop, AVPacket *packet, struct error *error);

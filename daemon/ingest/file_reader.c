@@ -121,6 +121,17 @@ static bool receive(struct file_reader *reader, struct video_frame **out, struct
     return true;
 }
 
+static bool check_end(const struct file_reader *reader, struct error *error)
+{
+    struct error cut;
+    if (!video_file_check_whole(&reader->file, reader->path, &cut))
+        return error_set(error, cut.kind, "%s: its video ends at %.1f s", cut.message,
+                         reader->last_s);
+    return reader->frames > 1 || error_set(error, ERROR_INVALID, "%s holds %s", reader->path,
+                                           reader->frames ? "a single picture, not a video"
+                                                          : "no frame that can be decoded");
+}
+
 bool file_reader_next(struct file_reader *reader, struct video_frame **out, struct error *error)
 {
     *out = NULL;
@@ -130,9 +141,7 @@ bool file_reader_next(struct file_reader *reader, struct video_frame **out, stru
         if (*out)
             return true;
         if (reader->ended)
-            return reader->frames > 0 ||
-                   error_set(error, ERROR_INVALID, "%s holds no frame that can be decoded",
-                             reader->path);
+            return check_end(reader, error);
         if (!feed(reader, error))
             return false;
     }

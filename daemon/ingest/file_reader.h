@@ -26,7 +26,7 @@ struct file_reader *file_reader_open(const struct file_reader_params *params, st
 void file_reader_describe(const struct file_reader *reader, struct file_info *out);
 
 /* Gives the next frame, for the caller to free, or NULL at the end. A damaged stretch is flagged or
- * skipped; a file that cannot be read, or holds no decodable frame, is a failure. */
+ * skipped; a file that cannot be read, is cut short, or has under two frames fails at its end. */
 bool file_reader_next(struct file_reader *reader, struct video_frame **out, struct error *error);
 
 /* As source_report(). */

@@ -16,7 +16,8 @@ static bool decode_first(struct video_file *file, AVFrame *picture)
     AVPacket *packet = av_packet_alloc();
     if (codec) {
         codec->max_pixels = (int64_t)VISION_MAX_SIDE * VISION_MAX_SIDE;
-        codec->err_recognition = AV_EF_EXPLODE; /* half a picture is not a picture */
+        /* Half a picture is no picture. TIFF's decoder knows, and would refuse unknown tags too. */
+        codec->err_recognition = format->codec_id == AV_CODEC_ID_TIFF ? 0 : AV_EF_EXPLODE;
     }
     bool decoded = codec && packet && avcodec_parameters_to_context(codec, format) >= 0 &&
                    avcodec_open2(codec, NULL, NULL) >= 0 && video_file_read(file, packet) >= 0 &&
