@@ -1,6 +1,17 @@
 # shellcheck shell=bash
-# Installing and building, shared by deploy/quickstart, tests/run and .ci/run. Source it from the
+# Installing and building, shared by the scripts in deploy/, tests/ and .ci/. Source it from the
 # root of the repository.
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+# usage STATUS: prints the comment at the top of the running script, and exits.
+usage() {
+  (cd "${OLDPWD:-.}" && sed -n '1d; /^#/!q; s/^# \?//p' "$0") >&$(($1 ? 2 : 1))
+  exit "$1"
+}
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -35,6 +46,5 @@ install_lists() {
 configure() {
   local extra
   read -ra extra <<<"${CMAKE_ARGS:-}"
-  # NVIDIA's packages leave nvcc off the PATH.
-  PATH=$PATH:/usr/local/cuda/bin cmake -S . -B "$1" -G Ninja --log-level=NOTICE "${@:2}" "${extra[@]}"
+  cmake -S . -B "$1" -G Ninja --log-level=NOTICE "${@:2}" "${extra[@]}"
 }
