@@ -8,6 +8,7 @@ set(VIGIL_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,und
 
 include(cmake/compiler.cmake)
 include(cmake/libraries.cmake)
+include(cmake/cuda.cmake)
 
 add_subdirectory(gpu)
 add_subdirectory(config)

@@ -1,7 +1,12 @@
-# The system libraries vigil links, and the optional CUDA Toolkit.
+# The system libraries vigil links.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET libavformat libavcodec libavutil libswscale)
+if(FFMPEG_libavformat_VERSION VERSION_LESS 59.27)
+    set(found ${FFMPEG_libavformat_VERSION})
+    unset(FFMPEG_FOUND CACHE) # so that a newer one is seen next time
+    message(FATAL_ERROR "vigil needs FFmpeg 5.1 or later (libavformat 59.27); this is ${found}")
+endif()
 pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET libturbojpeg)
@@ -10,23 +15,3 @@ pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(MOSQUITTO REQUIRED IMPORTED_TARGET libmosquitto>=2.0)
 pkg_check_modules(JEMALLOC REQUIRED IMPORTED_TARGET jemalloc)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
-
-if(VIGIL_CUDA)
-    include(CheckLanguage)
-    check_language(CUDA)
-endif()
-if(VIGIL_CUDA AND CMAKE_CUDA_COMPILER)
-    # An older Toolkit, such as Debian 12's own, counts as none.
-    find_package(CUDAToolkit 12 QUIET)
-endif()
-if(CUDAToolkit_FOUND)
-    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-        # Machine code for Hopper; the driver compiles the PTX for every other card since Turing.
-        set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
-    endif()
-    enable_language(CUDA)
-    set(VIGIL_HAS_CUDA ON)
-    message(STATUS "Back ends: cuda, cpu")
-else()
-    message(STATUS "Back ends: cpu")
-endif()

@@ -206,9 +206,17 @@ static __host__ __device__ int solved_columns(int radius)
     return (TILE_COLUMNS - 2 * radius) / RUN * RUN;
 }
 
+/* Turing's multiprocessors hold too few threads, and too little shared memory, for several tiles.
+ */
+#if __CUDA_ARCH__ >= 800
+#define RESIDENT_TILES(wanted) (wanted)
+#else
+#define RESIDENT_TILES(wanted) 1
+#endif
+
 /* Each of TILE_COLUMNS x `bands` threads makes the terms of `band_rows` pixels of a column. */
 template <enum vision_flow_method method, bool usual, int bands, int band_rows, int blocks>
-static __global__ void __launch_bounds__(TILE_COLUMNS *bands, blocks)
+static __global__ void __launch_bounds__(TILE_COLUMNS *bands, RESIDENT_TILES(blocks))
     iterate_tile(const __grid_constant__ struct iterate_args args)
 {
     constexpr int tile_rows = bands * band_rows, plane_floats = tile_rows * TILE_COLUMNS;
