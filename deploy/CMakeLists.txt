@@ -24,7 +24,8 @@ install(CODE "
     if(NOT EXISTS \"\$ENV{DESTDIR}/etc/vigil/vigil.conf\")
         file(INSTALL \"${PROJECT_SOURCE_DIR}/config/examples/vigil.conf\" DESTINATION /etc/vigil)
     endif()")
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/vigil.service DESTINATION lib/systemd/system)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/vigil.service systemd/vigil-nvidia.service
+        DESTINATION lib/systemd/system)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_SET_DESTDIR ON)

@@ -63,7 +63,8 @@ def test_the_unit_suits_cuda_and_months_without_an_operator():
     assert "-HUP" in unit["ExecReload"]
     assert unit["StartLimitIntervalSec"] == unit["LimitCORE"] == "0"
     assert int(unit["LimitNOFILE"]) >= 16384
-    assert unit["ExecStartPre"].startswith("-+/usr/bin/nvidia-modprobe --unified-memory")
+    # DevicePolicy binds every command of a unit, so another unit has to make the device files.
+    assert "vigil-nvidia.service" in set(unit["Wants"].split()) & set(unit["After"].split())
     assert not {"PrivateDevices", "ProcSubset", "MemoryDenyWriteExecute"} & set(unit)
 
 
@@ -74,7 +75,8 @@ def test_the_installed_unit_is_valid_and_hardened(tmp_path):
     assert "\nExecStart=/usr/bin/vigil run\n" in unit.read_text()
     unit.write_text(unit.read_text().replace("=/usr/bin/vigil", f"={tmp_path}/usr/bin/vigil"))
 
-    verify = subprocess.run(["systemd-analyze", "verify", "--man=no", unit], capture_output=True)
+    command = ["systemd-analyze", "verify", "--man=no", unit, unit.with_stem("vigil-nvidia")]
+    verify = subprocess.run(command, capture_output=True)
     assert (verify.returncode, verify.stdout + verify.stderr) == (0, b"")
     report = subprocess.check_output(["systemd-analyze", "security", "--offline=yes", unit])
     assert float(re.search(rb"exposure level for \S+ ([\d.]+)", report)[1]) <= 2.5
