@@ -72,13 +72,17 @@ spec:
               nvidia.com/gpu: 1
           startupProbe:
             httpGet: &health {path: /healthz, port: https, scheme: HTTPS}
+            timeoutSeconds: 5
             periodSeconds: 2
             failureThreshold: 60
           readinessProbe:
             httpGet: *health
-          livenessProbe:
+            timeoutSeconds: 5
+          livenessProbe: # as systemd's watchdog: a restart 30 s after /healthz says "stuck"
             httpGet: *health
             timeoutSeconds: 5
+            periodSeconds: 10
+            failureThreshold: 3
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -89,10 +93,12 @@ spec:
             - {name: cameras, mountPath: /etc/vigil/cameras.d, readOnly: true}
             - {name: tls, mountPath: /etc/vigil/tls, readOnly: true}
             - {name: storage, mountPath: /var/lib/vigil}
+            - {name: cache, mountPath: /var/cache/vigil}
       volumes:
         - {name: config, configMap: {name: vigil}}
         - {name: cameras, secret: {secretName: vigil-cameras}}
         - {name: tls, secret: {secretName: vigil-tls}}
+        - {name: cache, emptyDir: {}}
   volumeClaimTemplates:
     - metadata:
         name: storage

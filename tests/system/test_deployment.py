@@ -42,9 +42,24 @@ def test_alerts_and_dashboard_are_valid_and_use_real_metrics(start_daemon, tmp_p
     assert used <= set(re.findall(r"# TYPE (\w+)", metrics))
 
 
-def test_the_kubernetes_configuration_passes_the_check(tmp_path):
+def kubernetes_objects():
     documents = yaml.safe_load_all((DEPLOY / "kubernetes/vigil.yaml").read_text())
-    by_kind = {document["kind"]: document for document in documents}
+    return {document["kind"]: document for document in documents}
+
+
+def test_a_pod_has_the_watchdog_and_the_kernel_cache_that_the_unit_has():
+    (container,) = kubernetes_objects()["StatefulSet"]["spec"]["template"]["spec"]["containers"]
+    probe = container["livenessProbe"]
+    assert probe["httpGet"]["path"] == "/healthz"
+    patience_s = probe["periodSeconds"] * probe["failureThreshold"]
+    assert f"\nWatchdogSec={patience_s}\n" in (DEPLOY / "systemd/vigil.service.in").read_text()
+
+    cache = re.search(r"CUDA_CACHE_PATH=(\S+)", (DEPLOY / "Containerfile").read_text())[1]
+    assert cache in [m["mountPath"] for m in container["volumeMounts"] if not m.get("readOnly")]
+
+
+def test_the_kubernetes_configuration_passes_the_check(tmp_path):
+    by_kind = kubernetes_objects()
     spec = by_kind["StatefulSet"]["spec"]
     assert spec["template"]["spec"]["containers"][0]["args"][-1] == f"$(INDEX)/{spec['replicas']}"
 
