@@ -3,6 +3,7 @@
 #include "daemon/clock.h"
 #include "daemon/log.h"
 #include "daemon/store/event_table.h"
+#include "daemon/store/schema.h"
 #include "daemon/store/segment_table.h"
 
 #include <errno.h>
@@ -14,54 +15,9 @@
 #include <unistd.h>
 
 enum {
-    SCHEMA_VERSION = 1,
     /* Reading a larger file whole would delay the start; its damage shows when it is touched. */
     CHECK_AT_START_PAGES = 16384,
 };
-
-static const char schema[] =
-    "CREATE TABLE state(clock REAL, wall REAL, clip_bytes INTEGER, clip_seconds REAL);"
-    "CREATE TABLE cursors(name TEXT PRIMARY KEY, sequence INTEGER);"
-
-    /* `cells` has a bit for each cell of an 8 x 8 grid that an object touched. The video columns
-     * are on the store's clock. */
-    "CREATE TABLE events(id INTEGER PRIMARY KEY AUTOINCREMENT, camera TEXT, type TEXT, rule TEXT,"
-    " start_time REAL, end_time REAL, open INTEGER, objects BLOB, x REAL, y REAL, width REAL,"
-    " height REAL, direction TEXT, kind TEXT, shift_x REAL, shift_y REAL, cells INTEGER,"
-    " video_start REAL, video_end REAL, written REAL);"
-    /* Every filter on one camera is answered from this index alone, in the order of the ids. */
-    "CREATE INDEX events_by_camera"
-    " ON events(camera, id, start_time, end_time, open, type, rule, direction, cells);"
-    "CREATE INDEX events_by_type ON events(type);"
-    "CREATE INDEX events_open ON events(open) WHERE open;"
-    /* The ids of the events that start or end in each hour: turns times into a range of ids. */
-    "CREATE TABLE spans(hour INTEGER PRIMARY KEY, first_id INTEGER, last_id INTEGER);"
-    "CREATE TABLE log(sequence INTEGER PRIMARY KEY AUTOINCREMENT, event INTEGER, ended INTEGER);"
-    "CREATE INDEX log_by_event ON log(event);"
-    "CREATE TABLE snapshots(event INTEGER PRIMARY KEY, jpeg BLOB);"
-    "CREATE TRIGGER event_deleted AFTER DELETE ON events BEGIN"
-    " DELETE FROM log WHERE event = old.id; DELETE FROM snapshots WHERE event = old.id; END;"
-
-    "CREATE TABLE trails(camera TEXT, time REAL, object INTEGER, samples BLOB,"
-    " PRIMARY KEY(camera, time, object)) WITHOUT ROWID;"
-    /* An hour of fewer than 64 pieces is as quick to read as its sum, and smaller. */
-    "CREATE TABLE hours(camera TEXT, hour INTEGER, unsummed INTEGER, written REAL, heat BLOB,"
-    " UNIQUE(camera, hour));"
-    "CREATE INDEX hours_by_age ON hours(written);"
-    "CREATE INDEX hours_to_sum ON hours(hour) WHERE unsummed >= 64;"
-
-    "CREATE TABLE segments(camera TEXT, name TEXT, start REAL, end REAL, bytes INTEGER,"
-    " open INTEGER, UNIQUE(camera, name));"
-    "CREATE INDEX segments_by_camera ON segments(camera, end, start);"
-    "CREATE INDEX segments_by_age ON segments(end);"
-    "CREATE TRIGGER segment_added AFTER INSERT ON segments BEGIN UPDATE state SET"
-    " clip_bytes = clip_bytes + new.bytes, clip_seconds = clip_seconds + new.end - new.start; END;"
-    "CREATE TRIGGER segment_grown AFTER UPDATE ON segments BEGIN UPDATE state SET"
-    " clip_bytes = clip_bytes + new.bytes - old.bytes,"
-    " clip_seconds = clip_seconds + new.end - old.end; END;"
-    "CREATE TRIGGER segment_deleted AFTER DELETE ON segments BEGIN UPDATE state SET"
-    " clip_bytes = clip_bytes - old.bytes, clip_seconds = clip_seconds - old.end + old.start; END;"
-    "PRAGMA user_version = 1;";
 
 double store_clock_s(const struct store *store)
 {
@@ -100,11 +56,11 @@ static bool follows_damaged_database(const struct store *store)
     return faccessat(store->folder, "damaged", F_OK, 0) == 0;
 }
 
-static void create_schema(struct store *store)
+static void fill_new_database(struct store *store)
 {
     struct sql *sql = &store->sql;
-    sql_script(sql, schema);
-    sql_run(sql, "INSERT INTO state VALUES(?1, ?1, 0, 0)", "d", clock_wall_s());
+    sql_run(sql, "INSERT INTO state(clock, wall, clip_bytes, clip_seconds) VALUES(?1, ?1, 0, 0)",
+            "d", clock_wall_s());
     /* A damaged file cannot say which ids it gave out, but they were fewer than one per ms. */
     if (follows_damaged_database(store))
         sql_run(sql, "INSERT INTO sqlite_sequence VALUES('events', ?1), ('log', ?1)", "l",
@@ -162,8 +118,9 @@ static bool try_open(struct store *store, struct error *error)
     sql_script(sql, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                     "PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY;"
                     "PRAGMA cache_size = -16384; BEGIN");
+    schema_migrate(sql, (int)version);
     if (!version)
-        create_schema(store);
+        fill_new_database(store);
     resume_clock(store);
     int left_open = event_table_recover(store);
     segment_table_recover(store);

@@ -31,9 +31,10 @@ static void newer_format_is_refused_and_untouched(void **state)
     struct store_rig *rig = *state;
     rig_event(rig, (struct event){0});
     rig_close(rig);
-    rig_sql("PRAGMA user_version = 2");
+    rig_sql("PRAGMA user_version = 99");
     struct error error;
-    assert_eventually(!store_open(&rig->settings, &error) && strstr(error.message, "has format 2"));
+    assert_eventually(!store_open(&rig->settings, &error) &&
+                      strstr(error.message, "has format 99"));
     assert_int_equal(rig_sql("SELECT count(*) FROM events"), 1);
 }
 
