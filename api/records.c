@@ -30,6 +30,12 @@ const char *const tamper_kind_names[TAMPER_KIND_COUNT] = {
     [TAMPER_FROZEN] = "frozen",
 };
 
+const char *const outage_ending_names[OUTAGE_ENDING_COUNT] = {
+    [ENDED_BY_RECOVERY] = "recovery",
+    [ENDED_BY_STOP] = "stop",
+    [ENDED_BY_CRASH] = "crash",
+};
+
 const char *const camera_state_names[CAMERA_STATE_COUNT] = {
     [CAMERA_CONNECTING] = "connecting",   [CAMERA_WAITING_KEYFRAME] = "waiting_keyframe",
     [CAMERA_ONLINE] = "online",           [CAMERA_OFFLINE] = "offline",

@@ -12,6 +12,7 @@ enum {
     TRACKS_MAX_OBJECTS = 128,
     TRACKS_MAX_REJECTED = 64,
     OBJECT_MAX_PATH = 32,
+    EVENT_CAUSE_SIZE = 512,
     EVENT_MAX_OBJECTS = 1024, /* a full event ends, and a new one continues it */
 };
 
@@ -100,10 +101,19 @@ enum tamper_kind {
     TAMPER_KIND_COUNT,
 };
 
+enum outage_ending {
+    ENDED_BY_NONE,
+    ENDED_BY_RECOVERY,
+    ENDED_BY_STOP, /* of the daemon or the camera, which was still offline */
+    ENDED_BY_CRASH,
+    OUTAGE_ENDING_COUNT,
+};
+
 struct event_detail {
-    enum crossing direction; /* line */
-    enum tamper_kind kind;   /* tamper */
-    struct point shift;      /* tamper: moved */
+    enum crossing direction;     /* line */
+    enum tamper_kind kind;       /* tamper */
+    struct point shift;          /* tamper: moved */
+    enum outage_ending ended_by; /* offline */
 };
 
 struct event {
@@ -116,6 +126,7 @@ struct event {
     double end_time; /* the last time it was known to hold; reported as null while open */
     struct box box;
     struct event_detail detail;
+    char cause[EVENT_CAUSE_SIZE]; /* offline: the camera's error at the start */
     bool has_snapshot, has_clip;
     int object_count;
     uint32_t objects[EVENT_MAX_OBJECTS]; /* last, so that a copy can leave out the unused ones */
@@ -152,5 +163,6 @@ extern const char *const rejection_names[REJECTION_COUNT];
 extern const char *const event_type_names[EVENT_TYPE_COUNT];
 extern const char *const crossing_names[CROSSING_COUNT];
 extern const char *const tamper_kind_names[TAMPER_KIND_COUNT];
+extern const char *const outage_ending_names[OUTAGE_ENDING_COUNT];
 extern const char *const camera_state_names[CAMERA_STATE_COUNT];
 extern const char *const wakefulness_names[WAKEFULNESS_COUNT];

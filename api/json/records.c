@@ -111,8 +111,9 @@ static json_t *calendar_json(double time)
     return json_sprintf("%s.%03lldZ", date, milliseconds % 1000);
 }
 
-static json_t *detail_json(const struct event_detail *detail)
+static json_t *detail_json(const struct event *event)
 {
+    const struct event_detail *detail = &event->detail;
     json_t *json = json_object();
     if (detail->direction != CROSSING_NONE)
         json_put(&json, "direction", json_string(crossing_names[detail->direction]));
@@ -120,6 +121,10 @@ static json_t *detail_json(const struct event_detail *detail)
         json_put(&json, "kind", json_string(tamper_kind_names[detail->kind]));
     if (detail->kind == TAMPER_MOVED)
         json_put(&json, "shift", point_json(detail->shift));
+    if (event->cause[0])
+        json_put(&json, "cause", json_text(event->cause));
+    if (!event->open && detail->ended_by != ENDED_BY_NONE)
+        json_put(&json, "ended_by", json_string(outage_ending_names[detail->ended_by]));
     return json;
 }
 
@@ -137,7 +142,7 @@ json_t *event_json(const struct event *event, enum time_base base)
     json_put(&json, "end_time", event->open ? json_null() : time_json(event->end_time));
     json_put(&json, "objects", objects);
     json_put(&json, "box", box_json(event->box));
-    json_put(&json, "detail", detail_json(&event->detail));
+    json_put(&json, "detail", detail_json(event));
     if (base == TIME_UNIX) {
         json_put(&json, "started_at", calendar_json(event->start_time));
         json_put(&json, "ended_at", event->open ? json_null() : calendar_json(event->end_time));

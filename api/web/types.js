@@ -45,7 +45,7 @@
  * @property {number} start_time
  * @property {number | null} end_time
  * @property {number[]} objects
- * @property {{ direction?: string, kind?: string }} detail
+ * @property {{ direction?: string, kind?: string, cause?: string, ended_by?: string }} detail
  * @property {boolean} has_snapshot
  * @property {boolean} has_clip
  * @property {{ object: number, points: Point[] }[]} [paths]

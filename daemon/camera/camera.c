@@ -151,8 +151,7 @@ static void judge_state(const struct camera *camera, struct source_status *sourc
         return;
     source->state = camera->failure.kind == ERROR_NONE ? CAMERA_CONNECTING : CAMERA_OFFLINE;
     if (source->state == CAMERA_OFFLINE)
-        snprintf(source->error, sizeof source->error, "cannot analyse its frames: %s",
-                 camera->failure.message);
+        snprintf(source->error, sizeof source->error, "%s", camera->failure.message);
 }
 
 void camera_status(struct camera *camera, struct camera_status *out)

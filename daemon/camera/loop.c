@@ -144,24 +144,25 @@ static void take_frame(struct camera *camera, struct video_frame *frame)
     if (frame->reconnected)
         end_events(camera);
     struct error error = camera->failure;
-    double now_s = clock_monotonic_s(), wall_s = frame->wall_s;
+    double now_s = clock_monotonic_s();
     if (now_s >= camera->retry_analysis_s) {
         if (analyze(camera, frame, &error)) {
-            outage_end(&camera->outage, camera->store, wall_s);
+            outage_end(&camera->outage, camera->store, ENDED_BY_RECOVERY);
             return;
         }
+        error_set(&error, error.kind, "cannot analyse its frames: %s", error.message);
         camera->retry_analysis_s = now_s + FAILURE_PAUSE_S;
     }
 
     video_frame_free(frame);
     if (camera->failure.kind == ERROR_NONE)
-        log_error("%s: cannot analyse its frames: %s", camera->name, error.message);
+        log_error("%s: %s", camera->name, error.message);
     end_events(camera);
-    outage_hold(&camera->outage, camera->store, wall_s);
     pthread_mutex_lock(&camera->published);
     camera->failure = error;
     camera->statistics.frames_failed++;
     pthread_mutex_unlock(&camera->published);
+    outage_begin(&camera->outage, camera->store, error.message);
 }
 
 /* A poisoned context stops NVDEC too, and then no analysis runs that would notice it. */
@@ -184,7 +185,7 @@ static void check_silence(struct camera *camera)
         check_device(camera);
         camera->check_device_s = clock_monotonic_s() + DEVICE_CHECK_S;
     }
-    outage_hold(&camera->outage, camera->store, clock_wall_s());
+    outage_begin(&camera->outage, camera->store, source.error);
 }
 
 void *camera_loop(void *argument)
@@ -202,6 +203,6 @@ void *camera_loop(void *argument)
             check_silence(camera);
     }
     end_events(camera);
-    outage_end(&camera->outage, camera->store, clock_wall_s());
+    outage_end(&camera->outage, camera->store, ENDED_BY_STOP);
     return NULL;
 }

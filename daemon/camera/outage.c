@@ -1,37 +1,37 @@
 #include "daemon/camera/outage.h"
 
-#include <math.h>
+#include "daemon/clock.h"
+
+#include <stdio.h>
 
 /* The scene's keys count up from 1 and never reach these. */
 static const uint64_t FIRST_KEY = UINT64_C(1) << 62;
-/* How far off the end of an outage may be after a crash. */
-static const double UPDATE_INTERVAL_S = 10;
 
-static void report(struct outage *outage, struct store_camera *store, enum event_phase phase,
-                   double wall_s)
+void outage_begin(struct outage *outage, struct store_camera *store, const char *cause)
 {
     struct event *event = &outage->change.event;
-    outage->change.phase = phase;
-    event->open = phase != EVENT_ENDED;
-    event->end_time = fmax(wall_s, event->start_time);
+    if (event->open)
+        return;
+    outage->started_s = clock_monotonic_s();
+    outage->change = (struct event_change){
+        .phase = EVENT_STARTED,
+        .key = FIRST_KEY + outage->count++,
+        .event = {.type = EVENT_OFFLINE, .open = true, .box = {0, 0, 1, 1}},
+    };
+    event->start_time = event->end_time = clock_wall_s();
+    snprintf(event->cause, sizeof event->cause, "%s", cause);
     store_camera_update(store, NULL, &outage->change, 1);
 }
 
-void outage_hold(struct outage *outage, struct store_camera *store, double wall_s)
+void outage_end(struct outage *outage, struct store_camera *store, enum outage_ending ended_by)
 {
-    if (!outage->change.event.open) {
-        outage->change = (struct event_change){
-            .key = FIRST_KEY + outage->count++,
-            .event = {.type = EVENT_OFFLINE, .start_time = wall_s, .box = {0, 0, 1, 1}},
-        };
-        report(outage, store, EVENT_STARTED, wall_s);
-    } else if (wall_s >= outage->change.event.end_time + UPDATE_INTERVAL_S) {
-        report(outage, store, EVENT_UPDATED, wall_s);
-    }
-}
-
-void outage_end(struct outage *outage, struct store_camera *store, double wall_s)
-{
-    if (outage->change.event.open)
-        report(outage, store, EVENT_ENDED, wall_s);
+    struct event *event = &outage->change.event;
+    if (!event->open)
+        return;
+    outage->change.phase = EVENT_ENDED;
+    event->open = false;
+    /* The wall clock may have been set meanwhile. */
+    event->end_time = event->start_time + (clock_monotonic_s() - outage->started_s);
+    event->detail.ended_by = ended_by;
+    store_camera_update(store, NULL, &outage->change, 1);
 }

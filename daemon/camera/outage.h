@@ -6,11 +6,12 @@
 /* Starts zeroed. */
 struct outage {
     uint64_t count;
+    double started_s; /* monotonic */
     struct event_change change;
 };
 
-/* Starts an event, or extends the open one to `wall_s`. */
-void outage_hold(struct outage *outage, struct store_camera *store, double wall_s);
+/* Starts an event now, unless one is open. `cause` holds no secret. */
+void outage_begin(struct outage *outage, struct store_camera *store, const char *cause);
 
 /* Ends the open event, if there is one. */
-void outage_end(struct outage *outage, struct store_camera *store, double wall_s);
+void outage_end(struct outage *outage, struct store_camera *store, enum outage_ending ended_by);

@@ -22,8 +22,8 @@ static void *take_signals(void *unused)
         *(number == SIGHUP ? &reload_requested : &stop_requested) = true;
         eventfd_write(wake_descriptor, 1);
     }
-    struct timespec limit = clock_timespec(clock_monotonic_s() + STOP_LIMIT_S);
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &limit, NULL);
+    struct timespec limit = clock_timespec(STOP_LIMIT_S);
+    nanosleep(&limit, NULL);
     _exit(failed ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 

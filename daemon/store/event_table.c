@@ -44,18 +44,19 @@ static void write_event(struct store *store, const void *payload, size_t size)
     int64_t id = find_id(sql, record->token);
     sql_run(sql,
             "INSERT INTO events(id, camera, type, rule, start_time, end_time, open, objects,"
-            " direction, kind, shift_x, shift_y, cells, video_start, video_end, written)"
-            " VALUES(nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            " direction, kind, shift_x, shift_y, cells, video_start, video_end, written, cause,"
+            " ended_by) VALUES(nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
             " ON CONFLICT DO UPDATE SET (start_time, end_time, open, objects, direction, kind,"
-            " shift_x, shift_y, cells, video_end, written) ="
-            " (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?15, ?16)",
-            "lsssddibssddlddd", id, event->camera, event_type_names[event->type],
+            " shift_x, shift_y, cells, video_end, written, ended_by) ="
+            " (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?15, ?16, ?18)",
+            "lsssddibssddldddss", id, event->camera, event_type_names[event->type],
             event->rule[0] ? event->rule : NULL, event->start_time, event->end_time, event->open,
             event->objects, (size_t)event->object_count * sizeof *event->objects,
             crossing_names[event->detail.direction], tamper_kind_names[event->detail.kind],
             event->detail.shift.x, event->detail.shift.y, (int64_t)record->cells,
             record->video_start_s + store->clock_offset_s,
-            record->video_end_s + store->clock_offset_s, now_s);
+            record->video_end_s + store->clock_offset_s, now_s,
+            event->cause[0] ? event->cause : NULL, outage_ending_names[event->detail.ended_by]);
     if (!id) {
         id = sqlite3_last_insert_rowid(sql->database);
         sql_run(sql, "INSERT INTO tokens VALUES(?, ?, ?, NULL)", "lll",
@@ -116,7 +117,8 @@ int event_table_recover(struct store *store)
                     "CREATE INDEX temp.tokens_by_age ON tokens(ended);"
                     /* No frame renews an offline event, but it held while the daemon lived. */
                     "UPDATE events INDEXED BY events_open"
-                    " SET end_time = end_time + max(0, (SELECT clock FROM state) - written)"
+                    " SET ended_by = 'crash',"
+                    " end_time = end_time + max(0, (SELECT clock FROM state) - written)"
                     " WHERE open AND type = 'offline';");
     int count = 0;
     sqlite3_stmt *row = sql_query(sql, "SELECT id, end_time FROM events WHERE open", "");
@@ -156,10 +158,12 @@ void event_from_row(sqlite3_stmt *row, struct event *out)
                 column_float(row, 11)},
         .detail = {.direction = name_index(row, 12, crossing_names, CROSSING_COUNT),
                    .kind = name_index(row, 13, tamper_kind_names, TAMPER_KIND_COUNT),
-                   .shift = {column_float(row, 14), column_float(row, 15)}},
+                   .shift = {column_float(row, 14), column_float(row, 15)},
+                   .ended_by = name_index(row, 17, outage_ending_names, OUTAGE_ENDING_COUNT)},
     };
     snprintf(out->camera, sizeof out->camera, "%s", sql_text(row, 1));
     snprintf(out->rule, sizeof out->rule, "%s", sql_text(row, 3));
+    snprintf(out->cause, sizeof out->cause, "%s", sql_text(row, 16));
     out->object_count =
         (int)(sql_bytes(row, 7, out->objects, sizeof out->objects) / sizeof *out->objects);
 }

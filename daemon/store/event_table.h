@@ -31,10 +31,10 @@ int event_table_recover(struct store *store);
 /* What event_from_row() reads, for a query in which the table `events` is called `e`. */
 #define EVENT_COLUMNS                                                                        \
     "e.id, e.camera, e.type, e.rule, e.start_time, e.end_time, e.open, e.objects, e.x, e.y," \
-    " e.width, e.height, e.direction, e.kind, e.shift_x, e.shift_y"
+    " e.width, e.height, e.direction, e.kind, e.shift_x, e.shift_y, e.cause, e.ended_by"
 
 enum {
-    EVENT_COLUMN_COUNT = 16
+    EVENT_COLUMN_COUNT = 18
 };
 
 /* All but `has_snapshot` and `has_clip`, which event_find_evidence() looks up. */

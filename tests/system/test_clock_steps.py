@@ -12,7 +12,9 @@ LIBRARY = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}/faketime/libfaketim
 YEAR_S = 365 * 86400
 
 
-def test_steps_in_both_directions_lose_and_disturb_nothing(start_daemon, tmp_path):
+@pytest.fixture
+def clock(tmp_path):
+    """The daemon's environment, and a function that sets its clock."""
     offset_file = tmp_path / "offset"
 
     def step_to(offset_s):
@@ -31,6 +33,37 @@ def test_steps_in_both_directions_lose_and_disturb_nothing(start_daemon, tmp_pat
         "NO_FAKE_STAT": "1",
         "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
     }
+    return fake, step_to
+
+
+@pytest.mark.parametrize(
+    ("ending", "step_s"), [("stop", YEAR_S), ("stop", -YEAR_S), ("crash", YEAR_S)]
+)
+def test_an_outage_keeps_its_length_and_says_how_it_ended(start_daemon, clock, ending, step_s):
+    fake, step_to = clock
+    began = time.monotonic()
+    daemon = start_daemon({"dead": f"rtsp://127.0.0.1:{host.free_port()}/none"}, env=fake)
+    outage = daemon.wait_event(type="offline")
+    assert outage["detail"] == {"cause": daemon.camera("dead")["error"]}
+    step_to(step_s)
+    # Another event makes the store write after the step.
+    time.sleep(0.2)
+    daemon.write_camera("later", f"rtsp://127.0.0.1:{host.free_port()}/none")
+    daemon.wait_event(camera="later")
+    {"stop": daemon.stop, "crash": daemon.kill}[ending]()
+    longest_s = time.monotonic() - began
+
+    daemon.start(env=fake)
+    ended = daemon.get(f"events/{outage['id']}").json()
+    assert ended["detail"] == {**outage["detail"], "ended_by": ending}
+    assert 0.1 < ended["end_time"] - ended["start_time"] < longest_s
+    with daemon.send("GET", "events/stream", headers={"Last-Event-ID": "0"}) as stream:
+        start = next(m["data"] for m in api.messages(stream) if m.get("event") == "start")
+    assert start["detail"] == outage["detail"]
+
+
+def test_steps_in_both_directions_lose_and_disturb_nothing(start_daemon, clock):
+    fake, step_to = clock
     daemon = start_daemon({"gate": evidence.busy_camera()}, {"storage": {"keep": "1d"}}, env=fake)
     stream = daemon.send("GET", "events/stream", headers={"Last-Event-ID": "0"})
 

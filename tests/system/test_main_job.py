@@ -109,7 +109,9 @@ def test_a_killed_camera_goes_offline_and_comes_back(daemon, servers):
     after = daemon.wait_frames("gate", 3)
     assert "no video" not in " ".join(daemon.get("status").json()["problems"])
     assert (after["error"], after["reconnects"]) == (None, before["reconnects"] + 1)
-    assert daemon.wait_event(ended=True, camera="gate", type="offline")["id"] == outage["id"]
+    ended = daemon.wait_event(ended=True, camera="gate", type="offline")
+    assert ended["id"] == outage["id"]
+    assert ended["detail"] == {"cause": outage["detail"]["cause"], "ended_by": "recovery"}
 
 
 def test_events_survive_a_restart(daemon):
