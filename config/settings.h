@@ -118,6 +118,7 @@ struct camera_settings {
     bool tamper;
     bool clips;
     double pre_roll_s;
+    double keep_s; /* negative: that of the storage settings */
 
     enum stereo_layout stereo;
     double focal_length; /* in widths of one view; 0 when unknown */

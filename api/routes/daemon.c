@@ -62,6 +62,7 @@ static json_t *storage_json(const struct storage_status *storage)
     json_put(&json, "keep", time_json(storage->keep_s));
     json_put(&json, "clip_hours",
              storage->clip_hours > 0 ? json_rounded(storage->clip_hours, 2) : json_null());
+    json_put(&json, "shortfall", json_text(storage->shortfall));
     json_put(&json, "error", json_text(storage->problem));
     return json;
 }

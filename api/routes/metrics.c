@@ -147,6 +147,8 @@ static void write_storage(FILE *out, const struct storage_status *storage)
 {
     single(out, "storage_used_bytes", storage->used_bytes, "Space in use.");
     single(out, "storage_max_bytes", storage->max_bytes, "The max_size setting.");
+    single(out, "storage_shortfall", *storage->shortfall != 0,
+           "Whether the history is shorter than keep.");
     single(out, "storage_error", *storage->problem != 0, "Whether storage reports a problem.");
     struct family family = begin(out, "events_total", "Events that started.");
     for (int type = 0; type < EVENT_TYPE_COUNT; type++)

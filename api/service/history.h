@@ -6,8 +6,13 @@
 
 #include <stddef.h>
 
+enum {
+    SHORTFALL_SIZE = 512
+};
+
 struct storage_status {
-    char problem[512]; /* what is degraded, as a sentence; empty for nothing */
+    char problem[512];              /* what is degraded, as a sentence; empty for nothing */
+    char shortfall[SHORTFALL_SIZE]; /* why the history is shorter than `keep`; empty if it is not */
     uint64_t used_bytes, max_bytes;
     double keep_s;
     double clip_hours; /* how many hours of clips fit in max_bytes; 0 while unknown */

@@ -88,6 +88,25 @@ static int make_plans(const struct daemon *daemon, const struct config *config,
     return count;
 }
 
+/* From the plans and not the running cameras, because one that is off has a history too. */
+static bool configure_store(struct daemon *daemon, const struct camera_plan *plans, int count,
+                            struct error *error)
+{
+    struct camera_keep *keeps = calloc(count + 1, sizeof *keeps);
+    if (!keeps)
+        return error_no_memory(error);
+    int known = 0;
+    for (int i = 0; i < count; i++) {
+        if (!plans[i].settings)
+            continue;
+        snprintf(keeps[known].camera, NAME_SIZE, "%s", plans[i].name);
+        keeps[known++].keep_s = plans[i].settings->keep_s;
+    }
+    store_configure(daemon->store, &daemon->settings.storage, keeps, known);
+    free(keeps);
+    return true;
+}
+
 bool plans_apply(struct daemon *daemon, const struct config *config, struct error *error)
 {
     int unsaved = 0;
@@ -96,10 +115,12 @@ bool plans_apply(struct daemon *daemon, const struct config *config, struct erro
     struct camera_settings *sources = read_sources(daemon, error);
     struct camera_plan *plans =
         calloc(daemon->launch.source_count + config->camera_count + unsaved + 1, sizeof *plans);
-    bool ok =
-        sources && (plans ? supervisor_apply(daemon->supervisor, plans,
-                                             make_plans(daemon, config, sources, plans), error)
-                          : error_no_memory(error));
+    bool ok = sources && (plans || error_no_memory(error));
+    if (ok) {
+        int count = make_plans(daemon, config, sources, plans);
+        ok = configure_store(daemon, plans, count, error) &&
+             supervisor_apply(daemon->supervisor, plans, count, error);
+    }
     free(plans);
     free(sources);
     return ok && check_names(daemon, config, error);

@@ -113,10 +113,10 @@ static void apply_daemon_settings(struct daemon *daemon, const struct daemon_set
 {
     struct daemon_settings *settings = &daemon->settings;
     settings->log_level = wanted->log_level;
-    /* Limits that are meant for another folder must not delete from this one. */
+    /* Limits that are meant for another folder must not delete from this one. They reach the
+     * store in plans_apply(), together with the cameras' own. */
     if (strcmp(settings->storage.directory, wanted->storage.directory) == 0)
         settings->storage = wanted->storage;
-    store_configure(daemon->store, &settings->storage);
     settings->mqtt = wanted->mqtt;
     settings->webhook = wanted->webhook;
     notifier_configure(daemon->notifier, settings);

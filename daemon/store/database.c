@@ -3,6 +3,7 @@
 #include "daemon/clock.h"
 #include "daemon/log.h"
 #include "daemon/store/event_table.h"
+#include "daemon/store/numbering.h"
 #include "daemon/store/schema.h"
 #include "daemon/store/segment_table.h"
 
@@ -34,51 +35,45 @@ static void publish_log_end(struct store *store, int64_t end)
     pthread_mutex_unlock(&store->mutex);
 }
 
-static int64_t read_log_end(struct sql *sql)
+int64_t database_used_bytes(struct sql *sql)
 {
-    return sql_run(sql, "SELECT seq FROM sqlite_sequence WHERE name = 'log'", "");
+    int64_t pages =
+        sql_run(sql, "PRAGMA page_count", "") - sql_run(sql, "PRAGMA freelist_count", "");
+    return pages * DATABASE_PAGE_BYTES + sql_run(sql, "SELECT clip_bytes FROM state", "");
 }
 
 bool database_commit(struct store *store)
 {
     struct sql *sql = &store->sql;
-    sql_run(sql, "UPDATE state SET clock = ?, wall = ?", "dd", store_clock_s(store),
-            clock_wall_s());
-    int64_t end = read_log_end(sql);
+    sql_run(sql, "UPDATE state SET clock = ?, wall = ?, floor_bytes = ?", "ddl",
+            store_clock_s(store), clock_wall_s(), store->floor_bytes);
+    int64_t end = numbering_last(sql);
     sql_run(sql, "COMMIT", "");
-    if (!sql->failure)
-        publish_log_end(store, end);
-    return !sql->failure;
-}
-
-static bool follows_damaged_database(const struct store *store)
-{
-    return faccessat(store->folder, "damaged", F_OK, 0) == 0;
-}
-
-static void fill_new_database(struct store *store)
-{
-    struct sql *sql = &store->sql;
-    sql_run(sql, "INSERT INTO state(clock, wall, clip_bytes, clip_seconds) VALUES(?1, ?1, 0, 0)",
-            "d", clock_wall_s());
-    /* A damaged file cannot say which ids it gave out, but they were fewer than one per ms. */
-    if (follows_damaged_database(store))
-        sql_run(sql, "INSERT INTO sqlite_sequence VALUES('events', ?1), ('log', ?1)", "l",
-                (int64_t)(clock_wall_s() * 1000));
+    if (sql->failure)
+        return false;
+    numbering_note(store, end);
+    publish_log_end(store, end);
+    return true;
 }
 
 /* Only the wall clock knows how long the daemon was stopped, and it may be wrong by years. So a
- * stop ages the history by at most a tenth of `keep`. */
-static void resume_clock(struct store *store)
+ * stop ages the history by at most a tenth of the shortest `keep` that has events. */
+static void resume_state(struct store *store)
 {
     pthread_mutex_lock(&store->mutex);
-    double longest_stop_s = store->keep_s / 10;
+    double keep_s = store->keep_s;
     pthread_mutex_unlock(&store->mutex);
-    sqlite3_stmt *row = sql_query(&store->sql, "SELECT clock, wall FROM state", "");
+    sqlite3_stmt *row =
+        sql_query(&store->sql,
+                  "SELECT clock, wall, floor_bytes, (SELECT min(ifnull(keep, ?)) FROM cameras"
+                  " WHERE EXISTS (SELECT 1 FROM events WHERE camera = name)) FROM state",
+                  "d", keep_s);
     while (sql_row(&store->sql, row)) {
         double stopped_s = clock_wall_s() - sqlite3_column_double(row, 1);
+        double longest_stop_s = sqlite3_column_double(row, 3) / 10;
         store->clock_offset_s = sqlite3_column_double(row, 0) - clock_monotonic_s() +
                                 fmin(fmax(stopped_s, 0), longest_stop_s);
+        store->floor_bytes = sqlite3_column_int64(row, 2);
     }
 }
 
@@ -109,9 +104,9 @@ static bool try_open(struct store *store, struct error *error)
                          "or use another storage directory",
                          store->database_path, (int)version, SCHEMA_VERSION);
     if (version)
-        publish_log_end(store, read_log_end(sql));
+        publish_log_end(store, numbering_last(sql));
     else
-        sql_script(sql, "PRAGMA auto_vacuum = INCREMENTAL");
+        sql_script(sql, "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL");
     if (!store->pages_checked)
         check_pages(sql);
     store->pages_checked |= !sql->failure;
@@ -120,8 +115,11 @@ static bool try_open(struct store *store, struct error *error)
                     "PRAGMA cache_size = -16384; BEGIN");
     schema_migrate(sql, (int)version);
     if (!version)
-        fill_new_database(store);
-    resume_clock(store);
+        sql_run(sql,
+                "INSERT INTO state(clock, wall, clip_bytes, clip_seconds) VALUES(?1, ?1, 0, 0)",
+                "d", clock_wall_s());
+    resume_state(store);
+    numbering_resume(store, (int)version);
     int left_open = event_table_recover(store);
     segment_table_recover(store);
     if (!database_commit(store))

@@ -52,6 +52,7 @@ void store_status(struct store *store, struct storage_status *out)
             av_strlcatf(out->problem, sizeof out->problem, "%s%s", out->problem[0] ? "; " : "",
                         store->problems[i]);
     }
+    memcpy(out->shortfall, store->shortfall, sizeof out->shortfall);
     out->used_bytes = (uint64_t)store->used_bytes;
     out->max_bytes = (uint64_t)store->max_bytes;
     out->keep_s = store->keep_s;

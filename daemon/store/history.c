@@ -66,7 +66,7 @@ static bool read_snapshot(struct sql *sql, int64_t id, uint8_t **bytes, size_t *
     if (!sql_row(sql, row))
         return error_set(
             error, ERROR_NOT_FOUND,
-            "event %" PRId64 " has no snapshot: none was taken, or max_size evicted it", id);
+            "event %" PRId64 " has no snapshot: none was taken, or it was evicted for room", id);
     size_t capacity = (size_t)sqlite3_column_bytes(row, 0);
     if (!(*bytes = malloc(capacity + 1)))
         return error_no_memory(error);

@@ -1,219 +1,200 @@
 #include "daemon/store/retention.h"
 
+#include "daemon/log.h"
 #include "daemon/store/database.h"
+#include "daemon/store/eviction.h"
+#include "daemon/store/expiry.h"
 #include "daemon/store/heat.h"
 #include "daemon/store/segment_table.h"
 
+#include <libavutil/avstring.h>
 #include <libavutil/common.h>
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/statvfs.h>
-#include <unistd.h>
-
-/* The most that one round deletes, so that new events never wait long. */
-enum {
-    EVENTS_PER_ROUND = 500,
-    FILES_PER_ROUND = 64,
-    SNAPSHOTS_PER_ROUND = 64,
-    HOURS_PER_ROUND = 16,
-};
 
 /* Kept free on the disk, so that events can be written after video has filled the rest. */
 static const int64_t RESERVE_BYTES = 256 << 20;
 /* An idle store still saves its clock this often, which dates a crash. */
 static const double HEARTBEAT_S = 60;
 
-struct round {
-    struct store *store;
-    struct sql *sql;
-    double cutoff_s; /* on the store's clock */
-    bool unfinished;
+struct disk {
+    int64_t free_bytes, reserve_bytes;
 };
 
-static int64_t database_bytes(struct sql *sql)
+static int64_t spare_bytes(struct disk disk)
 {
-    return (sql_run(sql, "PRAGMA page_count", "") - sql_run(sql, "PRAGMA freelist_count", "")) *
-           sql_run(sql, "PRAGMA page_size", "");
+    return disk.free_bytes - disk.reserve_bytes;
 }
 
-static int64_t clip_bytes(struct sql *sql)
-{
-    return sql_run(sql, "SELECT clip_bytes FROM state", "");
-}
-
-/* Ids follow age, so only the first rows need a look. */
-static void expire_events(struct round *round)
-{
-    struct sql *sql = round->sql;
-    sql_run(sql,
-            "DELETE FROM events WHERE id IN (SELECT id FROM (SELECT id, written FROM events"
-            " WHERE NOT open ORDER BY id LIMIT ?) WHERE written < ?)",
-            "id", EVENTS_PER_ROUND, round->cutoff_s);
-    if (!sqlite3_changes(sql->database))
-        return;
-    round->unfinished = true;
-    sql_run(sql, "DELETE FROM spans WHERE last_id < ifnull((SELECT min(id) FROM events), ?)", "l",
-            INT64_MAX);
-}
-
-static void expire_trails(struct round *round)
-{
-    struct sql *sql = round->sql;
-    sqlite3_stmt *row = sql_query(sql,
-                                  "DELETE FROM hours WHERE rowid IN (SELECT rowid FROM hours"
-                                  " WHERE written < ? LIMIT ?) RETURNING camera, hour * 3600",
-                                  "di", round->cutoff_s, HOURS_PER_ROUND);
-    while (sql_row(sql, row)) {
-        sql_run(sql, "DELETE FROM trails WHERE camera = ?1 AND time >= ?2 AND time < ?2 + 3600",
-                "sd", sql_text(row, 0), sqlite3_column_double(row, 1));
-        round->unfinished = true;
-    }
-}
-
-/* Deletes the oldest finished segments: those past their age, and enough to cover the excess.
- * The file goes before its row, which makes room on a full disk; recovery mends a crash between.
- * Returns whether there is none left to delete. */
-static bool evict_segments(struct round *round, int64_t excess_bytes)
-{
-    struct sql *sql = round->sql;
-    sqlite3_stmt *row = sql_query(sql,
-                                  "SELECT rowid, camera, name, end, bytes FROM segments"
-                                  " WHERE NOT open ORDER BY end",
-                                  "");
-    int64_t doomed[FILES_PER_ROUND];
-    int count = 0;
-    bool none_left;
-    while (!(none_left = !sql_row(sql, row)) && count < FILES_PER_ROUND &&
-           (excess_bytes > 0 || sqlite3_column_double(row, 3) < round->cutoff_s)) {
-        char path[PATH_MAX];
-        segment_path(round->store, sql_text(row, 1), sql_text(row, 2), path);
-        if (unlink(path) != 0 && errno != ENOENT) {
-            store_problem(round->store, PROBLEM_DELETION, "cannot delete old video %s: %s", path,
-                          strerror(errno));
-            break;
-        }
-        store_problem_clear(round->store, PROBLEM_DELETION);
-        excess_bytes -= sqlite3_column_int64(row, 4);
-        doomed[count++] = sqlite3_column_int64(row, 0);
-    }
-    sqlite3_reset(row);
-    for (int i = 0; i < count; i++)
-        sql_run(sql, "DELETE FROM segments WHERE rowid = ?", "l", doomed[i]);
-    round->unfinished |= count == FILES_PER_ROUND;
-    return none_left;
-}
-
-/* Returns whether the database still exceeds the limit with no snapshot left. */
-static bool evict_snapshots(struct round *round, int64_t limit_bytes)
-{
-    struct sql *sql = round->sql;
-    for (int count = 0; database_bytes(sql) > limit_bytes; count++) {
-        if (count == SNAPSHOTS_PER_ROUND) {
-            round->unfinished = true;
-            break;
-        }
-        sql_run(sql, "DELETE FROM snapshots WHERE event = (SELECT min(event) FROM snapshots)", "");
-        if (!sqlite3_changes(sql->database))
-            return true;
-    }
-    return false;
-}
-
-/* Returns the bytes that are free beyond the reserve; negative when it has been eaten into. */
-static int64_t check_disk(struct store *store)
+static struct disk measure_disk(const char *path)
 {
     struct statvfs disk;
-    if (fstatvfs(store->folder, &disk) != 0 || !disk.f_blocks)
-        return INT64_MAX / 2;
-    int64_t free_bytes = (int64_t)(disk.f_bavail * disk.f_frsize);
-    int64_t reserve = FFMIN(RESERVE_BYTES, (int64_t)(disk.f_blocks * disk.f_frsize) / 10);
+    if (statvfs(path, &disk) != 0 || !disk.f_blocks)
+        return (struct disk){INT64_MAX / 2, RESERVE_BYTES};
+    return (struct disk){(int64_t)(disk.f_bavail * disk.f_frsize),
+                         FFMIN(RESERVE_BYTES, (int64_t)(disk.f_blocks * disk.f_frsize) / 10)};
+}
+
+/* The video may have a disk of its own. Returns the fuller one. */
+static struct disk check_disks(struct store *store)
+{
+    char clips[PATH_MAX];
+    segment_path(store, "", "", clips);
+    struct disk disk = measure_disk(store->directory), video = measure_disk(clips);
+    if (spare_bytes(video) < spare_bytes(disk))
+        disk = video;
     /* Eviction holds the free space near the reserve. Below half of it, eviction has failed. */
-    store->space_is_low = free_bytes < reserve / 2;
+    store->space_is_low = disk.free_bytes < disk.reserve_bytes / 2;
     if (store->space_is_low)
         store_problem(store, PROBLEM_SPACE,
                       "the disk is full (%" PRId64
                       " MB free), so clips and snapshots are not saved",
-                      free_bytes / 1000000);
+                      disk.free_bytes / 1000000);
     else
         store_problem_clear(store, PROBLEM_SPACE);
-    return free_bytes - reserve;
+    return disk;
 }
 
-/* On a disk smaller than max_size, new video replaces old. But a disk that another program fills
- * must not cost the whole history, so the store gives up at most a tenth of its size. */
-static int64_t room_on_disk(struct store *store, int64_t used_bytes)
+/* The write-ahead log takes its share of the limits, so small limits get a small log. */
+static int64_t limit_journal(struct sql *sql, int64_t max_bytes, struct disk disk)
 {
-    int64_t spare_bytes = check_disk(store);
-    store->peak_bytes = spare_bytes > 0 ? used_bytes : FFMAX(store->peak_bytes, used_bytes);
-    return FFMAX(used_bytes + spare_bytes, store->peak_bytes - store->peak_bytes / 10);
-}
-
-/* The write-ahead log takes its share of the limit, so a small limit gets a small log. */
-static int64_t limit_journal(struct sql *sql, int64_t max_bytes)
-{
-    int64_t bytes = av_clip64(max_bytes / 32, 64 << 10, 16 << 20);
+    int64_t bytes = av_clip64(FFMIN(max_bytes / 32, disk.reserve_bytes / 8), 64 << 10, 16 << 20);
     char script[128];
     snprintf(script, sizeof script,
              "PRAGMA journal_size_limit = %" PRId64 "; PRAGMA wal_autocheckpoint = %" PRId64, bytes,
-             bytes / 4096);
+             bytes / DATABASE_PAGE_BYTES);
     sql_script(sql, script);
     return bytes;
 }
 
-static void publish_sizes(struct store *store, int64_t limit_bytes)
+static int64_t free_page_bytes(struct sql *sql)
+{
+    return sql_run(sql, "PRAGMA freelist_count", "") * DATABASE_PAGE_BYTES;
+}
+
+/* Hands free pages back to the disk, and says whether it did. Moving pages takes writes, so a few
+ * are left for new rows, and no more are moved than the log has room for. */
+static bool shrink_database(struct sql *sql, int64_t journal_bytes)
+{
+    if (free_page_bytes(sql) <= journal_bytes / 4)
+        return false;
+    char script[64];
+    snprintf(script, sizeof script, "PRAGMA incremental_vacuum(%" PRId64 ")",
+             FFMIN(journal_bytes / DATABASE_PAGE_BYTES, 1024));
+    sql_script(sql, script);
+    return true;
+}
+
+static void publish_sizes(struct store *store, const struct budget *budget)
 {
     struct sql *sql = &store->sql;
-    int64_t rows = database_bytes(sql), clips = clip_bytes(sql);
+    int64_t used = database_used_bytes(sql);
+    int64_t clips = sql_run(sql, "SELECT clip_bytes FROM state", "");
     double seconds = (double)sql_run(sql, "SELECT clip_seconds * 1000 FROM state", "") / 1000;
     if (sql->failure)
         return;
+    int64_t disk_bytes = FFMAX(budget->room_bytes, budget->floor_bytes);
+    int64_t for_clips = FFMAX(FFMIN(budget->max_bytes, disk_bytes) - (used - clips), 0);
     pthread_mutex_lock(&store->mutex);
-    store->used_bytes = rows + clips;
+    store->used_bytes = used;
+    store->disk_bytes = disk_bytes;
     /* The last rate stands while every clip is evicted. */
     if (clips > 0 && seconds > 0)
-        store->clip_hours = (double)FFMAX(limit_bytes - rows, 0) / (double)clips * seconds / 3600;
+        store->clip_hours = (double)for_clips / (double)clips * seconds / 3600;
     pthread_mutex_unlock(&store->mutex);
+}
+
+/* Adds a sentence on the cameras that one limit has cut short of their `keep`, if there are any. */
+static void describe_eviction(struct store *store, double keep_s, enum limit limit,
+                              char text[SHORTFALL_SIZE])
+{
+    sqlite3_stmt *row =
+        sql_query(&store->sql,
+                  "SELECT count(*), name, (?1 - max(evicted)) / 3600 FROM cameras"
+                  " WHERE evicted > ?1 - ifnull(keep, ?2) AND evicted_for_disk = ?3",
+                  "ddi", store_clock_s(store), keep_s, limit == LIMIT_DISK);
+    while (sql_row(&store->sql, row)) {
+        if (sqlite3_column_int(row, 0))
+            av_strlcatf(
+                text, SHORTFALL_SIZE,
+                "%s%s made the history shorter than keep: %d camera(s) lost clips or "
+                "snapshots, and %s has %.1f hours",
+                text[0] ? "; " : "", limit == LIMIT_DISK ? "lack of disk space" : "max_size",
+                sqlite3_column_int(row, 0), sql_text(row, 1), sqlite3_column_double(row, 2));
+    }
+}
+
+/* Reaching max_size is what the user asked for. A disk that cannot hold it is a problem. */
+static void publish_shortfall(struct store *store, const struct budget *budget, double keep_s)
+{
+    char text[SHORTFALL_SIZE] = "";
+    describe_eviction(store, keep_s, LIMIT_DISK, text);
+    if (text[0] && budget->room_bytes < budget->max_bytes)
+        store_problem(store, PROBLEM_SMALL_DISK, "%s", text);
+    else
+        store_problem_clear(store, PROBLEM_SMALL_DISK);
+    describe_eviction(store, keep_s, LIMIT_MAX_SIZE, text);
+    if (segment_table_misses_files(&store->sql))
+        av_strlcatf(text, sizeof text, "%ssome video files are missing from clips/",
+                    text[0] ? "; " : "");
+
+    pthread_mutex_lock(&store->mutex);
+    bool is_new = text[0] && !store->shortfall[0];
+    memcpy(store->shortfall, text, sizeof text);
+    pthread_mutex_unlock(&store->mutex);
+    if (is_new)
+        log_warning("storage: %s", text);
+}
+
+static bool evict(struct store *store, const struct budget *budget)
+{
+    enum eviction_result result = eviction_run(store, budget);
+    if (result == EVICTION_EXHAUSTED)
+        store_problem(store, PROBLEM_SIZE,
+                      "the events and their newest evidence alone exceed max_size; raise max_size "
+                      "or lower keep");
+    else if (result == EVICTION_DONE)
+        store_problem_clear(store, PROBLEM_SIZE);
+    return result == EVICTION_UNFINISHED;
 }
 
 bool retention_run(struct store *store)
 {
     struct sql *sql = &store->sql;
     pthread_mutex_lock(&store->mutex);
-    struct round round = {store, sql, store_clock_s(store) - store->keep_s, false};
+    double keep_s = store->keep_s;
     int64_t max_bytes = store->max_bytes;
     pthread_mutex_unlock(&store->mutex);
-    max_bytes -= limit_journal(sql, max_bytes);
+    struct disk disk = check_disks(store);
+    int64_t journal_bytes = limit_journal(sql, max_bytes, disk);
 
     int64_t changes_before = sqlite3_total_changes64(sql->database);
     sql_run(sql, "BEGIN", "");
-    int64_t used_bytes = database_bytes(sql) + clip_bytes(sql);
-    int64_t limit_bytes = room_on_disk(store, used_bytes);
-    limit_bytes = FFMIN(limit_bytes, max_bytes);
-    bool no_clips = evict_segments(&round, used_bytes - limit_bytes);
-    expire_events(&round);
-    expire_trails(&round);
-    if (no_clips && evict_snapshots(&round, max_bytes))
-        store_problem(store, PROBLEM_SIZE,
-                      "the events alone exceed max_size, so no clip or snapshot is kept; raise "
-                      "max_size or lower keep");
-    else
-        store_problem_clear(store, PROBLEM_SIZE);
-    round.unfinished |= heat_sum_hours(store);
+    segment_table_review(store);
+    struct budget budget = {.max_bytes = max_bytes - journal_bytes,
+                            .room_bytes = database_used_bytes(sql) + free_page_bytes(sql) +
+                                          spare_bytes(disk)};
+    /* What has had its time goes first, so that nothing younger is evicted in its place. */
+    bool unfinished = expiry_run(store);
+    if (!sql->failure)
+        store->floor_bytes = policy_floor(store->floor_bytes, database_used_bytes(sql));
+    budget.floor_bytes = store->floor_bytes;
+    unfinished = unfinished || evict(store, &budget);
+    unfinished |= heat_sum_hours(store);
 
-    /* Moving pages takes writes, so a few free ones are left for new rows. */
-    if (sql_run(sql, "PRAGMA freelist_count", "") * 4096 > max_bytes / 100 &&
-        !store->space_is_low) {
-        sql_script(sql, "PRAGMA incremental_vacuum(1024)");
-        changes_before = -1;
-    }
-    if (sqlite3_total_changes64(sql->database) != changes_before ||
+    bool shrunk = shrink_database(sql, journal_bytes);
+    if (shrunk || sqlite3_total_changes64(sql->database) != changes_before ||
         sql_run(sql, "SELECT clock < ? FROM state", "d", store_clock_s(store) - HEARTBEAT_S))
         database_commit(store);
     else
         sql_run(sql, "ROLLBACK", "");
-    publish_sizes(store, limit_bytes);
-    return round.unfinished;
+    if (shrunk) /* only this shortens the file */
+        sql_script(sql, "PRAGMA wal_checkpoint(PASSIVE)");
+    publish_sizes(store, &budget);
+    if (!sql->failure)
+        publish_shortfall(store, &budget, keep_s);
+    return unfinished || shrunk;
 }

@@ -47,10 +47,62 @@ static const char FORMAT_1[] =
     "CREATE TRIGGER segment_deleted AFTER DELETE ON segments BEGIN UPDATE state SET"
     " clip_bytes = clip_bytes - old.bytes, clip_seconds = clip_seconds - old.end + old.start; END;";
 
+/* Within a trigger: adds a segment's row to the totals, or takes it out. */
+#define COUNT_SEGMENT(sign, row)                                                         \
+    " UPDATE cameras SET bytes = bytes " sign row ".bytes WHERE name = " row ".camera;"  \
+    " UPDATE state SET clip_bytes = clip_bytes " sign row                                \
+    ".bytes, clip_seconds = clip_seconds " sign " iif(" row ".bytes, " row ".end - " row \
+    ".start, 0); "
+
 static const char FORMAT_2[] =
     /* Why an offline event began, and what ended it. */
     "ALTER TABLE events ADD COLUMN cause TEXT;"
-    "ALTER TABLE events ADD COLUMN ended_by TEXT;";
+    "ALTER TABLE events ADD COLUMN ended_by TEXT;"
+
+    /* For retention. `keep` is NULL where [storage] decides. `bytes` counts video and snapshots.
+     * `evicted` is when the youngest evidence that a limit took had been stored. */
+    "CREATE TABLE cameras(name TEXT PRIMARY KEY, keep REAL, bytes INTEGER DEFAULT 0, evicted REAL,"
+    " evicted_for_disk INTEGER) WITHOUT ROWID;"
+    "INSERT INTO cameras(name, bytes) SELECT camera, sum(bytes) FROM (SELECT camera, bytes"
+    " FROM segments UNION ALL SELECT DISTINCT camera, 0 FROM events"
+    " UNION ALL SELECT DISTINCT camera, 0 FROM hours) GROUP BY camera;"
+    "CREATE TRIGGER event_added AFTER INSERT ON events BEGIN"
+    " INSERT INTO cameras(name) VALUES(new.camera) ON CONFLICT DO NOTHING; END;"
+    "CREATE TRIGGER hour_added AFTER INSERT ON hours BEGIN"
+    " INSERT INTO cameras(name) VALUES(new.camera) ON CONFLICT DO NOTHING; END;"
+    "CREATE INDEX events_by_age ON events(camera, written) WHERE NOT open;"
+    "DROP INDEX hours_by_age;"
+    "CREATE INDEX hours_by_age ON hours(camera, written);"
+    "ALTER TABLE state ADD COLUMN floor_bytes INTEGER DEFAULT 0;"
+
+    /* Not columns of `snapshots`, because filling those would rewrite every picture. */
+    "CREATE TABLE snapshot_sizes(event INTEGER PRIMARY KEY, camera TEXT, written REAL,"
+    " bytes INTEGER);"
+    "CREATE INDEX snapshots_by_age ON snapshot_sizes(camera, written);"
+    "CREATE TRIGGER snapshot_counted AFTER INSERT ON snapshot_sizes BEGIN"
+    " UPDATE cameras SET bytes = bytes + new.bytes WHERE name = new.camera; END;"
+    "CREATE TRIGGER snapshot_uncounted AFTER DELETE ON snapshot_sizes BEGIN"
+    " UPDATE cameras SET bytes = bytes - old.bytes WHERE name = old.camera; END;"
+    "INSERT INTO snapshot_sizes SELECT id, camera, written, length(jpeg)"
+    " FROM snapshots CROSS JOIN events ON id = event;"
+    "CREATE TRIGGER snapshot_added AFTER INSERT ON snapshots BEGIN"
+    " DELETE FROM snapshot_sizes WHERE event = new.event; INSERT INTO snapshot_sizes"
+    " SELECT id, camera, written, length(new.jpeg) FROM events WHERE id = new.event; END;"
+    "CREATE TRIGGER snapshot_deleted AFTER DELETE ON snapshots BEGIN"
+    " DELETE FROM snapshot_sizes WHERE event = old.event; END;"
+
+    /* A segment whose file is missing keeps its row, with 0 bytes, in case the file comes back. */
+    "DROP INDEX segments_by_age;"
+    "CREATE INDEX segments_missing ON segments(bytes) WHERE bytes = 0;"
+    "DROP TRIGGER segment_added; DROP TRIGGER segment_grown; DROP TRIGGER segment_deleted;"
+    "CREATE TRIGGER segment_added AFTER INSERT ON segments BEGIN"
+    " INSERT INTO cameras(name) VALUES(new.camera) ON CONFLICT DO NOTHING;" COUNT_SEGMENT(
+        "+", "new") "END;"
+                    "CREATE TRIGGER segment_changed AFTER UPDATE ON segments BEGIN" COUNT_SEGMENT(
+                        "-", "old")
+                        COUNT_SEGMENT("+", "new") "END;"
+                                                  "CREATE TRIGGER segment_deleted AFTER DELETE ON "
+                                                  "segments BEGIN" COUNT_SEGMENT("-", "old") "END;";
 
 void schema_migrate(struct sql *sql, int version)
 {

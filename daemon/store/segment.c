@@ -138,11 +138,15 @@ struct segment *segment_open(struct store *store, const char *camera,
     return segment;
 }
 
-/* Open files cannot be evicted, so together they get an eighth of max_size. */
+/* Open files cannot be evicted, so together they get an eighth of max_size. Where the disk is the
+ * limit they get less, to stay well within its reserve. */
 static int64_t size_bound(struct store *store)
 {
     pthread_mutex_lock(&store->mutex);
-    int64_t share = store->max_bytes / 8 / FFMAX(store->recorder_count, 1);
+    int64_t share = store->max_bytes / 8;
+    if (store->disk_bytes)
+        share = FFMIN(share, store->disk_bytes / 32);
+    share /= FFMAX(store->recorder_count, 1);
     pthread_mutex_unlock(&store->mutex);
     return FFMIN(share, SEGMENT_BYTES);
 }

@@ -25,9 +25,20 @@ void segment_path(const struct store *store, const char *camera, const char *nam
 void segment_table_submit(struct store *store, const struct segment_record *record,
                           enum job_class class);
 
-/* Makes the rows agree with the files: forgets missing ones, and takes in unknown ones so that
- * they count towards the size and age out. */
+/* Prepares a newly opened database, and makes the rows agree with the files. Unknown files are
+ * taken in, so that they count towards the size and age out. A missing file keeps its row. */
 void segment_table_recover(struct store *store);
+
+/* Once a round: notices missing files that are back, and lets failed deletions be tried again. */
+void segment_table_review(struct store *store);
+
+bool segment_table_misses_files(struct sql *sql);
+
+/* For a query in which the table `segments` is called `s`. */
+#define SEGMENT_IS_DELETABLE "NOT s.open AND s.rowid NOT IN (SELECT segment FROM undeletable)"
+
+/* Deletes a file and its row. One that resists is reported, and is not deletable for a while. */
+bool segment_table_delete(struct store *store, int64_t rowid);
 
 /* A segment that overlaps an event's video. Times are on the store's clock. */
 struct clip_segment {

@@ -18,7 +18,9 @@ enum store_problem {
     PROBLEM_SPACE,
     PROBLEM_VIDEO,
     PROBLEM_DELETION,
+    PROBLEM_NO_VIDEO,
     PROBLEM_SIZE,
+    PROBLEM_SMALL_DISK,
     PROBLEM_SET_ASIDE,
     PROBLEM_COUNT,
 };
@@ -37,7 +39,9 @@ struct store {
     struct sql sql;
     double clock_offset_s;
     bool pages_checked;
-    int64_t peak_bytes; /* the most that was stored since the disk last had room */
+    int64_t floor_bytes;    /* see policy_floor() */
+    int64_t noted_sequence; /* see numbering_note() */
+    int64_t probed_segment; /* the missing one that was last looked for */
 
     atomic_int users;         /* the owner and each thread; the last to leave frees the store */
     atomic_bool space_is_low; /* video and snapshots are not written */
@@ -51,7 +55,12 @@ struct store {
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
     double keep_s;
+    bool keeps_are_known; /* store_configure() was called */
+    int keep_count;
+    struct camera_keep *keeps;
     int64_t max_bytes, used_bytes;
+    int64_t disk_bytes; /* the size that the disk lets the store have; 0 until measured */
+    char shortfall[SHORTFALL_SIZE];
     double clip_hours;
     int64_t log_end;
     int writer_count, recorder_count, activity_count;

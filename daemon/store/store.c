@@ -5,6 +5,8 @@
 #include "daemon/store/database.h"
 #include "daemon/store/reader.h"
 
+#include <libavutil/mem.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -53,6 +55,7 @@ static void release(struct store *store)
     scan_cache_clear(&store->scans);
     if (store->folder >= 0)
         close(store->folder);
+    av_free(store->keeps);
     free(store->activity);
     free(store);
 }
@@ -93,24 +96,31 @@ struct store *store_open(const struct storage_settings *settings, struct error *
     *store = (struct store){.folder = -1,
                             .users = 1,
                             .generation = 1,
+                            .keep_s = settings->keep_s,
+                            .max_bytes = settings->max_size_bytes,
                             .scans.mutex = PTHREAD_MUTEX_INITIALIZER,
                             .mutex = PTHREAD_MUTEX_INITIALIZER,
                             .changed = PTHREAD_COND_INITIALIZER};
     queue_init(&store->queue);
     snprintf(store->directory, sizeof store->directory, "%s", settings->directory);
     snprintf(store->database_path, sizeof store->database_path, "%s/vigil.db", store->directory);
-    store_configure(store, settings);
     if (start(store, error))
         return store;
     release(store);
     return NULL;
 }
 
-void store_configure(struct store *store, const struct storage_settings *settings)
+void store_configure(struct store *store, const struct storage_settings *settings,
+                     const struct camera_keep *keeps, int keep_count)
 {
+    struct camera_keep *copy = av_memdup(keeps, keep_count * sizeof *keeps);
     pthread_mutex_lock(&store->mutex);
     store->keep_s = settings->keep_s;
     store->max_bytes = settings->max_size_bytes;
+    av_free(store->keeps);
+    store->keeps = copy;
+    store->keep_count = copy ? keep_count : 0;
+    store->keeps_are_known = store->keep_count == keep_count;
     pthread_mutex_unlock(&store->mutex);
 }
 

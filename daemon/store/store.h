@@ -17,8 +17,16 @@ struct store_camera;
  * wrote it. Sets a damaged database aside, and ends the events that a crash left open. */
 struct store *store_open(const struct storage_settings *settings, struct error *error);
 
-/* Takes a new `keep_s` and `max_size_bytes`; the folder stays. Any thread. */
-void store_configure(struct store *store, const struct storage_settings *settings);
+struct camera_keep {
+    char camera[NAME_SIZE];
+    double keep_s; /* negative: that of the storage settings */
+};
+
+/* Takes `keep_s`, `max_size_bytes` and the cameras' own `keep` together; the folder stays. A camera
+ * that is not listed has the `keep` that it last had. Nothing expires before the first call, since
+ * a camera may be due to keep it longer. Any thread. */
+void store_configure(struct store *store, const struct storage_settings *settings,
+                     const struct camera_keep *keeps, int keep_count);
 
 /* What the API and the notifiers read. Valid until store_close(). */
 struct history_service store_history(struct store *store);

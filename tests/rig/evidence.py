@@ -1,5 +1,6 @@
 """Reads what the daemon stored: clips and the database."""
 
+import hashlib
 import shutil
 import sqlite3
 import subprocess
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from rig import clips
+from rig.daemon import Daemon
 
 
 def figure_in_clip(clip: bytes) -> list[bool]:
@@ -45,4 +47,22 @@ def busy_camera() -> dict[str, object]:
         "pre_roll": "1s",
         "zone door": {"points": "0.4,0.3 0.8,0.3 0.8,1 0.4,1"},
         **{f"line x{x}": {"points": f"0.{x},0 0.{x},1"} for x in (5, 6, 7)},
+    }
+
+
+def describe_history(daemon: Daemon, camera: str) -> dict[str, Any]:
+    """What the API says of everything stored, in a form that any build of vigil gives alike."""
+    events = [daemon.get(f"events/{event['id']}").json() for event in daemon.events()]
+    for event in events:
+        path = f"events/{event['id']}"
+        if event["has_snapshot"]:
+            event["snapshot"] = hashlib.sha256(daemon.get(f"{path}/snapshot.jpg").body).hexdigest()
+        if event["has_clip"]:
+            event["figure"] = [int(f) for f in figure_in_clip(daemon.get(f"{path}/clip.mp4").body)]
+    since = int(events[-1]["start_time"]) - 1
+    counts = daemon.get(f"cameras/{camera}/counts?since={since}&until={since + 60}").json()
+    return {
+        "events": events,
+        "in_region": [event["id"] for event in daemon.events(region="0.5,0.6,0.02,0.02")],
+        "crossings": {name: line["total"] for name, line in counts["lines"].items()},
     }

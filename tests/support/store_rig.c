@@ -31,10 +31,16 @@ int store_rig_teardown(void **state)
     return scratch_teardown(state);
 }
 
+void rig_configure(struct store_rig *rig)
+{
+    store_configure(rig->store, &rig->settings, NULL, 0);
+}
+
 void rig_open(struct store_rig *rig)
 {
     /* After a slow close the last store is still at work, and holds the lock. */
     assert_eventually((rig->store = store_open(&rig->settings, NULL)));
+    rig_configure(rig);
     rig->history = store_history(rig->store);
     assert_non_null(rig->camera = store_camera_open(rig->store, &rig->camera_settings, NULL));
 }

@@ -23,6 +23,8 @@ int store_rig_teardown(void **state);
 #define STORE_TEST(test) cmocka_unit_test_setup_teardown(test, store_rig_setup, store_rig_teardown)
 
 void rig_open(struct store_rig *rig);
+/* Puts rig->settings in force. */
+void rig_configure(struct store_rig *rig);
 void rig_close(struct store_rig *rig);
 void rig_flush(struct store_rig *rig);
 

@@ -389,25 +389,46 @@ static void rows_follow_files_at_the_start(void **state)
     assert_int_equal(rename(path, scratch_path("clips/gate/20200101T000000.000Z.mp4")), 0);
     rig_open(rig);
     assert_false(rig_read(rig, 1).has_clip);
-    assert_int_equal(rig_sql("SELECT count(*) FROM segments"), 1);
+    assert_int_equal(rig_sql("SELECT count(*) FROM segments WHERE bytes"), 1);
     rig->settings.keep_s = 0.01;
-    store_configure(rig->store, &rig->settings);
+    rig_configure(rig);
     assert_eventually(access(scratch_path("clips/gate/20200101T000000.000Z.mp4"), F_OK) != 0);
     assert_int_equal(access(scratch_path("clips/gate/keep-this.mp4"), F_OK), 0);
+}
+
+static void clips_outlast_a_start_without_their_folder(void **state)
+{
+    struct store_rig *rig = *state;
+    record(rig, "libx264", 8, 1);
+    int count = play_clip(rig, 1).count;
+    rig_close(rig);
+    assert_int_equal(rename(scratch_path("clips"), scratch_path("unmounted")), 0);
+    rig_open(rig);
+    assert_false(rig_read(rig, 1).has_clip);
+    struct storage_status status = rig_status(rig);
+    assert_mentions(status.problem, "is its disk mounted?");
+    rig_close(rig);
+    rig_open(rig);
+    assert_int_equal(rename(scratch_path("unmounted"), scratch_path("clips")), 0);
+    assert_eventually(rig_read(rig, 1).has_clip);
+    assert_int_equal(play_clip(rig, 1).count, count);
+    assert_eventually((status = rig_status(rig), !status.problem[0] && !status.shortfall[0]));
 }
 
 static void limit_size(struct store_rig *rig, int64_t bytes)
 {
     rig->settings.max_size_bytes = bytes;
-    store_configure(rig->store, &rig->settings);
+    rig_configure(rig);
 }
 
-static void size_evicts_clips_then_snapshots_and_never_events(void **state)
+static void size_evicts_the_oldest_evidence_and_never_events(void **state)
 {
     struct store_rig *rig = *state;
     record(rig, "libx264", 8, 1);
     static uint8_t jpeg[200000];
     store_camera_snapshot(rig->camera, rig->last_key, jpeg, sizeof jpeg);
+    rig_flush(rig);
+    rig_sql("UPDATE snapshot_sizes SET written = written - 3600");
     store_camera_snapshot(rig->camera, rig_event(rig, (struct event){.type = EVENT_OFFLINE}), jpeg,
                           sizeof jpeg);
     assert_eventually(rig_status(rig).used_bytes > 2 * sizeof jpeg);
@@ -415,18 +436,18 @@ static void size_evicts_clips_then_snapshots_and_never_events(void **state)
     double hours = (double)rig_sql("SELECT 1e9 * clip_seconds / clip_bytes / 3600 FROM state");
     assert_float_equal(status.clip_hours / hours, 1.05, 0.05);
 
+    /* The first snapshot is the oldest piece. Only the latest event's evidence is new. */
     const int64_t journal_bytes = 64 << 10;
     limit_size(rig, (int64_t)status.used_bytes + journal_bytes - 1);
-    assert_eventually(!rig_read(rig, 1).has_clip);
-    assert_int_equal(rmdir(scratch_path("clips/gate")), 0);
-    assert_true(rig_read(rig, 1).has_snapshot);
-
-    limit_size(rig, rig->settings.max_size_bytes - 100000);
     assert_eventually(!rig_read(rig, 1).has_snapshot);
-    assert_true(rig_read(rig, 2).has_snapshot);
+    assert_true(rig_read(rig, 1).has_clip && rig_read(rig, 2).has_snapshot);
 
     limit_size(rig, journal_bytes + 1);
     assert_eventually((status = rig_status(rig), strstr(status.problem, "exceed max_size")));
+    assert_true(rig_read(rig, 2).has_snapshot);
+    rig_sql("UPDATE events SET video_start = video_start + 3600 WHERE id = 2");
+    assert_eventually(!rig_read(rig, 1).has_clip && !rig_read(rig, 2).has_snapshot);
+    assert_int_equal(rmdir(scratch_path("clips/gate")), 0);
     assert_eventually(rig_sql("PRAGMA page_count") * 4096 < (int64_t)sizeof jpeg);
     assert_string_equal(rig_ids(rig, rig_any_event()), "2 1");
 }
@@ -445,7 +466,8 @@ int main(void)
         STORE_TEST(the_files_asked_for_longest_ago_are_forgotten),
         STORE_TEST(a_clip_follows_a_file_that_grows),
         STORE_TEST(rows_follow_files_at_the_start),
-        STORE_TEST(size_evicts_clips_then_snapshots_and_never_events),
+        STORE_TEST(clips_outlast_a_start_without_their_folder),
+        STORE_TEST(size_evicts_the_oldest_evidence_and_never_events),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -110,6 +110,73 @@ static void damage_is_set_aside_while_running(void **state)
     assert_starts_anew(rig, 1);
 }
 
+/* Stores one more event, and checks that neither of its numbers was given out before. */
+static void assert_numbers_are_new(struct store_rig *rig, int64_t given_out)
+{
+    int64_t end = rig->history.log_end(rig->store);
+    rig_event(rig, (struct event){0});
+    rig_flush(rig);
+    struct log_entry entry;
+    int count;
+    assert_true(rig->history.read_log(rig->store, end, 0, &entry, 1, &count, NULL));
+    assert_true(count == 1 && entry.event.id > given_out && entry.sequence > given_out);
+}
+
+static void numbers_are_not_reused_after_a_restore(void **state)
+{
+    enum {
+        IN_PLACE,
+        WITHOUT_THE_NOTE,
+        WITH_AN_OLD_NOTE,
+        WAY_COUNT
+    };
+    struct store_rig *rig = *state;
+    rig_event(rig, (struct event){0});
+    rig_flush(rig);
+    char script[PATH_MAX];
+    for (int way = 0; way < WAY_COUNT; way++) {
+        snprintf(script, sizeof script, "VACUUM INTO '%s'", scratch_path("backup"));
+        rig_sql(script);
+        struct {
+            int64_t sequence;
+            double time;
+        } old_note = {rig->history.log_end(rig->store), clock_wall_s() - 3600};
+        for (int i = 0; i < 5; i++)
+            rig_event(rig, (struct event){0});
+        rig_flush(rig);
+        int64_t given_out = rig->history.log_end(rig->store);
+        rig_close(rig);
+
+        unlink(scratch_path("vigil.db-wal"));
+        unlink(scratch_path("vigil.db-shm"));
+        assert_int_equal(rename(scratch_path("backup"), scratch_path("vigil.db")), 0);
+        if (way == WITHOUT_THE_NOTE)
+            assert_int_equal(unlink(scratch_path("last-sequence")), 0);
+        if (way == WITH_AN_OLD_NOTE) {
+            FILE *note = fopen(scratch_path("last-sequence"), "w");
+            fwrite(&old_note, sizeof old_note, 1, note);
+            fclose(note);
+        }
+        rig_open(rig);
+        assert_int_equal(rig_read(rig, 1).id, 1);
+        assert_numbers_are_new(rig, given_out);
+    }
+}
+
+/* As when the clock was ahead at an earlier leap, or is behind now. */
+static void numbers_are_not_reused_after_damage_under_a_wrong_clock(void **state)
+{
+    struct store_rig *rig = *state;
+    rig_event(rig, (struct event){0});
+    rig_flush(rig);
+    rig_sql("UPDATE sqlite_sequence SET seq = 9000000000000");
+    rig_event(rig, (struct event){0});
+    rig_close(rig);
+    overwrite(events_page());
+    rig_open(rig);
+    assert_numbers_are_new(rig, 9000000000002);
+}
+
 static void limit_file_size(rlim_t bytes)
 {
     struct rlimit limit;
@@ -170,7 +237,7 @@ static void rows_age_out_together_and_ids_go_on(void **state)
     uint64_t still_open = rig_start(rig, (struct event){0});
     rig_flush(rig);
     rig->settings.keep_s = 0.01;
-    store_configure(rig->store, &rig->settings);
+    rig_configure(rig);
     assert_eventually(strcmp(rig_ids(rig, rig_any_event()), "2") == 0);
     rig_change(rig, EVENT_ENDED, still_open, (struct event){0});
     assert_eventually(!rig_sql("SELECT count(*) FROM (SELECT 1 FROM events UNION ALL SELECT 1"
@@ -208,6 +275,8 @@ int main(void)
         STORE_TEST(open_events_end_at_their_last_known_time),
         STORE_TEST(damage_is_set_aside_at_the_start),
         STORE_TEST(damage_is_set_aside_while_running),
+        STORE_TEST(numbers_are_not_reused_after_a_restore),
+        STORE_TEST(numbers_are_not_reused_after_damage_under_a_wrong_clock),
         STORE_TEST(events_wait_unannounced_while_writes_fail),
         STORE_TEST(starts_without_a_database_and_gets_one_later),
         STORE_TEST(rows_age_out_together_and_ids_go_on),
