@@ -115,7 +115,9 @@ bool plans_apply(struct daemon *daemon, const struct config *config, struct erro
     struct camera_settings *sources = read_sources(daemon, error);
     struct camera_plan *plans =
         calloc(daemon->launch.source_count + config->camera_count + unsaved + 1, sizeof *plans);
-    bool ok = sources && (plans || error_no_memory(error));
+    if (sources && !plans)
+        error_no_memory(error);
+    bool ok = sources && plans;
     if (ok) {
         int count = make_plans(daemon, config, sources, plans);
         ok = configure_store(daemon, plans, count, error) &&
