@@ -10,6 +10,7 @@ include(cmake/compiler.cmake)
 include(cmake/libraries.cmake)
 include(cmake/cuda.cmake)
 
+add_subdirectory(base)
 add_subdirectory(gpu)
 add_subdirectory(config)
 add_subdirectory(api)

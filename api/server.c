@@ -97,7 +97,7 @@ static bool start_daemon(struct server *server, const struct http_settings *http
     return server->daemon;
 }
 
-static void *take_care(void *state)
+static void *sweep(void *state)
 {
     /* Long enough to serve the slowest camera's frame to everyone who asks for it. */
     const double cache_life_s = 3;
@@ -105,10 +105,11 @@ static void *take_care(void *state)
     pthread_setname_np(pthread_self(), "http-caretaker");
     pthread_mutex_lock(&server->stop_mutex);
     while (!server->stopping) {
-        double now_s = timing_now_s(CLOCK_MONOTONIC);
+        double now_s = clock_monotonic_s();
         connections_cut_overdue(&server->connections);
         cache_sweep(&server->cache, now_s - cache_life_s);
-        timing_wait(&server->stop_signal, &server->stop_mutex, now_s + server->limits.wait_s / 10);
+        clock_wait_until(&server->stop_signal, &server->stop_mutex,
+                         now_s + server->limits.wait_s / 10);
     }
     pthread_mutex_unlock(&server->stop_mutex);
     return NULL;
@@ -134,11 +135,11 @@ static void init_server(struct server *server, const struct server_params *param
              params->token_directory);
     connections_init(&server->connections, server->limits.connections);
     int cores = av_cpu_count();
-    gate_init(&server->gates[GATE_VIEW], 64, "reading pictures");
-    gate_init(&server->gates[GATE_ENCODE], (cores + 1) / 2, "encoding pictures");
-    gate_init(&server->gates[GATE_COMPUTE], 2, "with flow, depth and segmentation");
-    gate_init(&server->gates[GATE_HISTORY], 4, "searching the history");
-    gate_init(&server->gates[GATE_START], 0, "starting");
+    semaphore_init(&server->semaphores[SEMAPHORE_VIEW], 64, "reading pictures");
+    semaphore_init(&server->semaphores[SEMAPHORE_ENCODE], (cores + 1) / 2, "encoding pictures");
+    semaphore_init(&server->semaphores[SEMAPHORE_COMPUTE], 2, "with flow, depth and segmentation");
+    semaphore_init(&server->semaphores[SEMAPHORE_HISTORY], 4, "searching the history");
+    semaphore_init(&server->semaphores[SEMAPHORE_START], 0, "starting");
 }
 
 struct server *server_start(const struct server_params *params, struct error *error)
@@ -149,7 +150,7 @@ struct server *server_start(const struct server_params *params, struct error *er
         return NULL;
     }
     init_server(server, params);
-    errno = pthread_create(&server->caretaker, NULL, take_care, server);
+    errno = pthread_create(&server->sweeper, NULL, sweep, server);
     if (errno) {
         error_set(error, ERROR_FAILED, "cannot start a thread: %m");
         free(server);
@@ -164,7 +165,7 @@ struct server *server_start(const struct server_params *params, struct error *er
 void server_release(struct server *server)
 {
     server->held = false;
-    gate_leave(&server->gates[GATE_START]);
+    semaphore_release(&server->semaphores[SEMAPHORE_START]);
 }
 
 const char *server_url(const struct server *server)
@@ -186,15 +187,15 @@ void server_stop(struct server *server)
 {
     if (!server)
         return;
-    for (int i = 0; i < GATE_COUNT; i++)
-        gate_close(&server->gates[i]);
+    for (int i = 0; i < SEMAPHORE_COUNT; i++)
+        semaphore_close(&server->semaphores[i]);
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
     pthread_mutex_lock(&server->stop_mutex);
     server->stopping = true;
     pthread_cond_signal(&server->stop_signal);
     pthread_mutex_unlock(&server->stop_mutex);
-    pthread_join(server->caretaker, NULL);
+    pthread_join(server->sweeper, NULL);
     cache_sweep(&server->cache, INFINITY);
     free(server);
 }

@@ -1,3 +1,3 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(vigil_config STATIC ${sources})
-target_link_libraries(vigil_config PUBLIC m)
+target_link_libraries(vigil_config PUBLIC vigil_base)

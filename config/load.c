@@ -1,7 +1,7 @@
 #include "config/load.h"
 
-#include "config/file.h"
-#include "config/reader.h"
+#include "base/file.h"
+#include "config/files/document.h"
 
 #include <dirent.h>
 #include <errno.h>

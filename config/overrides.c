@@ -1,8 +1,8 @@
 /* Settings from the command line. Those of a camera are declared in load.h. */
 #include "config/overrides.h"
 
-#include "config/checks.h"
 #include "config/load.h"
+#include "config/options/checks.h"
 
 #include <string.h>
 

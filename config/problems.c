@@ -1,6 +1,6 @@
 #include "config/problems.h"
 
-#include "config/text.h"
+#include "base/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,8 +16,8 @@ static void locate(char out[LINE_SIZE], const char *path, int line, const char *
 {
     snprintf(out, LINE_SIZE, "%s", path);
     if (line)
-        text_append(out, LINE_SIZE, ":%d", line);
-    text_append(out, LINE_SIZE, ": %s%s", label, message);
+        av_strlcatf(out, LINE_SIZE, ":%d", line);
+    av_strlcatf(out, LINE_SIZE, ": %s%s", label, message);
     /* A file's name may hold a line break or a terminal's escape. */
     for (; *out; out++)
         if ((unsigned char)*out < ' ')

@@ -1,7 +1,7 @@
 /* What is wrong with a file, as lines of the form "FILE:LINE: message". None holds a secret. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 
 enum {
     PROBLEMS_MAX_LINES = 100

@@ -1,6 +1,6 @@
 #include "config/settings.h"
 
-#include "config/options.h"
+#include "config/options/options.h"
 
 #include <string.h>
 

@@ -3,9 +3,9 @@
  * and a `password_file` has already been read into `password`. */
 #pragma once
 
-#include "config/geometry.h"
-#include "config/names.h"
-#include "config/schedule.h"
+#include "base/geometry.h"
+#include "base/names.h"
+#include "config/values/schedule.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "daemon/allocator.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/machine.h"
 
 #include <jemalloc/jemalloc.h>

@@ -1,7 +1,7 @@
 /* What this process computes on: its GPUs, or the CPU. */
 #pragma once
 
-#include "api/service/cameras.h"
+#include "api/service.h"
 #include "gpu/vision.h"
 
 struct devices {

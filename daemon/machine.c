@@ -1,6 +1,6 @@
 #include "daemon/machine.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 #include <libavutil/cpu.h>
 

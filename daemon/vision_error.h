@@ -1,7 +1,7 @@
 /* Where the vision library's statuses become errors. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 #include "gpu/vision.h"
 
 /* True for VISION_OK. Otherwise fills `error` from the calling thread's vision_error(). */

@@ -1,9 +1,9 @@
-file(GLOB front_end CONFIGURE_DEPENDS *.c segment/*.c)
+file(GLOB front_end CONFIGURE_DEPENDS */*.c)
 add_library(vigil_gpu STATIC ${front_end})
 target_link_libraries(vigil_gpu PUBLIC m)
 
 # The CPU kernels are built once per instruction set; a device picks one set when it opens.
-file(GLOB cpu_kernels CONFIGURE_DEPENDS cpu/*.c)
+file(GLOB cpu_kernels CONFIGURE_DEPENDS */cpu/*.c)
 function(add_instruction_set name)
     add_library(vigil_gpu_${name} OBJECT ${cpu_kernels})
     target_compile_definitions(vigil_gpu_${name} PRIVATE KERNEL_TARGET=${name})
@@ -20,7 +20,7 @@ endif()
 # The static runtime loads the driver on first use, so the program also starts without one.
 # Without fused multiply-adds the GPU rounds as the CPU does.
 if(VIGIL_HAS_CUDA)
-    file(GLOB cuda_kernels CONFIGURE_DEPENDS cuda/*.cu)
+    file(GLOB cuda_kernels CONFIGURE_DEPENDS */cuda/*.cu)
     add_library(vigil_gpu_cuda OBJECT ${cuda_kernels})
     set_target_properties(vigil_gpu_cuda PROPERTIES CUDA_STANDARD 17)
     target_compile_definitions(vigil_gpu_cuda PRIVATE KERNEL_TARGET=cuda)

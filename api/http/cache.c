@@ -1,6 +1,6 @@
 #include "api/http/cache.h"
 
-#include "api/http/timing.h"
+#include "base/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -91,7 +91,7 @@ static bool refresh(struct cache *cache, struct cache_entry *entry,
     } else if (entry->making) {
         cache->hits++;
         for (uint64_t attempts = entry->attempts; entry->attempts == attempts;)
-            if (!timing_wait(&entry->finished, &cache->mutex, request->deadline_s))
+            if (!clock_wait_until(&entry->finished, &cache->mutex, request->deadline_s))
                 return error_set(error, ERROR_UNAVAILABLE, "the picture took too long; try again");
     } else {
         cache->misses++;
@@ -106,7 +106,7 @@ struct rendering *cache_get(struct cache *cache, const struct cache_request *req
                             struct error *error)
 {
     struct rendering *rendering = NULL, *surplus = NULL;
-    double now_s = timing_now_s(CLOCK_MONOTONIC);
+    double now_s = clock_monotonic_s();
     pthread_mutex_lock(&cache->mutex);
     struct cache_entry *entry = find_or_add(cache, &request->variant);
     if (entry) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/image/codec.h"
-#include "api/records.h"
+#include "base/records.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 #include "api/http/connections.h"
 
-#include "api/http/timing.h"
+#include "base/clock.h"
 
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -12,7 +12,7 @@ void connections_init(struct connections *connections, int limit)
 }
 
 /* The connection's own thread wakes, finds the socket dead and cleans up. */
-static void cut(struct connections *connections, struct connection *connection)
+static void cut(struct connections *connections, struct http_connection *connection)
 {
     shutdown(connection->socket, SHUT_RDWR);
     connection->cut = true;
@@ -21,8 +21,8 @@ static void cut(struct connections *connections, struct connection *connection)
 
 static void make_room(struct connections *connections)
 {
-    struct connection *oldest = NULL;
-    for (struct connection *each = TAILQ_FIRST(&connections->list); each;
+    struct http_connection *oldest = NULL;
+    for (struct http_connection *each = TAILQ_FIRST(&connections->list); each;
          each = TAILQ_NEXT(each, link))
         if (each->waiting && !each->cut && (!oldest || each->deadline_s < oldest->deadline_s))
             oldest = each;
@@ -30,13 +30,13 @@ static void make_room(struct connections *connections)
         cut(connections, oldest);
 }
 
-struct connection *connections_add(struct connections *connections, int socket, double wait_s)
+struct http_connection *connections_add(struct connections *connections, int socket, double wait_s)
 {
-    struct connection *connection = malloc(sizeof *connection);
+    struct http_connection *connection = malloc(sizeof *connection);
     if (!connection)
         return NULL;
-    *connection = (struct connection){
-        .socket = socket, .deadline_s = timing_now_s(CLOCK_MONOTONIC) + wait_s, .waiting = true};
+    *connection = (struct http_connection){
+        .socket = socket, .deadline_s = clock_monotonic_s() + wait_s, .waiting = true};
     pthread_mutex_lock(&connections->mutex);
     if (connections->count >= connections->limit)
         make_room(connections);
@@ -46,7 +46,7 @@ struct connection *connections_add(struct connections *connections, int socket, 
     return connection;
 }
 
-void connections_remove(struct connections *connections, struct connection *connection)
+void connections_remove(struct connections *connections, struct http_connection *connection)
 {
     pthread_mutex_lock(&connections->mutex);
     TAILQ_REMOVE(&connections->list, connection, link);
@@ -55,10 +55,10 @@ void connections_remove(struct connections *connections, struct connection *conn
     free(connection);
 }
 
-void connections_expect(struct connections *connections, struct connection *connection,
+void connections_expect(struct connections *connections, struct http_connection *connection,
                         double within_s, bool waiting)
 {
-    double deadline_s = timing_now_s(CLOCK_MONOTONIC) + within_s;
+    double deadline_s = clock_monotonic_s() + within_s;
     pthread_mutex_lock(&connections->mutex);
     connection->deadline_s = deadline_s;
     connection->waiting = waiting;
@@ -67,9 +67,9 @@ void connections_expect(struct connections *connections, struct connection *conn
 
 void connections_cut_overdue(struct connections *connections)
 {
-    double now_s = timing_now_s(CLOCK_MONOTONIC);
+    double now_s = clock_monotonic_s();
     pthread_mutex_lock(&connections->mutex);
-    for (struct connection *each = TAILQ_FIRST(&connections->list); each;
+    for (struct http_connection *each = TAILQ_FIRST(&connections->list); each;
          each = TAILQ_NEXT(each, link))
         if (!each->cut && each->deadline_s < now_s)
             cut(connections, each);

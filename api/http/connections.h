@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
-struct connection {
-    TAILQ_ENTRY(connection) link;
+struct http_connection {
+    TAILQ_ENTRY(http_connection) link;
     int socket;
     double deadline_s; /* monotonic */
     bool waiting;      /* for a request: it may be closed to make room */
@@ -16,7 +16,7 @@ struct connection {
 
 struct connections {
     pthread_mutex_t mutex;
-    TAILQ_HEAD(, connection) list;
+    TAILQ_HEAD(, http_connection) list;
     int count; /* of those not cut */
     int limit;
 };
@@ -24,12 +24,12 @@ struct connections {
 void connections_init(struct connections *connections, int limit);
 
 /* At the limit this first cuts the waiting connection that is nearest its deadline. */
-struct connection *connections_add(struct connections *connections, int socket, double wait_s);
+struct http_connection *connections_add(struct connections *connections, int socket, double wait_s);
 /* Before the socket is closed. */
-void connections_remove(struct connections *connections, struct connection *connection);
+void connections_remove(struct connections *connections, struct http_connection *connection);
 
 /* Cuts the connection `within_s` from now, which may be infinite, unless this is called again. */
-void connections_expect(struct connections *connections, struct connection *connection,
+void connections_expect(struct connections *connections, struct http_connection *connection,
                         double within_s, bool waiting);
 
 void connections_cut_overdue(struct connections *connections);

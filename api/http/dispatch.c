@@ -26,7 +26,7 @@ void dispatch_connection(void *server, struct MHD_Connection *http, void **conne
 void *dispatch_begin(void *server, const char *raw_target, struct MHD_Connection *http)
 {
     struct server *self = server;
-    struct connection *connection =
+    struct http_connection *connection =
         MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     struct request *request = connection ? malloc(sizeof *request) : NULL;
     if (!request)
@@ -36,7 +36,7 @@ void *dispatch_begin(void *server, const char *raw_target, struct MHD_Connection
                                 .history = &self->history,
                                 .http = http,
                                 .connection = connection,
-                                .now_s = timing_now_s(CLOCK_REALTIME),
+                                .now_s = clock_wall_s(),
                                 .status = MHD_HTTP_OK};
     target_parse(raw_target ? raw_target : "", &request->target, &request->target_error);
     connections_expect(&self->connections, connection, self->limits.wait_s, true);
@@ -99,28 +99,29 @@ static bool admit(struct request *request, struct error *error)
 
 static bool wait_for_start(const struct request *request, struct error *error)
 {
-    struct gate *gate = &request->server->gates[GATE_START];
+    struct semaphore *semaphore = &request->server->semaphores[SEMAPHORE_START];
     if (!request->server->held)
         return true;
-    if (!gate_enter(gate, request->deadline_s, error))
+    if (!semaphore_acquire(semaphore, request->deadline_s, error))
         return false;
-    gate_leave(gate);
+    semaphore_release(semaphore);
     return true;
 }
 
 static void run_route(struct request *request)
 {
     const struct route *route = request->route;
-    struct gate *history = route->reads_history ? &request->server->gates[GATE_HISTORY] : NULL;
+    struct semaphore *history =
+        route->reads_history ? &request->server->semaphores[SEMAPHORE_HISTORY] : NULL;
     struct error error = {0};
     connections_expect(&request->server->connections, request->connection, INFINITY, false);
-    request->deadline_s = timing_now_s(CLOCK_MONOTONIC) + REQUEST_PATIENCE_S;
+    request->deadline_s = clock_monotonic_s() + REQUEST_DEADLINE_S;
     bool ok = wait_for_start(request, &error) && admit(request, &error) &&
-              (!history || gate_enter(history, request->deadline_s, &error));
+              (!history || semaphore_acquire(history, request->deadline_s, &error));
     if (ok) {
         ok = route->answer(request, &error);
         if (history)
-            gate_leave(history);
+            semaphore_release(history);
     }
     if (!ok)
         reply_error(request, &error);
@@ -178,8 +179,8 @@ static void discard_input(int socket)
 {
     char bytes[16384];
     struct pollfd input = {.fd = socket, .events = POLLIN};
-    double deadline_s = timing_now_s(CLOCK_MONOTONIC) + 3;
-    while (timing_now_s(CLOCK_MONOTONIC) < deadline_s && poll(&input, 1, 1000) > 0 &&
+    double deadline_s = clock_monotonic_s() + 3;
+    while (clock_monotonic_s() < deadline_s && poll(&input, 1, 1000) > 0 &&
            recv(socket, bytes, sizeof bytes, 0) > 0)
         continue;
 }

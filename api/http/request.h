@@ -3,8 +3,8 @@
 
 #include "api/http/cache.h"
 #include "api/http/connections.h"
+#include "api/http/semaphore.h"
 #include "api/http/target.h"
-#include "api/http/timing.h"
 #include "api/http/tokens.h"
 #include "api/json/values.h"
 #include "api/server.h"
@@ -13,16 +13,16 @@
 
 enum {
     REQUEST_MAX_BODY_BYTES = 1 << 20,
-    REQUEST_PATIENCE_S = 8, /* for a turn at a gate and for the camera, together */
+    REQUEST_DEADLINE_S = 8, /* for a turn at a semaphore and for the camera, together */
 };
 
-enum gate_kind {
-    GATE_VIEW,    /* mostly waiting for cameras, so it is wide */
-    GATE_ENCODE,  /* CPU time that the cameras need too */
-    GATE_COMPUTE, /* flow, disparity, segmentation: slow, and kept apart from snapshots */
-    GATE_HISTORY,
-    GATE_START, /* has no place until server_release() */
-    GATE_COUNT,
+enum semaphore_kind {
+    SEMAPHORE_VIEW,    /* mostly waiting for cameras, so it is wide */
+    SEMAPHORE_ENCODE,  /* CPU time that the cameras need too */
+    SEMAPHORE_COMPUTE, /* flow, disparity, segmentation: slow, and kept apart from snapshots */
+    SEMAPHORE_HISTORY,
+    SEMAPHORE_START, /* has no place until server_release() */
+    SEMAPHORE_COUNT,
 };
 
 /* Each kind of request may hold only a share of the connections, so quick ones always get in. */
@@ -40,7 +40,7 @@ struct server {
     struct tokens tokens;
     struct connections connections;
     struct cache cache;
-    struct gate gates[GATE_COUNT];
+    struct semaphore semaphores[SEMAPHORE_COUNT];
     atomic_bool held;
     atomic_int in_progress[PACE_COUNT];
     atomic_uint_fast64_t replies[6]; /* by the first digit of the status */
@@ -49,7 +49,7 @@ struct server {
     char token_directory[CONFIG_PATH_SIZE];
     char url[80];
     int port;
-    pthread_t caretaker;
+    pthread_t sweeper;
     pthread_mutex_t stop_mutex;
     pthread_cond_t stop_signal;
     bool stopping;
@@ -60,12 +60,12 @@ struct request {
     const struct camera_service *cameras;
     const struct history_service *history;
     struct MHD_Connection *http;
-    struct connection *connection;
+    struct http_connection *connection;
     const struct route *route;
     double now_s;      /* Unix time */
     double deadline_s; /* monotonic */
 
-    struct target target;
+    struct request_target target;
     const char *camera, *rule; /* from the path, checked for form */
     int64_t event_id;
     enum role role;

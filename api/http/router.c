@@ -2,7 +2,7 @@
 
 #include "api/http/access.h"
 #include "api/routes/routes.h"
-#include "config/values.h"
+#include "config/values/values.h"
 
 #include <libavutil/avstring.h>
 #include <string.h>
@@ -11,21 +11,22 @@ struct captures {
     const char *camera, *rule, *id;
 };
 
-static bool path_matches(const char *pattern, const struct target *target, struct captures *out)
+static bool path_matches(const char *pattern, const struct request_target *target,
+                         struct captures *out)
 {
     *out = (struct captures){0};
-    for (int i = 0; i < target->segment_count; i++) {
+    for (int i = 0; i < target->part_count; i++) {
         if (*pattern++ != '/')
             return false;
-        const char *segment = target->segments[i];
+        const char *part = target->parts[i];
         size_t length = strcspn(pattern, "/");
         if (av_strstart(pattern, "{camera}", NULL))
-            out->camera = segment;
+            out->camera = part;
         else if (av_strstart(pattern, "{rule}", NULL))
-            out->rule = segment;
+            out->rule = part;
         else if (av_strstart(pattern, "{id}", NULL))
-            out->id = segment;
-        else if (*pattern != '{' && (strncmp(pattern, segment, length) != 0 || segment[length]))
+            out->id = part;
+        else if (*pattern != '{' && (strncmp(pattern, part, length) != 0 || part[length]))
             return false;
         pattern += length;
     }
@@ -39,10 +40,10 @@ static bool check_captures(struct request *request, const struct captures *captu
     request->rule = captures->rule;
     if (captures->camera && !name_check(captures->camera, error)) {
         error->kind = ERROR_NOT_FOUND;
-        return error_blame(error, "no such camera");
+        return error_prefix(error, "no such camera");
     }
     if (captures->rule && !name_check(captures->rule, error))
-        return error_blame(error, "the rule's name");
+        return error_prefix(error, "the rule's name");
     if (captures->id && !parse_integer(captures->id, 1, INT64_MAX, &request->event_id, error))
         return error_set(error, ERROR_NOT_FOUND, "no such event: an id is a whole number from 1");
     return true;
@@ -102,8 +103,7 @@ bool router_accept(struct request *request, const char *method)
     }
     if (!request->route) {
         /* Browsers ask for icons by themselves, and a challenge would open their login box. */
-        bool in_api =
-            request->target.segment_count && strcmp(request->target.segments[0], "api") == 0;
+        bool in_api = request->target.part_count && strcmp(request->target.parts[0], "api") == 0;
         if (!in_api || access_check(request, ROLE_MEDIA))
             refuse_unrouted(request, allowed);
         return false;

@@ -31,14 +31,12 @@ static bool refill(struct stream *stream)
     bool open = true;
     /* Returning nothing would make libmicrohttpd call again at once, and spin. */
     while (open && piece.size == 0) {
-        bool overdue =
-            timing_now_s(CLOCK_MONOTONIC) - stream->written_s >= server->limits.heartbeat_s;
-        open =
-            stream_pause(stream, 0) && stream->produce(stream, piece.out, overdue) &&
-            fflush(piece.out) == 0 && !piece.failed &&
-            tokens_check(&server->tokens, stream->token, timing_now_s(CLOCK_REALTIME)) != ROLE_NONE;
+        bool overdue = clock_monotonic_s() - stream->written_s >= server->limits.heartbeat_s;
+        open = stream_pause(stream, 0) && stream->produce(stream, piece.out, overdue) &&
+               fflush(piece.out) == 0 && !piece.failed &&
+               tokens_check(&server->tokens, stream->token, clock_wall_s()) != ROLE_NONE;
     }
-    stream->written_s = timing_now_s(CLOCK_MONOTONIC);
+    stream->written_s = clock_monotonic_s();
     stream->pending = buffer_finish(&piece);
     stream->pending_size = piece.size;
     return stream->pending && open;
@@ -70,7 +68,7 @@ bool reply_stream(struct request *request, struct stream *stream, const char *ty
 {
     stream->server = request->server;
     stream->socket = request->connection->socket;
-    stream->written_s = timing_now_s(CLOCK_MONOTONIC);
+    stream->written_s = clock_monotonic_s();
     memcpy(stream->token, request->token, TOKEN_SIZE);
     /* A slow client should skip frames, not fall megabytes behind in the kernel's buffer. */
     setsockopt(stream->socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){2 * BLOCK_BYTES},

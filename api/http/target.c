@@ -1,7 +1,7 @@
 #include "api/http/target.h"
 
-#include "config/names.h"
-#include "config/values.h"
+#include "base/names.h"
+#include "config/values/values.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -27,7 +27,7 @@ static bool decode(char *text, bool in_query, struct error *error)
     return true;
 }
 
-static bool parse_query(char *query, struct target *target, struct error *error)
+static bool parse_query(char *query, struct request_target *target, struct error *error)
 {
     for (char *value; (value = strsep(&query, "&"));) {
         if (!*value)
@@ -48,9 +48,9 @@ static bool parse_query(char *query, struct target *target, struct error *error)
     return true;
 }
 
-bool target_parse(const char *raw, struct target *target, struct error *error)
+bool target_parse(const char *raw, struct request_target *target, struct error *error)
 {
-    target->segment_count = target->parameter_count = 0;
+    target->part_count = target->parameter_count = 0;
     size_t length = strlen(raw);
     if (length > TARGET_MAX_BYTES)
         return error_set(error, ERROR_TOO_LARGE, "the address is longer than %d bytes",
@@ -59,19 +59,19 @@ bool target_parse(const char *raw, struct target *target, struct error *error)
         return error_set(error, ERROR_INVALID, "the path must start with '/'");
     char *query = memcpy(target->text, raw, length + 1);
     char *path = strsep(&query, "?");
-    for (char *segment; (segment = strsep(&path, "/"));) {
-        if (!*segment)
+    for (char *part; (part = strsep(&path, "/"));) {
+        if (!*part)
             continue;
-        if (target->segment_count == TARGET_MAX_SEGMENTS)
+        if (target->part_count == TARGET_MAX_PARTS)
             return error_set(error, ERROR_NOT_FOUND, "no route has so long a path");
-        if (!decode(segment, false, error))
+        if (!decode(part, false, error))
             return false;
-        target->segments[target->segment_count++] = segment;
+        target->parts[target->part_count++] = part;
     }
     return parse_query(query, target, error);
 }
 
-const char *target_value(const struct target *target, const char *name)
+const char *target_value(const struct request_target *target, const char *name)
 {
     for (int i = 0; i < target->parameter_count; i++)
         if (strcmp(target->parameters[i].name, name) == 0 && *target->parameters[i].value)
@@ -79,27 +79,27 @@ const char *target_value(const struct target *target, const char *name)
     return NULL;
 }
 
-bool error_blame(struct error *error, const char *name)
+bool error_prefix(struct error *error, const char *name)
 {
     struct error cause = *error;
     return error_set(error, cause.kind, "%s: %s", name, cause.message);
 }
 
-bool target_integer(const struct target *target, const char *name, int64_t low, int64_t high,
-                    int64_t *out, struct error *error)
+bool target_integer(const struct request_target *target, const char *name, int64_t low,
+                    int64_t high, int64_t *out, struct error *error)
 {
     const char *text = target_value(target, name);
-    return !text || parse_integer(text, low, high, out, error) || error_blame(error, name);
+    return !text || parse_integer(text, low, high, out, error) || error_prefix(error, name);
 }
 
-static bool read_time(const struct target *target, const char *name, double now_s, double *out_s,
-                      struct error *error)
+static bool read_time(const struct request_target *target, const char *name, double now_s,
+                      double *out_s, struct error *error)
 {
     const char *text = target_value(target, name);
-    return !text || parse_time(text, now_s, out_s, error) || error_blame(error, name);
+    return !text || parse_time(text, now_s, out_s, error) || error_prefix(error, name);
 }
 
-bool target_span(const struct target *target, double now_s, double *since, double *until,
+bool target_span(const struct request_target *target, double now_s, double *since, double *until,
                  struct error *error)
 {
     if (!read_time(target, "since", now_s, since, error) ||
@@ -108,18 +108,18 @@ bool target_span(const struct target *target, double now_s, double *since, doubl
     return *since <= *until || error_set(error, ERROR_INVALID, "since is later than until");
 }
 
-bool target_name(const struct target *target, const char *name, const char **out,
+bool target_name(const struct request_target *target, const char *name, const char **out,
                  struct error *error)
 {
     const char *text = target_value(target, name);
     if (!text)
         return true;
     *out = text;
-    return name_check(text, error) || error_blame(error, name);
+    return name_check(text, error) || error_prefix(error, name);
 }
 
-bool target_choices(const struct target *target, const char *name, const char *const *choices,
-                    int count, unsigned *out, struct error *error)
+bool target_choices(const struct request_target *target, const char *name,
+                    const char *const *choices, int count, unsigned *out, struct error *error)
 {
     const char *text = target_value(target, name);
     if (!text)
@@ -129,7 +129,7 @@ bool target_choices(const struct target *target, const char *name, const char *c
     for (char *rest = memcpy(list, text, strlen(text) + 1); rest;) {
         int index;
         if (!parse_choice(strsep(&rest, ","), choices, count, &index, error))
-            return error_blame(error, name);
+            return error_prefix(error, name);
         *out |= 1u << index;
     }
     return true;

@@ -1,7 +1,7 @@
 /* The two stored tokens, and the short-lived ones derived from them. Any thread. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 
 #include <pthread.h>
 #include <stdint.h>

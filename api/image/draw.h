@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/image/image.h"
-#include "config/geometry.h"
+#include "base/geometry.h"
 
 struct color {
     uint8_t y, u, v;

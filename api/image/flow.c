@@ -6,7 +6,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, ".flo files are little-endian");
 
-struct header {
+struct flo_header {
     char tag[4];
     int32_t width, height;
 };
@@ -60,12 +60,12 @@ bool flow_encode_picture(const struct image *flow, struct encoded *out, struct e
 
 size_t flow_field_bytes(int width, int height)
 {
-    return sizeof(struct header) + 2 * sizeof(float) * width * height;
+    return sizeof(struct flo_header) + 2 * sizeof(float) * width * height;
 }
 
 bool flow_encode_field(const struct image *flow, struct encoded *out, struct error *error)
 {
-    struct header header = {{'P', 'I', 'E', 'H'}, flow->width, flow->height};
+    struct flo_header header = {{'P', 'I', 'E', 'H'}, flow->width, flow->height};
     size_t size = flow_field_bytes(flow->width, flow->height);
     *out = (struct encoded){malloc(size), size};
     if (!out->bytes)
@@ -77,7 +77,7 @@ bool flow_encode_field(const struct image *flow, struct encoded *out, struct err
 
 bool flow_decode_field(const uint8_t *bytes, size_t size, struct image *flow, struct error *error)
 {
-    struct header header;
+    struct flo_header header;
     if (size < sizeof header || memcmp(bytes, "PIEH", sizeof header.tag) != 0)
         return error_set(error, ERROR_INVALID, "not a .flo file");
     memcpy(&header, bytes, sizeof header);

@@ -1,7 +1,7 @@
 /* Pixels in host memory. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/image/image.h"
-#include "api/records.h"
+#include "base/records.h"
 #include "config/settings.h"
 
 enum overlay_layer {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "api/json/values.h"
-#include "api/records.h"
+#include "base/records.h"
 
 enum time_base {
     TIME_UNIX,

@@ -2,7 +2,7 @@
 #include "api/http/stream.h"
 #include "api/json/records.h"
 #include "api/routes/routes.h"
-#include "config/values.h"
+#include "config/values/values.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,7 +14,7 @@ enum {
     MAX_PAGE = 1000
 };
 
-static bool parse_subject(const struct target *target, struct event_query *query,
+static bool parse_subject(const struct request_target *target, struct event_query *query,
                           struct error *error)
 {
     return target_name(target, "camera", &query->camera, error) &&
@@ -22,7 +22,7 @@ static bool parse_subject(const struct target *target, struct event_query *query
            target_choices(target, "type", event_type_names, EVENT_TYPE_COUNT, &query->types, error);
 }
 
-static bool parse_paging(const struct target *target, struct event_query *query,
+static bool parse_paging(const struct request_target *target, struct event_query *query,
                          struct error *error)
 {
     static const char *const orders[] = {"newest", "oldest"};
@@ -31,7 +31,7 @@ static bool parse_paging(const struct target *target, struct event_query *query,
     int order = target_value(target, "after_id") != NULL;
     int64_t limit = DEFAULT_PAGE;
     if (order_text && !parse_choice(order_text, orders, 2, &order, error))
-        return error_blame(error, "order");
+        return error_prefix(error, "order");
     if (!target_integer(target, "after_id", 0, INT64_MAX, &query->after_id, error) ||
         !target_integer(target, "before_id", 1, INT64_MAX, &query->before_id, error) ||
         !target_integer(target, "limit", 1, MAX_PAGE, &limit, error))
@@ -43,11 +43,11 @@ static bool parse_paging(const struct target *target, struct event_query *query,
 
 bool get_events(struct request *request, struct error *error)
 {
-    const struct target *target = &request->target;
+    const struct request_target *target = &request->target;
     const char *region = target_value(target, "region");
     struct event_query query = {.since = -INFINITY, .until = INFINITY, .has_region = region};
     if (region && !parse_box(region, &query.region, error))
-        return error_blame(error, "region");
+        return error_prefix(error, "region");
     if (!parse_subject(target, &query, error) || !parse_paging(target, &query, error) ||
         !target_span(target, request->now_s, &query.since, &query.until, error))
         return false;
@@ -158,7 +158,7 @@ bool get_event_stream(struct request *request, struct error *error)
         return false;
     const char *resume = request_header(request, "Last-Event-ID");
     if (resume && *resume && !parse_integer(resume, 0, INT64_MAX, &sequence, error))
-        return error_blame(error, "Last-Event-ID");
+        return error_prefix(error, "Last-Event-ID");
 
     struct event_stream *self = malloc(sizeof *self);
     if (!self)

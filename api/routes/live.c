@@ -2,7 +2,7 @@
 #include "api/http/stream.h"
 #include "api/routes/render.h"
 #include "api/routes/routes.h"
-#include "config/values.h"
+#include "config/values/values.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -29,8 +29,7 @@ static bool reply_product(struct request *request, enum product product, struct 
         return false;
     }
     reply_header(request, "X-Frame", "%" PRIu64, rendering->frame);
-    reply_header(request, "X-Frame-Age", "%.3f",
-                 fmax(timing_now_s(CLOCK_REALTIME) - rendering->time, 0));
+    reply_header(request, "X-Frame-Age", "%.3f", fmax(clock_wall_s() - rendering->time, 0));
     return true;
 }
 
@@ -101,7 +100,7 @@ static bool produce_picture(struct stream *stream, FILE *out, bool overdue)
     const double poll_s = 0.015;
     struct picture_stream *self = (struct picture_stream *)stream;
     const struct camera_service *cameras = &stream->server->cameras;
-    double now_s = timing_now_s(CLOCK_MONOTONIC);
+    double now_s = clock_monotonic_s();
     cameras->watch(cameras->context, self->variant.camera);
     if (now_s < self->due_s && !overdue)
         return stream_pause(stream, fmin(self->due_s - now_s, 0.25));
@@ -114,7 +113,7 @@ static bool produce_picture(struct stream *stream, FILE *out, bool overdue)
         return false;
     struct rendering *rendering =
         overdue || newest->frame != self->sent_frame
-            ? render(stream->server, &self->variant, newest, now_s + REQUEST_PATIENCE_S, &error)
+            ? render(stream->server, &self->variant, newest, now_s + REQUEST_DEADLINE_S, &error)
             : NULL;
     cameras->release_tracks(cameras->context, newest);
     if (!rendering)
@@ -132,7 +131,7 @@ bool get_picture_stream(struct request *request, struct error *error)
     double rate = 30;
     struct variant variant;
     if (rate_text && !parse_number(rate_text, 0.1, 60, &rate, error))
-        return error_blame(error, "fps");
+        return error_prefix(error, "fps");
     if (!render_parse(request, PRODUCT_SNAPSHOT, &variant, error))
         return false;
     const struct tracks *newest = cameras->acquire_tracks(cameras->context, request->camera, error);

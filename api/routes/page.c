@@ -21,7 +21,7 @@ static const char *content_type(const char *name)
 
 bool get_page(struct request *request, struct error *error)
 {
-    const char *name = request->target.segment_count ? request->target.segments[1] : "index.html";
+    const char *name = request->target.part_count ? request->target.parts[1] : "index.html";
     const struct embedded_file *file = embedded_web;
     while (file->name && strcmp(file->name, name) != 0)
         file++;

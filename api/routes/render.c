@@ -4,7 +4,7 @@
 #include "api/image/overlay.h"
 #include "api/json/records.h"
 #include "config/buffer.h"
-#include "config/values.h"
+#include "config/values/values.h"
 
 #include <libavutil/common.h>
 #include <stdio.h>
@@ -38,7 +38,7 @@ const char *product_type(enum product product)
     return products[product].type;
 }
 
-static bool parse_layers(const struct target *target, uint16_t *out, struct error *error)
+static bool parse_layers(const struct request_target *target, uint16_t *out, struct error *error)
 {
     enum {
         TRACKS = OVERLAY_OBJECTS | OVERLAY_TRAILS | OVERLAY_POINTS
@@ -92,19 +92,20 @@ static bool is_computed(enum view_kind kind)
 }
 
 bool render_read_view(struct server *server, const char *camera, struct view_request wanted,
-                      double deadline_s, struct view *out, struct error *error)
+                      double deadline_s, struct camera_view *out, struct error *error)
 {
-    struct gate *gate = &server->gates[is_computed(wanted.kind) ? GATE_COMPUTE : GATE_VIEW];
-    *out = (struct view){0};
-    if (!gate_enter(gate, deadline_s, error))
+    struct semaphore *semaphore =
+        &server->semaphores[is_computed(wanted.kind) ? SEMAPHORE_COMPUTE : SEMAPHORE_VIEW];
+    *out = (struct camera_view){0};
+    if (!semaphore_acquire(semaphore, deadline_s, error))
         return false;
-    wanted.timeout_s = deadline_s - timing_now_s(CLOCK_MONOTONIC);
+    wanted.timeout_s = deadline_s - clock_monotonic_s();
     bool ok = server->cameras.read_view(server->cameras.context, camera, &wanted, out, error);
-    gate_leave(gate);
+    semaphore_release(semaphore);
     return ok;
 }
 
-void render_free_view(struct server *server, struct view *view)
+void render_free_view(struct server *server, struct camera_view *view)
 {
     image_free(&view->image);
     image_free(&view->mask);
@@ -112,8 +113,8 @@ void render_free_view(struct server *server, struct view *view)
         server->cameras.release_tracks(server->cameras.context, view->tracks);
 }
 
-static bool draw_overlay(struct server *server, const struct variant *variant, struct view *view,
-                         struct error *error)
+static bool draw_overlay(struct server *server, const struct variant *variant,
+                         struct camera_view *view, struct error *error)
 {
     struct rule *rules = NULL;
     struct overlay overlay = {
@@ -156,20 +157,21 @@ static bool make_picture(const struct cache_request *request, struct rendering *
 {
     struct server *server = request->context;
     const struct variant *variant = &request->variant;
-    struct view view;
+    struct camera_view view;
     struct view_request wanted =
         render_plan(variant, request->newest->width, request->newest->height);
     if (!render_read_view(server, variant->camera, wanted, request->deadline_s, &view, error))
         return false;
     out->frame = view.tracks->frame;
     out->time = view.tracks->time;
-    struct gate *gate = &server->gates[is_computed(wanted.kind) ? GATE_COMPUTE : GATE_ENCODE];
-    bool ok = gate_enter(gate, request->deadline_s, error);
+    struct semaphore *semaphore =
+        &server->semaphores[is_computed(wanted.kind) ? SEMAPHORE_COMPUTE : SEMAPHORE_ENCODE];
+    bool ok = semaphore_acquire(semaphore, request->deadline_s, error);
     if (ok) {
         ok = draw_overlay(server, variant, &view, error) &&
              products[variant->product].encode(&view.image, &out->file, error) &&
              (variant->product != PRODUCT_FRAME || attach_tracks(view.tracks, &out->file, error));
-        gate_leave(gate);
+        semaphore_release(semaphore);
     }
     render_free_view(server, &view);
     return ok;

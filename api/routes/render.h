@@ -29,5 +29,5 @@ struct view_request render_plan(const struct variant *variant, int full_width, i
 
 /* Past the cache. Free the view with render_free_view(). */
 bool render_read_view(struct server *server, const char *camera, struct view_request wanted,
-                      double deadline_s, struct view *out, struct error *error);
-void render_free_view(struct server *server, struct view *view);
+                      double deadline_s, struct camera_view *out, struct error *error);
+void render_free_view(struct server *server, struct camera_view *view);

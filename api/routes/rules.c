@@ -1,7 +1,7 @@
 /* Zones, lines and ignored areas. The camera's file is the only place where they are kept. */
 #include "api/json/records.h"
 #include "api/routes/routes.h"
-#include "config/rule_edit.h"
+#include "config/files/rule_edit.h"
 
 #include <libavutil/avstring.h>
 #include <stdio.h>
@@ -55,7 +55,7 @@ bool get_rules(struct request *request, struct error *error)
 /* The address ends in .../zones/NAME. */
 static enum rule_kind addressed_kind(const struct request *request)
 {
-    const char *collection = request->target.segments[request->target.segment_count - 2];
+    const char *collection = request->target.parts[request->target.part_count - 2];
     int kind = RULE_KIND_COUNT - 1;
     while (kind > 0 && !av_strstart(collection, rule_kind_names[kind], NULL))
         kind--;

@@ -2,7 +2,7 @@
 #include "api/image/overlay.h"
 #include "api/json/records.h"
 #include "api/routes/routes.h"
-#include "config/values.h"
+#include "config/values/values.h"
 
 #include <libavutil/base64.h>
 #include <stdlib.h>
@@ -61,7 +61,7 @@ static bool parse_mask(const json_t *value, struct marks *marks, struct error *e
                        : error_set(error, ERROR_INVALID, "expected a PNG file in base64");
     free(bytes);
     marks->request.start_mask = &marks->mask;
-    return ok || error_blame(error, "mask");
+    return ok || error_prefix(error, "mask");
 }
 
 static bool parse_field(const char *key, json_t *value, struct marks *marks, struct error *error)
@@ -80,7 +80,7 @@ static bool parse_field(const char *key, json_t *value, struct marks *marks, str
         int source;
         if (!parse_choice(json_is_string(value) ? json_string_value(value) : "", sources, 2,
                           &source, error))
-            return error_blame(error, key);
+            return error_prefix(error, key);
         marks->request.source = source;
         return true;
     }
@@ -143,20 +143,20 @@ static bool reply_selection(struct request *request, struct segment_result *resu
 
 bool post_segment(struct request *request, struct error *error)
 {
-    struct gate *gate = &request->server->gates[GATE_COMPUTE];
+    struct semaphore *semaphore = &request->server->semaphores[SEMAPHORE_COMPUTE];
     struct marks *marks = calloc(1, sizeof *marks);
     if (!marks)
         return error_no_memory(error);
     struct segment_result result = {0};
-    bool ok = gate_enter(gate, request->deadline_s, error);
+    bool ok = semaphore_acquire(semaphore, request->deadline_s, error);
     if (ok) {
         ok = parse_marks(request, marks, error);
-        marks->request.timeout_s = request->deadline_s - timing_now_s(CLOCK_MONOTONIC);
+        marks->request.timeout_s = request->deadline_s - clock_monotonic_s();
         ok = ok &&
              request->cameras->segment(request->cameras->context, request->camera, &marks->request,
                                        &result, error) &&
              reply_selection(request, &result, error);
-        gate_leave(gate);
+        semaphore_release(semaphore);
     }
     image_free(&result.mask);
     image_free(&result.picture);

@@ -3,7 +3,7 @@
 #include "api/json/records.h"
 #include "api/routes/render.h"
 #include "api/routes/routes.h"
-#include "config/values.h"
+#include "config/values/values.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -38,7 +38,7 @@ static bool parse_count_query(const struct request *request, struct count_query 
     if (!parse_period(request, &query->since, &query->until, error))
         return false;
     if (step && !parse_duration(step, &query->step_s, error))
-        return error_blame(error, "step");
+        return error_prefix(error, "step");
     if (query->step_s < 1)
         return error_set(error, ERROR_INVALID, "step: expected at least 1s");
     double buckets = fmax(1, ceil((query->until - query->since - 1e-4) / query->step_s));
@@ -125,7 +125,8 @@ bool get_counts(struct request *request, struct error *error)
 }
 
 /* History stays readable while its camera is down: with no background, the map lies on grey. */
-static bool read_backdrop(const struct request *request, struct view *out, struct error *error)
+static bool read_backdrop(const struct request *request, struct camera_view *out,
+                          struct error *error)
 {
     struct camera_status camera = {0};
     struct variant variant;
@@ -150,30 +151,30 @@ static bool read_backdrop(const struct request *request, struct view *out, struc
 
 static bool read_heat(const struct request *request, struct heat_grid *out, struct error *error)
 {
-    struct gate *gate = &request->server->gates[GATE_HISTORY];
+    struct semaphore *semaphore = &request->server->semaphores[SEMAPHORE_HISTORY];
     double since, until;
     if (!parse_period(request, &since, &until, error) ||
-        !gate_enter(gate, request->deadline_s, error))
+        !semaphore_acquire(semaphore, request->deadline_s, error))
         return false;
     bool ok = request->history->heat(request->history->context, request->camera, since, until, out,
                                      error);
-    gate_leave(gate);
+    semaphore_release(semaphore);
     return ok;
 }
 
 bool get_heatmap(struct request *request, struct error *error)
 {
-    struct gate *gate = &request->server->gates[GATE_COMPUTE];
+    struct semaphore *semaphore = &request->server->semaphores[SEMAPHORE_COMPUTE];
     struct heat_grid heat = {0};
-    struct view view = {0};
+    struct camera_view view = {0};
     struct encoded file;
     bool ok = read_heat(request, &heat, error) && read_backdrop(request, &view, error) &&
-              gate_enter(gate, request->deadline_s, error);
+              semaphore_acquire(semaphore, request->deadline_s, error);
     if (ok) {
         overlay_heat(&view.image, heat.cells, heat.width, heat.height);
         ok = png_encode(&view.image, &file, error) &&
              reply_bytes(request, "image/png", file.bytes, file.size, error);
-        gate_leave(gate);
+        semaphore_release(semaphore);
     }
     render_free_view(request->server, &view);
     free(heat.cells);

@@ -1,6 +1,6 @@
+#include "base/clock.h"
 #include "daemon/camera/result.h"
 #include "daemon/camera/state.h"
-#include "daemon/clock.h"
 #include "daemon/vision_error.h"
 
 #include <stdio.h>
@@ -268,8 +268,8 @@ const struct tracks *camera_read_pair(struct camera *camera, const struct view_r
     return result;
 }
 
-bool camera_read_view(struct camera *camera, const struct view_request *request, struct view *out,
-                      struct error *error)
+bool camera_read_view(struct camera *camera, const struct view_request *request,
+                      struct camera_view *out, struct error *error)
 {
     if (!lock_work(camera, clock_monotonic_s() + request->timeout_s, error))
         return false;

@@ -2,7 +2,7 @@
  * Any thread may call these, until camera_destroy(). */
 #pragma once
 
-#include "api/service/cameras.h"
+#include "api/service.h"
 #include "daemon/store/checkpoint.h"
 #include "daemon/store/store.h"
 #include "gpu/vision.h"
@@ -47,8 +47,8 @@ void camera_no_picture(const char *name, enum camera_state state, const char *re
 
 /* Makes a picture on the camera's stream, between two frames. Takes the kinds that
  * pipeline_read() does. */
-bool camera_read_view(struct camera *camera, const struct view_request *request, struct view *out,
-                      struct error *error);
+bool camera_read_view(struct camera *camera, const struct view_request *request,
+                      struct camera_view *out, struct error *error);
 
 /* Two frames in a row at the requested size, and the result of the second. It waits for that one.
  * The caller frees the pair, also after a failure. */

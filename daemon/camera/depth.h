@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/image/image.h"
-#include "api/records.h"
+#include "base/records.h"
 #include "config/settings.h"
 #include "daemon/ingest/frame.h"
 

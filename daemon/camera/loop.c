@@ -1,7 +1,7 @@
 /* A camera's thread: takes a frame, analyses it, publishes the result, records the events. */
+#include "base/clock.h"
 #include "daemon/camera/result.h"
 #include "daemon/camera/state.h"
-#include "daemon/clock.h"
 #include "daemon/log.h"
 #include "daemon/vision_error.h"
 

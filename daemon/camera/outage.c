@@ -1,6 +1,6 @@
 #include "daemon/camera/outage.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
  * share. It has no clock or thread of its own. One thread at a time. */
 #pragma once
 
-#include "api/service/cameras.h"
+#include "api/service.h"
 #include "daemon/ingest/doze.h"
 #include "daemon/ingest/frame.h"
 #include "daemon/scene/scene.h"

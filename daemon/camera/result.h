@@ -1,7 +1,7 @@
 /* A frame's tracks, copied into one immutable, reference-counted block. Any thread. */
 #pragma once
 
-#include "api/records.h"
+#include "base/records.h"
 
 /* The copy starts with one reference. NULL without memory. */
 const struct tracks *result_create(const struct tracks *tracks);

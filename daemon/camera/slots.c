@@ -1,7 +1,7 @@
 /* Finds cameras by name and answers questions about them. */
 #include "daemon/camera/slots.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>

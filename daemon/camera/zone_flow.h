@@ -1,7 +1,7 @@
 /* Dense flow in the zones that ask for it, frame after frame. One thread at a time. */
 #pragma once
 
-#include "api/records.h"
+#include "base/records.h"
 #include "config/settings.h"
 #include "gpu/vision.h"
 

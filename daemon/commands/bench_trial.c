@@ -1,8 +1,8 @@
 #include "daemon/commands/bench_trial.h"
 
+#include "base/clock.h"
 #include "daemon/allocator.h"
 #include "daemon/camera/pipeline.h"
-#include "daemon/clock.h"
 #include "daemon/ingest/decoder.h"
 #include "daemon/machine.h"
 #include "daemon/vision_error.h"

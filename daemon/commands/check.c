@@ -1,6 +1,6 @@
 /* vigil check: validates the configuration, and tries the cameras. */
 #include "config/load.h"
-#include "config/options.h"
+#include "config/options/options.h"
 #include "daemon/commands/commands.h"
 #include "daemon/ingest/probe.h"
 

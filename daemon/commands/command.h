@@ -1,7 +1,7 @@
 /* A subcommand of the program. Its description drives parsing and --help. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* vigil run: starts the daemon, attends to signals and edits, and stops it. */
+#include "base/clock.h"
 #include "daemon/allocator.h"
-#include "daemon/clock.h"
 #include "daemon/commands/commands.h"
 #include "daemon/commands/device.h"
 #include "daemon/log.h"

@@ -1,6 +1,6 @@
 /* vigil segment: selects a region of a picture from clicks or strokes. */
 #include "api/image/overlay.h"
-#include "config/values.h"
+#include "config/values/values.h"
 #include "daemon/commands/commands.h"
 #include "daemon/commands/device.h"
 #include "daemon/commands/output.h"

@@ -1,7 +1,7 @@
 /* Where a camera is and how to log in, in the form FFmpeg takes. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 #include "config/settings.h"
 
 enum address_kind {

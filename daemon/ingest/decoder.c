@@ -1,6 +1,6 @@
 #include "daemon/ingest/decoder.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/ingest/ffmpeg_log.h"
 #include "daemon/ingest/pinned_pictures.h"
 

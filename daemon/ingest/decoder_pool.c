@@ -1,6 +1,6 @@
 #include "daemon/ingest/decoder_pool.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/ingest/stream_format.h"
 #include "daemon/vision_error.h"
 

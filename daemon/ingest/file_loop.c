@@ -1,6 +1,6 @@
 #include "daemon/ingest/file_loop.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/log.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* A decoded picture and when it was taken. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 #include "gpu/vision.h"
 
 struct AVFrame;

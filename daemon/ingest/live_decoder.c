@@ -1,6 +1,6 @@
 #include "daemon/ingest/live_decoder.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/ingest/stream_format.h"
 
 #include <libavutil/avstring.h>

@@ -1,6 +1,6 @@
 #include "daemon/ingest/network_input.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/ingest/ffmpeg_log.h"
 #include "daemon/ingest/network_error.h"
 

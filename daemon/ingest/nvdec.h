@@ -1,7 +1,7 @@
 /* Hardware decoding in vigil's own CUDA context, on the camera's stream. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 #include "daemon/ingest/nvdec_budget.h"
 
 #include <libavcodec/avcodec.h>

@@ -1,6 +1,6 @@
 #include "daemon/ingest/nvdec_budget.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "daemon/ingest/probe.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/ingest/source.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* One trial connection to a camera. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 #include "config/settings.h"
 
 struct probe_result {

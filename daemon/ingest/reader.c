@@ -1,5 +1,5 @@
 /* A source's reader thread: connects, stamps and queues packets, and tries again. */
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/ingest/feed.h"
 #include "daemon/ingest/ffmpeg_log.h"
 #include "daemon/ingest/file_loop.h"

@@ -1,6 +1,6 @@
 #include "daemon/ingest/source.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/ingest/backlog.h"
 #include "daemon/ingest/dozing_decoder.h"
 #include "daemon/ingest/feed.h"

@@ -4,7 +4,7 @@
  * decodes them in source_next(). Changes of state are logged here, once each. */
 #pragma once
 
-#include "api/records.h"
+#include "base/records.h"
 #include "config/settings.h"
 #include "daemon/ingest/doze.h"
 #include "daemon/ingest/frame.h"

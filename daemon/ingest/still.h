@@ -1,7 +1,7 @@
 /* Reads a picture file: PNG, JPEG, or whatever else FFmpeg knows. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 #include "gpu/vision.h"
 
 enum still_format {

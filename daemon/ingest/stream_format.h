@@ -2,7 +2,7 @@
  * them at the start, send them with its keyframes, or change them at any keyframe. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 
 #include <libavcodec/bsf.h>
 #include <libavformat/avformat.h>

@@ -1,7 +1,7 @@
 /* The packets of a local file's main video stream. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 
 #include <libavformat/avformat.h>
 

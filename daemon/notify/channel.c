@@ -1,11 +1,11 @@
 #include "daemon/notify/channel.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static const double LAST_WORDS_S = 0.25;
+static const double FLUSH_S = 0.25;
 static const double FIRST_RETRY_S = 0.25, LONGEST_RETRY_S = 8;
 
 static void *run(void *context)
@@ -45,7 +45,7 @@ void channel_ask_stop(struct channel *channel)
     if (!channel)
         return;
     pthread_mutex_lock(&channel->mutex);
-    channel->stop_deadline_s = clock_monotonic_s() + LAST_WORDS_S;
+    channel->stop_deadline_s = clock_monotonic_s() + FLUSH_S;
     pthread_cond_broadcast(&channel->changed);
     pthread_mutex_unlock(&channel->mutex);
 }

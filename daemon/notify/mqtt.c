@@ -1,6 +1,6 @@
 /* The connection to the broker. Each attempt has a client of its own and sends every state again,
  * so nothing depends on what the broker or libmosquitto remembers. */
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/log.h"
 #include "daemon/notify/channel.h"
 #include "daemon/notify/mqtt_topics.h"
@@ -33,7 +33,7 @@ struct session {
     int sent, confirmed;
     int message_ids[EVENTS_IN_FLIGHT];
     int64_t sequences[EVENTS_IN_FLIGHT];
-    int farewell_id; /* of "offline"; 0 before it is sent and -1 once it is confirmed */
+    int offline_id; /* of "offline"; 0 before it is sent and -1 once it is confirmed */
     char refusal[128];
 };
 
@@ -77,8 +77,8 @@ static void on_publish(struct mosquitto *client, void *context, int id)
     struct session *session = context;
     if (session->confirmed < session->sent && id == session->message_ids[session->confirmed])
         outlet_delivered(session->channel->outlet, session->sequences[session->confirmed++]);
-    if (id == session->farewell_id)
-        session->farewell_id = -1;
+    if (id == session->offline_id)
+        session->offline_id = -1;
 }
 
 /* libmosquitto ends a payload with a zero byte. */
@@ -183,21 +183,21 @@ static int exchange(struct session *session)
 }
 
 /* Returns when the connection fails, or after the farewell. */
-static int converse(struct session *session)
+static int run_session(struct session *session)
 {
     int result = MOSQ_ERR_SUCCESS;
-    while (!result && !channel_out_of_time(session->channel) && session->farewell_id >= 0) {
+    while (!result && !channel_out_of_time(session->channel) && session->offline_id >= 0) {
         bool stopping = channel_stopping(session->channel);
-        if (session->connected && !session->farewell_id) {
+        if (session->connected && !session->offline_id) {
             result = publish_states(session);
             result = result ? result : publish_events(session);
             if (!result && stopping && session->confirmed == session->sent)
-                result = publish_availability(session, "offline", &session->farewell_id);
+                result = publish_availability(session, "offline", &session->offline_id);
         }
         result = result ? result : exchange(session);
     }
     /* Without a farewell the socket just closes, and the broker sends the last will. */
-    if (session->farewell_id < 0)
+    if (session->offline_id < 0)
         mosquitto_disconnect(session->client);
     return result;
 }
@@ -286,7 +286,7 @@ static bool attempt(struct channel *channel, const struct broker *broker)
         abandoned = !channel_unblock(channel);
     }
     if (!result && !abandoned) {
-        result = converse(&session);
+        result = run_session(&session);
         cause = errno;
     }
     if (!channel_stopping(channel))

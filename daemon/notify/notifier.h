@@ -1,9 +1,9 @@
 /* Pushes the event log to an MQTT broker and to a webhook, each from a thread of its own. */
 #pragma once
 
-#include "api/service/cameras.h"
+#include "api/service.h"
 #include "daemon/camera/supervisor.h"
-#include "daemon/service/shard.h"
+#include "daemon/shard.h"
 #include "daemon/store/store.h"
 
 struct notifier;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/camera/supervisor.h"
-#include "daemon/service/shard.h"
+#include "daemon/shard.h"
 #include "daemon/store/store.h"
 
 #include <pthread.h>

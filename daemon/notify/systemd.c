@@ -1,6 +1,6 @@
 #include "daemon/notify/systemd.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 #include <systemd/sd-daemon.h>
 

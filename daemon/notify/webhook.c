@@ -3,7 +3,7 @@
  * A 4xx may be about that one message, or about all of them, as when a secret is wrong; the status
  * does not say which. So later entries are offered meanwhile, and an entry is given up only if the
  * receiver takes one of those and then still refuses it. */
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/log.h"
 #include "daemon/notify/channel.h"
 
@@ -29,7 +29,7 @@ struct webhook {
     long status;
     int failures, refusals; /* of the oldest entry that waits */
     int64_t offered;        /* the newest entry that was refused ahead of its turn */
-    int64_t overtaker;      /* the last that was taken ahead of its turn */
+    int64_t taken_early;    /* the last that was taken ahead of its turn */
 };
 
 enum outcome {
@@ -173,7 +173,7 @@ static bool look_ahead(struct webhook *webhook, int64_t refused)
     }
     enum outcome outcome = send_entry(webhook, &later);
     if (outcome == TAKEN)
-        webhook->overtaker = later.sequence;
+        webhook->taken_early = later.sequence;
     if (outcome == REFUSED)
         webhook->offered = later.sequence;
     return outcome == FAILED ? channel_back_off(channel, webhook->failures++) : outcome != STOPPED;
@@ -184,10 +184,10 @@ static bool attempt(struct webhook *webhook, const struct log_entry *entry)
 {
     struct outlet *outlet = webhook->channel->outlet;
     enum outcome outcome =
-        entry->sequence == webhook->overtaker ? TAKEN : send_entry(webhook, entry);
+        entry->sequence == webhook->taken_early ? TAKEN : send_entry(webhook, entry);
     if (outcome == STOPPED)
         return false;
-    if (outcome == REFUSED && entry->sequence < webhook->overtaker) {
+    if (outcome == REFUSED && entry->sequence < webhook->taken_early) {
         log_warning("webhook: gave up message %" PRId64
                     ", as the receiver answers %ld to it and takes later ones",
                     entry->sequence, webhook->status);

@@ -1,7 +1,7 @@
 /* The tracker's small arithmetic on numbers, points and boxes, in any one unit. */
 #pragma once
 
-#include "config/geometry.h"
+#include "base/geometry.h"
 
 #include <math.h>
 

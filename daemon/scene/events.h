@@ -2,7 +2,7 @@
  * start, grow and end. */
 #pragma once
 
-#include "api/records.h"
+#include "base/records.h"
 
 enum {
     EVENT_BOOK_MAX_OPEN = 192,

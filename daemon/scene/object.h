@@ -1,7 +1,7 @@
 /* A confirmed object, as rules see it. */
 #pragma once
 
-#include "api/records.h"
+#include "base/records.h"
 
 /* What a still object's outline says about it. */
 enum presence {

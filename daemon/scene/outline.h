@@ -1,7 +1,7 @@
 /* Turns a mask into polygons that can serve as zones. */
 #pragma once
 
-#include "config/geometry.h"
+#include "base/geometry.h"
 
 enum {
     OUTLINE_MAX_POLYGONS = 8,

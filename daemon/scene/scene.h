@@ -3,7 +3,7 @@
  * gives the same output. One thread at a time per scene. */
 #pragma once
 
-#include "api/records.h"
+#include "base/records.h"
 #include "daemon/scene/events.h"
 #include "gpu/vision.h"
 

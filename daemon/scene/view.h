@@ -2,7 +2,7 @@
  * of different resolutions can be compared. */
 #pragma once
 
-#include "config/geometry.h"
+#include "base/geometry.h"
 #include "gpu/vision.h"
 
 enum {

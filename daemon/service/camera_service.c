@@ -1,8 +1,8 @@
 #include "daemon/service/camera_service.h"
 
+#include "base/clock.h"
 #include "daemon/camera/result.h"
 #include "daemon/camera/statistics.h"
-#include "daemon/clock.h"
 #include "daemon/ingest/nvdec_budget.h"
 #include "daemon/machine.h"
 #include "daemon/service/flow_view.h"
@@ -128,7 +128,7 @@ static bool check_stereo_camera(void *context, const char *name, struct error *e
 }
 
 static bool read_view(void *context, const char *name, const struct view_request *request,
-                      struct view *out, struct error *error)
+                      struct camera_view *out, struct error *error)
 {
     if (request->kind == VIEW_DISPARITY && !check_stereo_camera(context, name, error))
         return false;

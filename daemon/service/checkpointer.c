@@ -1,6 +1,6 @@
 #include "daemon/service/checkpointer.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/log.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "daemon/service/daemon.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/log.h"
 #include "daemon/service/camera_service.h"
 #include "daemon/service/plans.h"

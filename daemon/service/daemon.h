@@ -8,8 +8,8 @@
 #include "daemon/service/checkpointer.h"
 #include "daemon/service/health.h"
 #include "daemon/service/load.h"
-#include "daemon/service/shard.h"
 #include "daemon/service/watch.h"
+#include "daemon/shard.h"
 
 #include <pthread.h>
 

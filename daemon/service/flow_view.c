@@ -33,7 +33,8 @@ static bool compute(struct vision_device *device, const struct image pair[2], st
 }
 
 bool flow_view_read(struct supervisor *supervisor, const char *name,
-                    const struct view_request *request, struct view *out, struct error *error)
+                    const struct view_request *request, struct camera_view *out,
+                    struct error *error)
 {
     struct camera_loan loan;
     if (!supervisor_borrow(supervisor, name, &loan, error))

@@ -1,7 +1,7 @@
 /* Whether the daemon still does its job: the one answer for systemd's watchdog and for /healthz. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 
 /* Starts zeroed. Times are monotonic. */
 struct health {

@@ -1,6 +1,6 @@
 #include "daemon/service/load.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/ingest/nvdec_budget.h"
 #include "daemon/machine.h"
 

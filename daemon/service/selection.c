@@ -41,7 +41,7 @@ static bool read_picture(struct camera *camera, const struct segment_request *re
                                   .width = status.width,
                                   .height = status.height,
                                   .timeout_s = request->timeout_s};
-    struct view view = {0};
+    struct camera_view view = {0};
     if (!camera_read_view(camera, &wanted, &view, error))
         return false;
     result_release(view.tracks);

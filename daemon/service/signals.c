@@ -1,6 +1,6 @@
 #include "daemon/service/signals.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 #include <signal.h>
 #include <stdatomic.h>

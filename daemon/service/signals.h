@@ -4,7 +4,7 @@
  * process. So whatever must not be lost is done first, and freeing memory last. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 
 #define STOP_LIMIT_S 1.3
 

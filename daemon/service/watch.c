@@ -1,7 +1,7 @@
 #include "daemon/service/watch.h"
 
+#include "base/clock.h"
 #include "config/load.h"
-#include "daemon/clock.h"
 
 #include <dirent.h>
 #include <libgen.h>

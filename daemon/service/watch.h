@@ -2,7 +2,7 @@
  * saved. One thread at a time. Every function takes NULL, as a watch that sees nothing. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 
 /* Files go by their camera's name. These two are no valid names. */
 #define WATCH_MAIN_FILE "vigil.conf"

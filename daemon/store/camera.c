@@ -1,5 +1,5 @@
 /* One camera's handle: follows its open events, and decides what is written when. */
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/ingest/doze.h"
 #include "daemon/store/event_table.h"
 #include "daemon/store/recorder.h"

@@ -1,6 +1,6 @@
 #include "daemon/store/database.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/log.h"
 #include "daemon/store/event_table.h"
 #include "daemon/store/numbering.h"

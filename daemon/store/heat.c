@@ -1,6 +1,6 @@
 #include "daemon/store/heat.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/store/trail.h"
 
 #include <libavutil/common.h>

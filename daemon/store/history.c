@@ -1,5 +1,5 @@
 /* The store as a history_service. Each call borrows a reader; one that fails hands back nothing. */
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/store/clip.h"
 #include "daemon/store/event_table.h"
 #include "daemon/store/heat.h"

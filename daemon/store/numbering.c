@@ -1,6 +1,6 @@
 #include "daemon/store/numbering.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/log.h"
 
 #include <libavutil/common.h>

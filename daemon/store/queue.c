@@ -1,6 +1,6 @@
 #include "daemon/store/queue.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "daemon/store/recorder.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/store/segment.h"
 
 #include <math.h>

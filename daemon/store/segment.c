@@ -1,6 +1,6 @@
 #include "daemon/store/segment.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/store/segment_table.h"
 #include "daemon/store/transcoder.h"
 

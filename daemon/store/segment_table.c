@@ -1,6 +1,6 @@
 #include "daemon/store/segment_table.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 #include <dirent.h>
 #include <errno.h>

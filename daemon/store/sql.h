@@ -3,7 +3,7 @@
  * once, at its end. */
 #pragma once
 
-#include "config/error.h"
+#include "base/error.h"
 
 #include <sqlite3.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 #include "daemon/store/store.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/log.h"
 #include "daemon/store/database.h"
 #include "daemon/store/reader.h"

@@ -5,7 +5,7 @@
  * and shown in the status, and writing resumes by itself. */
 #pragma once
 
-#include "api/service/history.h"
+#include "base/history.h"
 #include "config/settings.h"
 #include "daemon/ingest/tap.h"
 #include "daemon/scene/events.h"

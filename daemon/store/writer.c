@@ -1,6 +1,6 @@
 /* The one thread that writes the database. Jobs that arrive together share a transaction, and so
  * one wait for the disk. */
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/log.h"
 #include "daemon/store/database.h"
 #include "daemon/store/reader.h"

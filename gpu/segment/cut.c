@@ -19,7 +19,7 @@ enum {
     NOT_QUEUED = -2
 };
 
-struct search {
+struct cut_search {
     struct cut_node *nodes;
     int first_active, last_active, first_orphan;
     int32_t round;
@@ -33,7 +33,7 @@ static int32_t *residual(struct cut_node *nodes, struct cut_node *node, int link
                                : &nodes[node->neighbour[link]].capacity[link ^ 1];
 }
 
-static void activate(struct search *search, int index)
+static void activate(struct cut_search *search, int index)
 {
     if (search->nodes[index].next_active != NOT_QUEUED)
         return;
@@ -45,7 +45,7 @@ static void activate(struct search *search, int index)
     search->last_active = index;
 }
 
-static void orphan(struct search *search, struct cut_node *node)
+static void orphan(struct cut_search *search, struct cut_node *node)
 {
     node->parent = PARENT_LOST;
     node->next_orphan = search->first_orphan;
@@ -61,7 +61,7 @@ static void attach(struct cut_node *child, int link, const struct cut_node *pare
 }
 
 /* Takes in the free neighbours. Returns a link to the other tree, or -1. */
-static int grow(struct search *search, struct cut_node *node)
+static int grow(struct cut_search *search, struct cut_node *node)
 {
     for (int link = 0; link < CUT_DEGREE; link++) {
         if (node->neighbour[link] == CUT_NO_NODE ||
@@ -90,7 +90,7 @@ static int32_t narrowest_to_root(struct cut_node *nodes, struct cut_node *node, 
     return MIN(flow, abs(node->preference));
 }
 
-static void push_to_root(struct search *search, struct cut_node *node, int32_t flow)
+static void push_to_root(struct cut_search *search, struct cut_node *node, int32_t flow)
 {
     while (node->parent != PARENT_TERMINAL) {
         int link = node->parent;
@@ -105,7 +105,7 @@ static void push_to_root(struct search *search, struct cut_node *node, int32_t f
         orphan(search, node);
 }
 
-static int32_t augment(struct search *search, struct cut_node *node, int link)
+static int32_t augment(struct cut_search *search, struct cut_node *node, int link)
 {
     struct cut_node *nodes = search->nodes, *other = &nodes[node->neighbour[link]];
     int32_t *bridge = residual(nodes, node, link, node->tree);
@@ -118,7 +118,7 @@ static int32_t augment(struct search *search, struct cut_node *node, int link)
 }
 
 /* Whether `start` still hangs from its terminal. If so, the depths along the way are renewed. */
-static bool is_rooted(struct search *search, struct cut_node *start)
+static bool is_rooted(struct cut_search *search, struct cut_node *start)
 {
     struct cut_node *node = start;
     int32_t depth = 0;
@@ -141,14 +141,14 @@ static bool is_rooted(struct search *search, struct cut_node *start)
     return true;
 }
 
-static struct cut_node *kin(struct search *search, const struct cut_node *node, int link)
+static struct cut_node *kin(struct cut_search *search, const struct cut_node *node, int link)
 {
     int index = node->neighbour[link];
     return index != CUT_NO_NODE && search->nodes[index].tree == node->tree ? &search->nodes[index]
                                                                            : NULL;
 }
 
-static void adopt(struct search *search, struct cut_node *node)
+static void adopt(struct cut_search *search, struct cut_node *node)
 {
     struct cut_node *best = NULL;
     int best_link = 0;
@@ -176,7 +176,7 @@ static void adopt(struct search *search, struct cut_node *node)
 
 int64_t cut_solve(struct cut_node *nodes, int count)
 {
-    struct search search = {nodes, CUT_NO_NODE, CUT_NO_NODE, CUT_NO_NODE, 0};
+    struct cut_search search = {nodes, CUT_NO_NODE, CUT_NO_NODE, CUT_NO_NODE, 0};
     for (int i = 0; i < count; i++) {
         struct cut_node *node = &nodes[i];
         node->tree = node->preference > 0 ? TREE_SOURCE : node->preference ? TREE_SINK : TREE_NONE;

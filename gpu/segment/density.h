@@ -1,11 +1,7 @@
 /* The kernels that turn marked colours into data terms. */
 #pragma once
 
-#include "gpu/image.h"
-
-#ifdef __cplusplus
-extern "C" {
-#endif
+#include "gpu/image/image.h"
 
 #include "gpu/vision/segment.h"
 
@@ -19,7 +15,7 @@ enum {
 };
 
 struct histogram_args {
-    struct image picture;
+    struct planar_image picture;
     struct plane marks;
     float *counts; /* zeroed; whole numbers, so the order of adding does not matter */
 };
@@ -32,7 +28,7 @@ struct blur_args {
 };
 
 struct terms_args {
-    struct image picture;
+    struct planar_image picture;
     const float *density;
     float object_scale, background_scale; /* one over the number of samples */
     float anything;                       /* added to the background's density everywhere */
@@ -49,7 +45,3 @@ struct density_kernels {
     void (*terms)(struct vision_stream *stream, const struct terms_args *args);
 };
 DECLARE_KERNELS(density);
-
-#ifdef __cplusplus
-}
-#endif

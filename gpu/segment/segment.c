@@ -19,7 +19,7 @@ enum {
 static const float ANYTHING = 2e-4F;
 
 struct level {
-    struct image picture; /* kernel memory */
+    struct planar_image picture; /* kernel memory */
     int16_t *terms;
     struct grid grid; /* host memory */
 };

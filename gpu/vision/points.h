@@ -4,21 +4,21 @@
 #include "gpu/vision/core.h"
 
 enum {
-    VISION_TRACKER_MAX_LEVELS = 6,
-    VISION_TRACKER_MAX_WINDOW = 21,
-    VISION_TRACKER_MAX_POINTS = 1 << 20,
+    PYRAMID_MAX_LEVELS = 6,
+    LK_MAX_WINDOW = 21,
+    SPARSE_LK_MAX_POINTS = 1 << 20,
 };
 
-struct vision_tracker;
+struct sparse_lk;
 
 /* Fixed for the tracker's life. */
-struct vision_tracker_shape {
+struct sparse_lk_shape {
     int width, height; /* frames are scaled to this */
     int channels;      /* 1 or 3 */
     int max_points;
 };
 
-struct vision_tracker_params {
+struct lk_params {
     int window;           /* pixels to a side: odd, from 3 */
     int levels;           /* those no larger than the window are left out */
     int max_steps;        /* per level, 1..100 */
@@ -27,17 +27,17 @@ struct vision_tracker_params {
     bool use_guess;       /* start from each track's `to` instead of its `from` */
 };
 
-#define VISION_TRACKER_DEFAULTS      \
-    ((struct vision_tracker_params){ \
+#define LK_DEFAULTS      \
+    ((struct lk_params){ \
         .window = 21, .levels = 4, .max_steps = 30, .min_step = 0.01F, .min_eigenvalue = 1e-4F})
 
 /* Pixel centres lie at whole numbers. */
-struct vision_position {
+struct lk_position {
     float x, y;
 };
 
-struct vision_track {
-    struct vision_position from, to;
+struct lk_track {
+    struct lk_position from, to;
     /* The mean absolute difference between the two windows, in grey levels; 0 if lost. */
     float error;
     /* The smaller eigenvalue of the window's gradient matrix, per pixel and summed over the
@@ -47,14 +47,12 @@ struct vision_track {
     bool found;
 };
 
-enum vision_status vision_tracker_create(struct vision_stream *stream,
-                                         const struct vision_tracker_shape *shape,
-                                         struct vision_tracker **out);
-void vision_tracker_destroy(struct vision_tracker *tracker);
+enum vision_status sparse_lk_create(struct vision_stream *stream,
+                                    const struct sparse_lk_shape *shape, struct sparse_lk **out);
+void sparse_lk_destroy(struct sparse_lk *tracker);
 
 /* Follows each track from the last frame given into `frame`, which then becomes the last frame.
  * The first call must have a `count` of 0. Every back end gives the same bits. */
-enum vision_status vision_tracker_update(struct vision_tracker *tracker,
-                                         const struct vision_frame *frame,
-                                         const struct vision_tracker_params *params,
-                                         struct vision_track *tracks, int count);
+enum vision_status sparse_lk_update(struct sparse_lk *tracker, const struct vision_frame *frame,
+                                    const struct lk_params *params, struct lk_track *tracks,
+                                    int count);

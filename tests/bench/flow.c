@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/flow.h"
-#include "gpu/lk.h"
+#include "gpu/flow/flow.h"
+#include "gpu/points/lk.h"
 #include "tests/support/devices.h"
 #include "tests/support/timing.h"
 
@@ -19,8 +19,8 @@ enum {
 };
 
 static struct footage {
-    struct image image;
-    struct vision_track *tracks;
+    struct planar_image image;
+    struct lk_track *tracks;
 } footage[MAX_FRAMES];
 
 static struct camera {
@@ -42,7 +42,7 @@ static struct footage footage_allocate(struct arena *arena)
 
 static void read_footage(struct arena *arena)
 {
-    size_t bytes = (size_t)width * height, track_bytes = POINTS * sizeof(struct vision_track);
+    size_t bytes = (size_t)width * height, track_bytes = POINTS * sizeof(struct lk_track);
     uint8_t *host = arena_pinned(arena, bytes + track_bytes);
     require(arena->status);
     while (frame_count < MAX_FRAMES && fread(host, bytes + track_bytes, 1, stdin) == 1) {
@@ -69,7 +69,7 @@ static void camera_open(struct camera *camera, struct vision_device *device, cha
     int levels = atoi(words[1]), iterations = atoi(words[2]);
     if (strcmp(words[0], "sparse-lk") == 0) {
         struct lk_args *lk = &camera->lk;
-        *lk = (struct lk_args){.params = VISION_TRACKER_DEFAULTS, .count = POINTS};
+        *lk = (struct lk_args){.params = LK_DEFAULTS, .count = POINTS};
         lk->earlier = pyramid_allocate(arena, width, height, 1, levels, lk->params.window);
         lk->later = pyramid_allocate(arena, width, height, 1, levels, lk->params.window);
         lk->params.levels = lk->later.level_count;
@@ -94,7 +94,7 @@ static const struct footage *frame_at(const struct camera *camera, int round)
 static void camera_step(struct camera *camera, int round)
 {
     struct vision_stream *stream = camera->arena.stream;
-    const struct image *image = &frame_at(camera, round)->image;
+    const struct planar_image *image = &frame_at(camera, round)->image;
     if (camera->flow) {
         struct vision_frame frame = image_as_frame(stream, image);
         require(flow_queue_frame(camera->flow, &frame));

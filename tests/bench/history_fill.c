@@ -4,7 +4,7 @@
  *
  * The events are spread over the 30 days before END_TIME. Each walk makes three: motion in the
  * picture, motion in a zone, and a line crossing. cam0 has ten times the walks of any other. */
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/store/store.h"
 #include "tests/support/unit.h"
 

@@ -10,9 +10,9 @@
 #include <sys/param.h>
 
 #include "config/settings.h"
-#include "gpu/cells.h"
-#include "gpu/components.h"
-#include "gpu/mixture.h"
+#include "gpu/image/components.h"
+#include "gpu/motion/cells.h"
+#include "gpu/motion/mixture.h"
 #include "tests/support/devices.h"
 #include "tests/support/frames.h"
 #include "tests/support/timing.h"
@@ -28,12 +28,12 @@ enum {
 static int width, height, camera_count;
 static struct camera_settings defaults;
 static struct vision_frame footage[FRAMES + LEADS];
-static struct image imported[TIMED_FRAMES + LEADS]; /* the timed part of the footage */
+static struct planar_image imported[TIMED_FRAMES + LEADS]; /* the timed part of the footage */
 
 static struct camera {
     int lead; /* in frames */
     struct arena arena;
-    struct image frame, smaller;
+    struct planar_image frame, smaller;
     struct mixture model;
     struct bit_mask mask;
     struct blob_map blobs;

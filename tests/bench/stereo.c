@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/labels.h"
+#include "gpu/stereo/labels.h"
 #include "tests/support/devices.h"
 #include "tests/support/frames.h"
 #include "tests/support/timing.h"

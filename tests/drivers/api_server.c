@@ -7,7 +7,7 @@
  *   odd      reports NaN, markup and bytes that are not UTF-8
  *   camNNN   ordinary ones at 50 frames a second */
 #include "api/server.h"
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 #include <math.h>
 #include <signal.h>
@@ -109,7 +109,7 @@ static bool camera_file(void *context, const char *name, char path[CONFIG_PATH_S
 }
 
 static bool read_view(void *context, const char *name, const struct view_request *request,
-                      struct view *out, struct error *error)
+                      struct camera_view *out, struct error *error)
 {
     if (strcmp(name, "stuck") == 0) {
         stuck_calls++;

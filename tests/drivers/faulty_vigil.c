@@ -3,9 +3,9 @@
  *
  * $VIGIL_FAULTS names a file with one byte for each fault: the percentage of calls that fail. A
  * test may change it at any time. */
+#include "base/clock.h"
 #include "daemon/camera/camera.h"
-#include "daemon/clock.h"
-#include "gpu/runtime.h"
+#include "gpu/runtime/runtime.h"
 #include "tests/support/wrap.h"
 
 #include <jansson.h>

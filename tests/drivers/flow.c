@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/backend.h"
+#include "gpu/runtime/backend.h"
 #include "tests/support/devices.h"
 #include "tests/support/frames.h"
 #include "tests/support/timing.h"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "gpu/mixture.h"
+#include "gpu/motion/mixture.h"
 #include "tests/support/devices.h"
 #include "tests/support/frames.h"
 
@@ -14,7 +14,7 @@ static enum vision_status filter(struct vision_stream *stream, char **words)
     uint32_t frames_learned = atoi(words[3]);
     struct arena arena = {.stream = stream};
     struct mixture model = mixture_allocate(&arena, width, height, channels, 5);
-    struct image image = image_allocate(&arena, width, height, model.channels, 0);
+    struct planar_image image = image_allocate(&arena, width, height, model.channels, 0);
     struct bit_mask mask = bit_mask_allocate(&arena, width, height);
     size_t count = (size_t)width * height;
     uint8_t *pixels = arena_pinned(&arena, count * channels), *out = arena_pinned(&arena, count);

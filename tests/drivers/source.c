@@ -6,8 +6,8 @@
  * WORK_S is how long the analysis of each frame pretends to take. All run at once, in one process
  * because a GPU makes dozens of processes wait for each other to start. */
 #include "daemon/ingest/source.h"
+#include "base/clock.h"
 #include "config/load.h"
-#include "daemon/clock.h"
 #include "tests/support/devices.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "tests/support/backends.h"
 
-#include "gpu/runtime.h"
+#include "gpu/runtime/runtime.h"
 #include "tests/support/devices.h"
 
 static struct {

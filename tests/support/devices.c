@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "gpu/backend.h"
+#include "gpu/runtime/backend.h"
 
 struct vision_device *device_named(const char *name)
 {

@@ -20,7 +20,7 @@ enum vision_status point_rig_step(struct point_rig *rig, const uint8_t *pixels, 
                                   float elapsed_s)
 {
     struct vision_stream *stream = rig->arena.stream;
-    const struct image *image = &rig->frames[rig->frame_count++ % 2];
+    const struct planar_image *image = &rig->frames[rig->frame_count++ % 2];
     struct vision_frame frame = frame_packed(pixels, rig->mask.width, rig->mask.height, 1);
     enum vision_status status = bit_mask_write(stream, &rig->mask, mask);
     if (status == VISION_OK)

@@ -1,12 +1,12 @@
 /* A point set on its own, fed with frames and with masks that the caller chooses. */
 #pragma once
 
-#include "gpu/components.h"
-#include "gpu/point_set.h"
+#include "gpu/image/components.h"
+#include "gpu/points/point_set.h"
 
 struct point_rig {
     struct arena arena;
-    struct image frames[2];
+    struct planar_image frames[2];
     struct bit_mask mask;
     struct blob_map blobs;
     struct point_set *set;

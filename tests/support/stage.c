@@ -1,6 +1,6 @@
 #include "tests/support/stage.h"
 
-#include "config/reader.h"
+#include "config/files/document.h"
 #include "tests/support/unit.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "tests/support/store_rig.h"
 
-#include "daemon/clock.h"
+#include "base/clock.h"
 
 #include <libavutil/avstring.h>
 #include <sqlite3.h>

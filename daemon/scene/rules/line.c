@@ -48,7 +48,7 @@ static void step(const struct polygon *shape, struct line_visit *visit, struct p
     if (visit->side == 0) {
         visit->side = side_of(shape, foot);
     } else if (side_of(shape, foot) != side_of(shape, visit->foot)) {
-        visit->through = segments_cross(visit->foot, foot, shape->points[0], shape->points[1]);
+        visit->through = line_segments_cross(visit->foot, foot, shape->points[0], shape->points[1]);
         visit->changed_s = now_s;
     }
     visit->foot = foot;

@@ -1,7 +1,7 @@
 /* What an object looks like: its mean colour in a few bands from top to bottom. */
 #pragma once
 
-#include "config/geometry.h"
+#include "base/geometry.h"
 #include "gpu/vision.h"
 
 enum {

@@ -2,7 +2,7 @@
  * ground, height grows in a straight line with the row of the feet. */
 #pragma once
 
-#include "config/geometry.h"
+#include "base/geometry.h"
 
 /* Fading sums for a least-squares line. All zero is a valid start. */
 struct stature {

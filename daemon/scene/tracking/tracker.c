@@ -75,7 +75,7 @@ static void extend_path(struct identity *identity, struct point foot)
         int dropped = 1;
         float least = INFINITY;
         for (int i = 1; i < identity->path_length - 1; i++) {
-            float loss = segment_distance(path[i - 1], path[i + 1], path[i]) +
+            float loss = line_segment_distance(path[i - 1], path[i + 1], path[i]) +
                          0.05f * point_distance(path[i - 1], path[i + 1]);
             if (loss < least) {
                 least = loss;

@@ -1,6 +1,6 @@
 /* Configuration files, and rewriting the rules of those that are valid. */
-#include "config/reader.h"
-#include "config/rule_text.h"
+#include "config/files/document.h"
+#include "config/files/rule_text.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A request's path and query string, and its Range header. */
 #include "api/http/range.h"
 #include "api/http/target.h"
-#include "api/records.h"
+#include "base/records.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <math.h>
@@ -13,12 +13,12 @@ void fuzz_one(char *text, size_t size)
     REQUIRE(range.kind != RANGE_PART || (range.length > 0 && range.length <= size * 100 &&
                                          range.start <= size * 100 - range.length));
 
-    struct target target;
+    struct request_target target;
     struct error error;
     if (!target_parse(text, &target, &error))
         return;
-    for (int i = 0; i < target.segment_count; i++)
-        REQUIRE(!strpbrk(target.segments[i], "\r\n"));
+    for (int i = 0; i < target.part_count; i++)
+        REQUIRE(!strpbrk(target.parts[i], "\r\n"));
     double since = 0, until = INFINITY;
     int64_t limit = 1;
     const char *name = "a";

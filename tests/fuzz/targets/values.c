@@ -1,9 +1,9 @@
 /* Durations, sizes, times, addresses, points and schedules. What is accepted is in its range, and
  * a rule's value reads back from its own text. */
-#include "config/values.h"
+#include "config/values/values.h"
 
-#include "config/addresses.h"
-#include "config/options.h"
+#include "config/options/options.h"
+#include "config/values/addresses.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <math.h>

@@ -7,11 +7,11 @@
 static void splits_before_decoding(void **state)
 {
     (void)state;
-    struct target target;
+    struct request_target target;
     assert_true(target_parse("/a%2Fb//c+d/?x=1%262&&y=a+b%2B&flag&z=", &target, NULL));
-    assert_int_equal(target.segment_count, 2);
-    assert_string_equal(target.segments[0], "a/b");
-    assert_string_equal(target.segments[1], "c+d");
+    assert_int_equal(target.part_count, 2);
+    assert_string_equal(target.parts[0], "a/b");
+    assert_string_equal(target.parts[1], "c+d");
     assert_int_equal(target.parameter_count, 4);
     assert_string_equal(target_value(&target, "x"), "1&2");
     assert_string_equal(target_value(&target, "y"), "a b+");
@@ -33,7 +33,7 @@ static void refuses_ambiguous_targets(void **state)
                          "/1/2/3/4/5/6/7/8/9",
                          "/?a&b&c&d&e&f&g&h&i&j&k&l&m&n&o&p&q&r&s&t&u&v&w&x&y"};
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
-        struct target target;
+        struct request_target target;
         struct error error = {0};
         assert_false(target_parse(bad[i], &target, &error));
         assert_true(strlen(error.message) > 0);

@@ -1,6 +1,6 @@
-/* What depends on time: media tokens, gates and the cache's idea of a fresh frame. */
+/* What depends on time: media tokens, semaphores and the cache's idea of a fresh frame. */
 #include "api/http/cache.h"
-#include "api/http/timing.h"
+#include "api/http/semaphore.h"
 #include "api/http/tokens.h"
 #include "tests/support/unit.h"
 
@@ -31,16 +31,16 @@ static void media_tokens_expire_and_follow_rotation(void **state)
 static void a_full_gate_refuses_at_the_deadline(void **state)
 {
     (void)state;
-    struct gate gate;
+    struct semaphore semaphore;
     struct error error;
-    gate_init(&gate, 1, "testing");
-    assert_true(gate_enter(&gate, 0, &error));
-    assert_false(gate_enter(&gate, timing_now_s(CLOCK_MONOTONIC) + 0.01, &error));
+    semaphore_init(&semaphore, 1, "testing");
+    assert_true(semaphore_acquire(&semaphore, 0, &error));
+    assert_false(semaphore_acquire(&semaphore, clock_monotonic_s() + 0.01, &error));
     assert_int_equal(error.kind, ERROR_UNAVAILABLE);
-    gate_leave(&gate);
-    assert_true(gate_enter(&gate, 0, &error));
-    gate_close(&gate);
-    assert_false(gate_enter(&gate, timing_now_s(CLOCK_MONOTONIC) + 3600, &error));
+    semaphore_release(&semaphore);
+    assert_true(semaphore_acquire(&semaphore, 0, &error));
+    semaphore_close(&semaphore);
+    assert_false(semaphore_acquire(&semaphore, clock_monotonic_s() + 3600, &error));
 }
 
 static bool make(const struct cache_request *request, struct rendering *out, struct error *error)

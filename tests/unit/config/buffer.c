@@ -1,7 +1,7 @@
 /* The linker puts this program's realloc() in place of the real one. */
 #include "config/buffer.h"
 
-#include "config/rule_text.h"
+#include "config/files/rule_text.h"
 #include "tests/support/unit.h"
 #include "tests/support/wrap.h"
 

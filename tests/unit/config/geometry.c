@@ -1,8 +1,8 @@
 /* Seeded properties of the geometry, against references that are written differently. */
-#include "config/geometry.h"
+#include "base/geometry.h"
 
-#include "config/text.h"
-#include "config/values.h"
+#include "base/text.h"
+#include "config/values/values.h"
 #include "tests/support/shapes.h"
 #include "tests/support/unit.h"
 
@@ -92,8 +92,8 @@ static void segments_cross_where_their_equations_meet(void **state)
         double wx = p[2].x - p[0].x, wy = p[2].y - p[0].y, determinant = ux * vy - uy * vx;
         double s = (wx * vy - wy * vx) / determinant, t = (wx * uy - wy * ux) / determinant;
         bool meet = s >= 0 && s <= 1 && t >= 0 && t <= 1;
-        assert_int_equal(segments_cross(p[0], p[1], p[2], p[3]), meet);
-        assert_int_equal(segments_cross(p[3], p[2], p[0], p[1]), meet);
+        assert_int_equal(line_segments_cross(p[0], p[1], p[2], p[3]), meet);
+        assert_int_equal(line_segments_cross(p[3], p[2], p[0], p[1]), meet);
         crossings += meet;
     }
     assert_in_range(crossings, 1000, 1400);

@@ -1,8 +1,8 @@
 /* Files and folders into settings, and what is said about their mistakes. */
 #include "config/load.h"
 
-#include "config/file.h"
-#include "config/options.h"
+#include "base/file.h"
+#include "config/options/options.h"
 #include "tests/support/scratch.h"
 #include "tests/support/unit.h"
 

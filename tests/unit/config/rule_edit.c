@@ -1,8 +1,8 @@
-#include "config/rule_edit.h"
+#include "config/files/rule_edit.h"
 
-#include "config/file.h"
-#include "config/options.h"
-#include "config/reader.h"
+#include "base/file.h"
+#include "config/files/document.h"
+#include "config/options/options.h"
 #include "tests/support/scratch.h"
 #include "tests/support/shapes.h"
 #include "tests/support/unit.h"

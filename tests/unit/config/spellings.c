@@ -1,5 +1,5 @@
 /* The example files, saved in each way that people and their editors do, give the same settings. */
-#include "config/file.h"
+#include "base/file.h"
 #include "config/load.h"
 #include "tests/support/scratch.h"
 #include "tests/support/unit.h"
@@ -70,16 +70,16 @@ static void retype_line(char *line, const struct habit *habit, char *out, size_t
     for (char *at = line; habit->capitals && *at && *at != ' '; at++)
         *at = toupper((unsigned char)*at);
     const char *found = habit->from ? strstr(line, habit->from) : NULL;
-    text_append(out, size, "%s", or_empty(habit->indentation));
+    av_strlcatf(out, size, "%s", or_empty(habit->indentation));
     if (found)
-        text_append(out, size, "%.*s%s%s", (int)(found - line), line, habit->to,
+        av_strlcatf(out, size, "%.*s%s%s", (int)(found - line), line, habit->to,
                     found + strlen(habit->from));
     else if (setting && habit->quote)
-        text_append(out, size, "%.*s = %s%s%s", (int)(equals - line), line, habit->quote,
+        av_strlcatf(out, size, "%.*s = %s%s%s", (int)(equals - line), line, habit->quote,
                     equals + 3, habit->quote);
     else
-        text_append(out, size, "%s", line);
-    text_append(out, size, "%s%s", setting || line[0] == '[' ? or_empty(habit->after) : "",
+        av_strlcatf(out, size, "%s", line);
+    av_strlcatf(out, size, "%s%s", setting || line[0] == '[' ? or_empty(habit->after) : "",
                 habit->ending ? habit->ending : "\n");
 }
 
@@ -91,7 +91,7 @@ static bool save_examples(const struct habit *habit)
         char path[128], retyped[8192] = "";
         snprintf(path, sizeof path, "config/examples/%s", examples[i]);
         char *text = file_read(path, NULL), *original = strdup(text), *rest = text;
-        text_append(retyped, sizeof retyped, "%s", or_empty(habit->start));
+        av_strlcatf(retyped, sizeof retyped, "%s", or_empty(habit->start));
         while (rest && *rest)
             retype_line(strsep(&rest, "\n"), habit, retyped, sizeof retyped);
         changed |= strcmp(retyped, original) != 0;

@@ -1,8 +1,8 @@
-#include "config/values.h"
+#include "config/values/values.h"
 
-#include "config/addresses.h"
-#include "config/schedule.h"
-#include "config/text.h"
+#include "base/text.h"
+#include "config/values/addresses.h"
+#include "config/values/schedule.h"
 #include "tests/support/unit.h"
 
 #include <math.h>
@@ -124,7 +124,7 @@ static void points_and_boxes(void **state)
 
     char many[1024] = "";
     for (int i = 0; i <= POLYGON_MAX_POINTS; i++)
-        text_append(many, sizeof many, "0,0 ");
+        av_strlcatf(many, sizeof many, "0,0 ");
     struct error error;
     assert_false(parse_points(many, &shape, &error));
     assert_int_equal(error.kind, ERROR_TOO_LARGE);

@@ -1,4 +1,4 @@
-#include "gpu/cells.h"
+#include "gpu/motion/cells.h"
 #include "tests/support/backends.h"
 #include "tests/support/frames.h"
 

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/components.h"
+#include "gpu/image/components.h"
 #include "tests/support/backends.h"
 
 struct found {

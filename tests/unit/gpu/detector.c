@@ -42,7 +42,7 @@ static void a_person_who_stops_is_held_for_five_memories(void **state)
     assert_int_equal(yard.result.blob_count, 0);
 }
 
-/* Too faint for a blob, so lessons are seldom; the memory must be as long all the same. */
+/* Too faint for a blob, so model updates are rare; the memory must be as long all the same. */
 static void a_calm_picture_is_learned_within_its_memory(void **state)
 {
     (void)state;

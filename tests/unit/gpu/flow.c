@@ -120,17 +120,17 @@ static void quality_is_that_of_a_tracked_point(void **state)
     assert_int_equal(vision_flow_quality(flow, VISION_FLOW_ERROR, error), VISION_OK);
     assert_int_equal(vision_flow_quality(flow, VISION_FLOW_MIN_EIGENVALUE, eigenvalue), VISION_OK);
     vision_flow_destroy(flow);
-    struct vision_tracker *tracker;
-    struct vision_tracker_shape shape = {WIDTH, HEIGHT, 1, 1};
-    struct vision_tracker_params params = VISION_TRACKER_DEFAULTS;
-    struct vision_track track = {.from = {100, 50}};
+    struct sparse_lk *tracker;
+    struct sparse_lk_shape shape = {WIDTH, HEIGHT, 1, 1};
+    struct lk_params params = LK_DEFAULTS;
+    struct lk_track track = {.from = {100, 50}};
     params.window = 13;
-    assert_int_equal(vision_tracker_create(stream, &shape, &tracker), VISION_OK);
+    assert_int_equal(sparse_lk_create(stream, &shape, &tracker), VISION_OK);
     for (int i = 0; i < 2; i++) {
         struct vision_frame frame = frame_packed(pixels[1 + i], WIDTH, HEIGHT, 1);
-        assert_int_equal(vision_tracker_update(tracker, &frame, &params, &track, i), VISION_OK);
+        assert_int_equal(sparse_lk_update(tracker, &frame, &params, &track, i), VISION_OK);
     }
-    vision_tracker_destroy(tracker);
+    sparse_lk_destroy(tracker);
     assert_float_equal(error[50 * WIDTH + 100], track.error, 0.1);
     assert_true(eigenvalue[50 * WIDTH + 100] == track.min_eigenvalue);
     assert_true(error[120 * WIDTH + 100] > 3 * track.error); /* where two motions meet */

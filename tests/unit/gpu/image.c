@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/image.h"
+#include "gpu/image/image.h"
 #include "tests/support/backends.h"
 #include "tests/support/frames.h"
 

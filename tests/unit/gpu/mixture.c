@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/mixture.h"
+#include "gpu/motion/mixture.h"
 #include "tests/support/backends.h"
 #include "tests/support/frames.h"
 
@@ -85,7 +85,7 @@ static double reference_background(const struct reference *model, int channel)
 struct rig {
     struct arena arena;
     struct mixture model;
-    struct image frame, drawn;
+    struct planar_image frame, drawn;
     struct bit_mask foreground;
     uint8_t mask[PIXELS], background[3][PIXELS];
 };

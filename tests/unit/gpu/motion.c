@@ -1,7 +1,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "gpu/backend.h"
+#include "gpu/runtime/backend.h"
 #include "tests/support/backends.h"
 #include "tests/support/frames.h"
 

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "gpu/runtime.h"
+#include "gpu/runtime/runtime.h"
 #include "tests/support/backends.h"
 
 static void memory_starts_zeroed_and_copies_in_order(void **state)

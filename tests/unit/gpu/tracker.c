@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "gpu/pyramid.h"
+#include "gpu/image/pyramid.h"
 #include "tests/support/backends.h"
 #include "tests/support/frames.h"
 #include "tests/support/texture.h"
@@ -38,8 +38,7 @@ static void check_pyramid(struct vision_stream *stream, int width, int height)
     for (int i = 0; i < width * height; i++)
         pixels[0][i] = i < 6 * width ? 255 : random_next(&seed);
     struct arena arena = {.stream = stream};
-    struct pyramid pyramid =
-        pyramid_allocate(&arena, width, height, 1, VISION_TRACKER_MAX_LEVELS, 3);
+    struct pyramid pyramid = pyramid_allocate(&arena, width, height, 1, PYRAMID_MAX_LEVELS, 3);
     struct plane from = pyramid.levels[0][0] = plane_allocate(&arena, width, height);
     stream_copy_rows(stream, from.data, from.stride, pixels[0], width, width, height);
     pyramid_build(stream, &pyramid, pyramid.level_count);
@@ -68,19 +67,19 @@ static void halving_equals_the_plain_filter(void **state)
 
 /* Follows points scattered over and beyond the picture through a shift of (5.3, -3.6). */
 static void follow_shift(struct vision_stream *stream, int channels, int window,
-                         struct vision_track *tracks)
+                         struct lk_track *tracks)
 {
     static uint8_t planes[3][WIDTH * HEIGHT];
-    struct vision_tracker_params params = VISION_TRACKER_DEFAULTS;
+    struct lk_params params = LK_DEFAULTS;
     params.window = window;
-    struct vision_tracker *tracker;
-    struct vision_tracker_shape shape = {WIDTH, HEIGHT, channels, POINTS};
-    assert_int_equal(vision_tracker_create(stream, &shape, &tracker), VISION_OK);
+    struct sparse_lk *tracker;
+    struct sparse_lk_shape shape = {WIDTH, HEIGHT, channels, POINTS};
+    assert_int_equal(sparse_lk_create(stream, &shape, &tracker), VISION_OK);
     uint64_t seed = 1;
     for (int i = 0; i < POINTS; i++) {
         int margin = i % 2 ? -25 : 20;
-        tracks[i] = (struct vision_track){.from = {random_between(&seed, margin, WIDTH - margin),
-                                                   random_between(&seed, margin, HEIGHT - margin)}};
+        tracks[i] = (struct lk_track){.from = {random_between(&seed, margin, WIDTH - margin),
+                                               random_between(&seed, margin, HEIGHT - margin)}};
     }
     for (int step = 0; step < 2; step++) {
         struct vision_frame frame = {.channels = channels};
@@ -90,23 +89,22 @@ static void follow_shift(struct vision_stream *stream, int channels, int window,
                           HEIGHT);
             frame.planes[i] = frame_packed(planes[i], WIDTH, HEIGHT, 1).planes[0];
         }
-        assert_int_equal(vision_tracker_update(tracker, &frame, &params, tracks, step * POINTS),
+        assert_int_equal(sparse_lk_update(tracker, &frame, &params, tracks, step * POINTS),
                          VISION_OK);
     }
-    vision_tracker_destroy(tracker);
+    sparse_lk_destroy(tracker);
 }
 
 static void every_window_gives_the_baselines_bits(void **state)
 {
     struct vision_stream *stream = backend_stream(state), *baseline = baseline_stream();
     for (int channels = 1; channels <= 3; channels += 2)
-        for (int window = 3; window <= VISION_TRACKER_MAX_WINDOW; window += 2) {
-            struct vision_track tracks[POINTS], expected[POINTS];
+        for (int window = 3; window <= LK_MAX_WINDOW; window += 2) {
+            struct lk_track tracks[POINTS], expected[POINTS];
             follow_shift(stream, channels, window, tracks);
             follow_shift(baseline, channels, window, expected);
             for (int i = 0; i < POINTS; i++) {
-                assert_memory_equal(tracks + i, expected + i,
-                                    offsetof(struct vision_track, found) + 1);
+                assert_memory_equal(tracks + i, expected + i, offsetof(struct lk_track, found) + 1);
                 if (i % 2 || window < 11)
                     continue;
                 assert_true(tracks[i].found);
@@ -121,23 +119,23 @@ static void loses_plain_ground_and_refuses_bad_input(void **state)
     static const uint8_t pixels[16 * 16];
     struct vision_stream *stream = backend_stream(state);
     struct vision_frame frame = frame_packed(pixels, 16, 16, 1);
-    struct vision_tracker_params params = VISION_TRACKER_DEFAULTS;
-    struct vision_track tracks[] = {{.from = {8, 8}}, {.from = {1e30F, 8}}, {.from = {NAN, 8}}};
-    struct vision_tracker *tracker;
-    struct vision_tracker_shape shape = {16, 16, 2, 3};
-    assert_int_equal(vision_tracker_create(stream, &shape, &tracker), VISION_INVALID);
+    struct lk_params params = LK_DEFAULTS;
+    struct lk_track tracks[] = {{.from = {8, 8}}, {.from = {1e30F, 8}}, {.from = {NAN, 8}}};
+    struct sparse_lk *tracker;
+    struct sparse_lk_shape shape = {16, 16, 2, 3};
+    assert_int_equal(sparse_lk_create(stream, &shape, &tracker), VISION_INVALID);
     shape.channels = 1;
-    assert_int_equal(vision_tracker_create(stream, &shape, &tracker), VISION_OK);
-    assert_int_equal(vision_tracker_update(tracker, &frame, &params, tracks, 1), VISION_INVALID);
+    assert_int_equal(sparse_lk_create(stream, &shape, &tracker), VISION_OK);
+    assert_int_equal(sparse_lk_update(tracker, &frame, &params, tracks, 1), VISION_INVALID);
     assert_non_null(strstr(vision_error(), "no earlier frame"));
-    assert_int_equal(vision_tracker_update(tracker, &frame, &params, NULL, 0), VISION_OK);
-    assert_int_equal(vision_tracker_update(tracker, &frame, &params, tracks, 2), VISION_OK);
+    assert_int_equal(sparse_lk_update(tracker, &frame, &params, NULL, 0), VISION_OK);
+    assert_int_equal(sparse_lk_update(tracker, &frame, &params, tracks, 2), VISION_OK);
     assert_false(tracks[0].found || tracks[1].found);
-    assert_int_equal(vision_tracker_update(tracker, &frame, &params, tracks, 3), VISION_INVALID);
+    assert_int_equal(sparse_lk_update(tracker, &frame, &params, tracks, 3), VISION_INVALID);
     assert_non_null(strstr(vision_error(), "point 2"));
     params.window = 20;
-    assert_int_equal(vision_tracker_update(tracker, &frame, &params, tracks, 1), VISION_INVALID);
-    vision_tracker_destroy(tracker);
+    assert_int_equal(sparse_lk_update(tracker, &frame, &params, tracks, 1), VISION_INVALID);
+    sparse_lk_destroy(tracker);
 }
 
 int main(void)

@@ -1,5 +1,5 @@
 #include "daemon/ingest/dozing_decoder.h"
-#include "gpu/backend.h"
+#include "gpu/runtime/backend.h"
 #include "tests/support/devices.h"
 #include "tests/support/unit.h"
 

@@ -1,6 +1,6 @@
 /* Sources whose name lookup fails or hangs. This program's getaddrinfo() replaces the C library's,
  * so nothing reaches a network. */
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/ingest/probe.h"
 #include "daemon/ingest/source.h"
 #include "tests/support/unit.h"

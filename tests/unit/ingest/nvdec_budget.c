@@ -1,5 +1,5 @@
 #include "daemon/ingest/nvdec_budget.h"
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "tests/support/unit.h"
 
 #include <errno.h>

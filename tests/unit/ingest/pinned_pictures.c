@@ -1,5 +1,5 @@
 #include "daemon/ingest/decoder.h"
-#include "gpu/runtime.h"
+#include "gpu/runtime/runtime.h"
 #include "tests/support/devices.h"
 #include "tests/support/unit.h"
 

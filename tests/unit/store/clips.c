@@ -1,6 +1,6 @@
 /* Each picture's brightness is its number, so a decoded clip says which pictures it holds.
  * Packets are dated around the present and handed in at once; nothing waits for real time. */
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/store/segment_scan.h"
 #include "tests/support/store_rig.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "tests/support/store_rig.h"
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "daemon/clock.h"
+#include "base/clock.h"
 #include "daemon/store/trail.h"
 #include "tests/support/store_rig.h"
 

@@ -1,0 +1,120 @@
+/* The stored half of the service: events and their evidence. */
+#pragma once
+
+#include "base/error.h"
+#include "base/records.h"
+
+#include <stddef.h>
+
+enum {
+    SHORTFALL_SIZE = 512
+};
+
+struct storage_status {
+    char problem[512];              /* what is degraded, as a sentence; empty for nothing */
+    char shortfall[SHORTFALL_SIZE]; /* why the history is shorter than `keep`; empty if it is not */
+    uint64_t used_bytes, max_bytes;
+    double keep_s;
+    double clip_hours; /* how many hours of clips fit in max_bytes; 0 while unknown */
+    uint64_t queued_writes, dropped_writes;
+    uint64_t events_started[EVENT_TYPE_COUNT]; /* since this process began */
+};
+
+struct event_query {
+    const char *camera;  /* NULL: any. One that no longer exists may still have events. */
+    const char *rule;    /* NULL: any */
+    unsigned types;      /* bit i: enum event_type i; 0: any */
+    double since, until; /* events that overlap this span; infinite when not given */
+    bool has_region;
+    struct box region;           /* an object's path passed through it */
+    int64_t after_id, before_id; /* both exclusive; 0 when not given */
+    bool oldest_first;           /* by id; the limit keeps the first ones in this order */
+    int limit;                   /* at least 1 */
+};
+
+struct object_path {
+    uint32_t object;
+    int length;
+    struct point *points; /* bottom centres, oldest first */
+};
+
+/* A stretch of an MP4 file: `bytes` if not NULL, otherwise the open `file` from `offset`. */
+struct clip_part {
+    const uint8_t *bytes;
+    int file;
+    uint64_t offset, size;
+};
+
+/* The parts, in order, make one MP4 file. They stay readable until close_clip(). */
+struct clip {
+    int frame_count, part_count;
+    struct clip_part *parts;
+    void *owner; /* for the implementation */
+};
+
+/* Bucket i holds the events that start in [since + i * step_s, since + (i + 1) * step_s) and
+ * before `until`. */
+struct count_query {
+    const char *camera;
+    double since, until, step_s;
+    int bucket_count;
+};
+
+/* One rule's events in one bucket: a line's crossings in one direction, or, with CROSSING_NONE,
+ * a zone's motion events. */
+struct count_row {
+    char rule[NAME_SIZE];
+    enum crossing direction;
+    int bucket;
+    uint32_t count;
+};
+
+/* How much objects were seen in each cell of the picture, in any unit, row by row. */
+struct heat_grid {
+    int width, height;
+    float *cells;
+};
+
+/* One announcement. Sequence numbers start from 1, rise, and survive a restart. */
+struct log_entry {
+    int64_t sequence;
+    bool ended; /* or started */
+    struct event event;
+};
+
+struct history_service {
+    void *context;
+
+    /* From memory. */
+    void (*status)(void *context, struct storage_status *out);
+
+    /* `out` has room for query->limit events. */
+    bool (*list_events)(void *context, const struct event_query *query, struct event *out,
+                        int *count, struct error *error);
+    bool (*event)(void *context, int64_t id, struct event *out, struct error *error);
+    /* The caller frees each path's points, then `*out`, with free(). */
+    bool (*paths)(void *context, int64_t id, struct object_path **out, int *count,
+                  struct error *error);
+    /* A JPEG file, which the caller frees with free(). */
+    bool (*snapshot)(void *context, int64_t id, uint8_t **bytes, size_t *size, struct error *error);
+    /* With an earlier `frame_count` as `max_frames`, a clip that has grown is that file again. */
+    bool (*open_clip)(void *context, int64_t id, int max_frames, struct clip *out,
+                      struct error *error);
+    void (*close_clip)(void *context, struct clip *clip);
+
+    /* Rows in any order, to be added up where they name the same bucket; empty buckets are left
+     * out. The caller frees `*out` with free(). */
+    bool (*counts)(void *context, const struct count_query *query, struct count_row **out,
+                   int *count, struct error *error);
+    /* `since` and `until` are finite; the caller frees out->cells with free(). */
+    bool (*heat)(void *context, const char *camera, double since, double until,
+                 struct heat_grid *out, struct error *error);
+
+    /* The newest sequence number, or 0. */
+    int64_t (*log_end)(void *context);
+    /* The entries after sequence `after`, oldest first. If there is none it waits up to `wait_s`
+     * for one, and may then succeed with a count of 0. Every open event stream calls this several
+     * times a second, so that case should not touch the disk. */
+    bool (*read_log)(void *context, int64_t after, double wait_s, struct log_entry *out,
+                     int capacity, int *count, struct error *error);
+};

@@ -1,0 +1,12 @@
+/* Names of cameras and rules. They appear in paths, URLs and topics, so the alphabet is small. */
+#pragma once
+
+#include "base/error.h"
+
+enum {
+    NAME_SIZE = 65, /* with the terminator */
+    RULES_PER_CAMERA = 64,
+};
+
+/* A name has 1 to 64 ASCII letters, digits, '-' and '_'. The message does not repeat the name. */
+bool name_check(const char *name, struct error *error);

@@ -1,0 +1,73 @@
+/* How the daemon and its cameras are doing, as plain data. */
+#pragma once
+
+#include "base/records.h"
+
+enum {
+    STATUS_TEXT_SIZE = 512,
+    STATUS_MAX_GPUS = 16,
+    STATUS_MAX_PROBLEMS = 16,
+    STATUS_MAX_QUEUES = 8,
+    LATENCY_BUCKETS = 20,
+};
+
+struct gpu_status {
+    char name[128];
+    uint64_t memory_bytes, free_bytes;
+    int cameras;
+    int nvdec_cameras;
+    float nvdec_load; /* the estimated share of its decoders' throughput in use, 0..1 */
+};
+
+struct queue_status {
+    const char *name; /* a literal, such as "webhooks" */
+    uint64_t length, dropped;
+};
+
+/* From packet to published result, over every frame since the start. */
+struct latency_histogram {
+    double limits_s[LATENCY_BUCKETS];
+    uint64_t frames[LATENCY_BUCKETS + 1]; /* up to that limit, past the one before; then the rest */
+    double sum_s;
+};
+
+struct daemon_status {
+    double uptime_s;
+    const char *backend;          /* a literal: "cuda" or "cpu" */
+    bool backend_fallback;        /* CUDA was expected and is unusable; `problems` says why */
+    int shard_index, shard_count; /* a count of 0: not sharded */
+    float cpu_cores;
+    float cpu_load, dropped_share; /* of those cores and of all frames, over a few seconds */
+    struct latency_histogram latency;
+    int gpu_count, queue_count, problem_count;
+    struct gpu_status gpus[STATUS_MAX_GPUS];
+    struct queue_status queues[STATUS_MAX_QUEUES];
+    char problems[STATUS_MAX_PROBLEMS][STATUS_TEXT_SIZE]; /* what is degraded, a sentence each */
+};
+
+struct camera_status {
+    char name[NAME_SIZE];
+    enum camera_state state;
+    char error[STATUS_TEXT_SIZE];        /* why it is not online; empty for none; no secrets */
+    char config_error[STATUS_TEXT_SIZE]; /* why its file was refused; empty for none */
+    char decoder_note[160];              /* why NVDEC was wanted and is not in use; may be empty */
+    bool cannot_analyze;                 /* `error` is this machine's fault, not the camera's */
+    int width, height;                   /* the analysed size; 0 before the first frame */
+    int source_width, source_height;
+    float fps;
+    const char *backend; /* literals: "cuda" or "cpu"; "nvdec" or "software"; "h264". NULL: */
+    const char *decoder; /* not known yet */
+    const char *codec;
+    int gpu; /* read only when `backend` is "cuda" */
+    bool stereo;
+    bool measures_distance; /* camera_settings_measure_distance() */
+    bool motion;            /* a motion event is open */
+    int object_count;
+    enum tamper_kind tamper; /* of the open tamper event */
+    double last_frame_time;  /* 0 before the first frame */
+    uint64_t frames_analyzed, frames_dropped, frames_damaged, reconnects;
+    uint64_t rejections[REJECTION_COUNT];
+    float latency_median_s, latency_p99_s; /* from packet to published result, recent frames */
+    int queued_packets;
+    struct sleep_status sleep;
+};

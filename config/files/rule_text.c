@@ -1,0 +1,147 @@
+#include "config/files/rule_text.h"
+
+#include "config/buffer.h"
+#include "config/files/document.h"
+
+#include <string.h>
+
+struct rewrite {
+    struct buffer text;
+    struct span ending; /* the file's own kind of line ending */
+};
+
+/* The lines of one section. */
+struct section_lines {
+    struct ini_line header, last; /* `last` is its last setting */
+    struct ini_line above;        /* the line before the header */
+};
+
+static bool begin(struct rewrite *rewrite, const char *text)
+{
+    struct ini_line first = ini_start(text);
+    ini_next(&first);
+    rewrite->ending = span_length(first.ending) ? first.ending : span_of("\n");
+    return buffer_open(&rewrite->text);
+}
+
+static void copy(struct rewrite *rewrite, const char *start, const char *end)
+{
+    fwrite(start, 1, end - start, rewrite->text.out);
+}
+
+static void end_line(struct rewrite *rewrite)
+{
+    copy(rewrite, rewrite->ending.start, rewrite->ending.end);
+}
+
+static char *finish(struct rewrite *rewrite, const char *rest)
+{
+    fputs(rest, rewrite->text.out);
+    return buffer_finish(&rewrite->text);
+}
+
+/* The text has been read without error and holds the rule. */
+static struct section_lines find_section(const char *text, const struct rule *rule)
+{
+    struct ini_line line = ini_start(text), above = line;
+    char name[NAME_SIZE];
+    while (ini_next(&line) &&
+           !(line.kind == INI_HEADER && span_copy(line.rest, name, sizeof name) &&
+             strcmp(name, rule->name) == 0))
+        above = line;
+    struct section_lines extent = {line, line, above};
+    while (ini_next(&line) && line.kind != INI_HEADER)
+        if (line.kind == INI_SETTING)
+            extent.last = line;
+    return extent;
+}
+
+static void write_value(struct rewrite *rewrite, const struct config_option *option,
+                        const struct rule *rule)
+{
+    char value[POLYGON_MAX_POINTS * 32];
+    option_format(option, rule, value, sizeof value);
+    fputs(value, rewrite->text.out);
+}
+
+/* Each added line is put after a line ending, so a file that lacks its last one still does. */
+static void add_settings(struct rewrite *rewrite, const struct rule *before,
+                         const struct rule *after, const bool *written, struct span indentation)
+{
+    EACH_OPTION (option, 1U << section_of_rule(after->kind)) {
+        if (written[option - config_options] || option_equal(option, before, after))
+            continue;
+        end_line(rewrite);
+        copy(rewrite, indentation.start, indentation.end);
+        fprintf(rewrite->text.out, "%s = ", option->key);
+        write_value(rewrite, option, after);
+    }
+}
+
+static void append_section(struct rewrite *rewrite, const char *text, const struct rule *rule)
+{
+    struct ini_line last = ini_start(text);
+    while (ini_next(&last))
+        continue;
+    fputs(text, rewrite->text.out);
+    if (last.number > 0 && !span_length(last.ending))
+        end_line(rewrite);
+    if (last.kind != INI_BLANK)
+        end_line(rewrite);
+    fprintf(rewrite->text.out, "[%s %s]", rule_kind_names[rule->kind], rule->name);
+    struct rule defaults;
+    rule_init(&defaults, rule->kind, rule->name);
+    add_settings(rewrite, &defaults, rule, (bool[OPTIONS_MAX]){0}, span_of(""));
+    end_line(rewrite);
+}
+
+char *rule_text_put(const char *text, const struct rule *before, const struct rule *after)
+{
+    struct rewrite rewrite;
+    if (!begin(&rewrite, text))
+        return NULL;
+    if (!before) {
+        append_section(&rewrite, text, after);
+        return finish(&rewrite, "");
+    }
+    struct section_lines extent = find_section(text, before);
+    bool written[OPTIONS_MAX] = {0};
+    for (struct ini_line line = extent.header; line.number < extent.last.number;) {
+        ini_next(&line);
+        if (line.kind != INI_SETTING)
+            continue;
+        const struct config_option *option =
+            option_find(section_of_rule(after->kind), line.word, NULL);
+        written[option - config_options] = true;
+        if (option_equal(option, before, after))
+            continue;
+        struct ini_value value;
+        ini_split_value(line.rest, option_comments(option), &value, NULL);
+        copy(&rewrite, text, value.text.start);
+        write_value(&rewrite, option, after);
+        text = value.text.end;
+    }
+    copy(&rewrite, text, extent.last.ending.start);
+    add_settings(&rewrite, before, after, written,
+                 (struct span){extent.last.whole.start, extent.last.word.start});
+    return finish(&rewrite, extent.last.ending.start);
+}
+
+char *rule_text_delete(const char *text, const struct rule *rule)
+{
+    struct rewrite rewrite;
+    if (!begin(&rewrite, text))
+        return NULL;
+    struct section_lines extent = find_section(text, rule);
+    /* The blank line that set the section off goes too, unless it is needed for what follows. */
+    struct ini_line below = extent.last;
+    bool spare_blank =
+        extent.above.kind == INI_BLANK && (!ini_next(&below) || below.kind == INI_BLANK);
+    for (struct ini_line line = extent.header; ini_next(&line) && line.number < extent.last.number;)
+        spare_blank &= line.kind == INI_SETTING;
+    copy(&rewrite, text, spare_blank ? extent.above.whole.start : extent.header.whole.start);
+    for (struct ini_line line = extent.header; ini_next(&line) && line.number < extent.last.number;)
+        if (line.kind != INI_SETTING)
+            copy(&rewrite, line.whole.start, line.whole.end);
+    return finish(&rewrite, extent.last.whole.end);
+}

@@ -1,0 +1,88 @@
+#include "config/options/checks.h"
+
+#include "config/values/addresses.h"
+
+static const char *blame(const char *key, const char *message, struct error *error)
+{
+    error_set(error, ERROR_INVALID, "%s: %s", key, message);
+    return key;
+}
+
+const char *check_http(const struct http_settings *http, struct error *error)
+{
+    if (http->tls_certificate[0] && !http->tls_key[0])
+        return blame("tls_certificate", "HTTPS needs tls_key as well", error);
+    if (http->tls_key[0] && !http->tls_certificate[0])
+        return blame("tls_key", "HTTPS needs tls_certificate as well", error);
+    if (!http->tls_key[0] && !http->allow_plain_http && !listen_address_is_loopback(&http->listen))
+        return blame("listen",
+                     "on this address tokens would cross the network unencrypted; in [http], set "
+                     "tls_certificate and tls_key, or allow_plain_http = on",
+                     error);
+    return NULL;
+}
+
+const char *check_stereo(const struct camera_settings *settings, struct error *error)
+{
+    if (settings->stereo == STEREO_OFF ||
+        (settings->focal_length > 0) == (settings->baseline_m > 0))
+        return NULL;
+    return blame(settings->baseline_m > 0 ? "baseline" : "focal_length",
+                 "distances need both focal_length and baseline", error);
+}
+
+static const char *check_shape(const struct rule *rule, struct error *error)
+{
+    const struct polygon *shape = &rule->shape;
+    struct error cause;
+    if (shape->count == 0)
+        return blame("points", "this key is required", error);
+    if (rule->kind != RULE_LINE)
+        return polygon_check(shape, &cause) ? NULL : blame("points", cause.message, error);
+    if (shape->count != 2 || point_distance(shape->points[0], shape->points[1]) < 1e-4F)
+        return blame("points", "a line has exactly 2 points, which differ", error);
+    return NULL;
+}
+
+const char *check_rule(const struct rule *rule, struct error *error)
+{
+    const char *key = check_shape(rule, error);
+    if (key)
+        return key;
+    if (rule->min_size >= rule->max_size)
+        return blame(rule->min_size > 0 ? "min_size" : "max_size",
+                     "min_size must be less than max_size", error);
+    if (rule->max_distance_m > 0 && rule->min_distance_m >= rule->max_distance_m)
+        return blame("min_distance", "it must be less than max_distance", error);
+    return NULL;
+}
+
+const char *check_rule_distance(const struct rule *rule, bool measures_distance,
+                                struct error *error)
+{
+    if (measures_distance || (rule->min_distance_m == 0 && rule->max_distance_m == 0))
+        return NULL;
+    return blame(rule->min_distance_m > 0 ? "min_distance" : "max_distance",
+                 "a distance range needs stereo, focal_length and baseline in [camera]", error);
+}
+
+struct rule *camera_settings_add_rule(struct camera_settings *settings, enum rule_kind kind,
+                                      const char *name, struct error *error)
+{
+    if (!name_check(name, error))
+        return NULL;
+    const struct rule *taken = camera_settings_rule(settings, name);
+    if (taken) {
+        error_set(error, ERROR_CONFLICT,
+                  "this camera already has [%s %s]; each rule needs its own name",
+                  rule_kind_names[taken->kind], name);
+        return NULL;
+    }
+    if (settings->rule_count == RULES_PER_CAMERA) {
+        error_set(error, ERROR_TOO_LARGE, "a camera has at most %d rules", RULES_PER_CAMERA);
+        return NULL;
+    }
+    struct rule *rule = &settings->rules[settings->rule_count++];
+    rule_init(rule, kind, name);
+    return rule;
+}

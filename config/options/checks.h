@@ -1,0 +1,14 @@
+/* What must hold between options. Each check returns NULL, or the key to blame. */
+#pragma once
+
+#include "config/options/options.h"
+
+const char *check_http(const struct http_settings *http, struct error *error);
+const char *check_stereo(const struct camera_settings *settings, struct error *error);
+const char *check_rule(const struct rule *rule, struct error *error);
+const char *check_rule_distance(const struct rule *rule, bool measures_distance,
+                                struct error *error);
+
+/* Adds a rule with default settings. NULL for a bad or taken name, or when the camera is full. */
+struct rule *camera_settings_add_rule(struct camera_settings *settings, enum rule_kind kind,
+                                      const char *name, struct error *error);

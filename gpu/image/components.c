@@ -1,0 +1,24 @@
+#include "gpu/image/components.h"
+
+struct blob_map blob_map_allocate(struct arena *arena, const struct bit_mask *mask,
+                                  struct blob_list *list)
+{
+    size_t words = (size_t)mask->stride_words * mask->height;
+    /* No square of four pixels holds two components. */
+    size_t most_roots = (size_t)DIVIDE_UP(mask->width, 2) * DIVIDE_UP(mask->height, 2);
+    struct blob_map map = {.mask = *mask, .list = list};
+    map.parents = arena_device(arena, sizeof *map.parents * 16 * words);
+    map.areas = arena_device(arena, sizeof *map.areas * 16 * words);
+    map.words = arena_device(arena, sizeof *map.words * words);
+    map.word_count = arena_device(arena, sizeof *map.word_count);
+    map.roots = arena_device(arena, sizeof *map.roots * most_roots);
+    map.sums = arena_device(arena, sizeof *map.sums * VISION_MAX_BLOBS);
+    map.counts = arena_device(arena, sizeof *map.counts);
+    return map;
+}
+
+void blob_map_update(struct vision_stream *stream, struct blob_map *map, int min_area)
+{
+    map->min_area = min_area;
+    KERNELS(stream, components)->label(stream, map);
+}

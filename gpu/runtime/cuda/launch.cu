@@ -1,0 +1,134 @@
+/* Launches kernels one by one, or gathers a batch and replays it as a graph. A graph is built once
+ * for each order of kernels; afterwards only the nodes whose arguments changed are touched. */
+#include <string.h>
+
+#include "gpu/runtime/cuda/queue.h"
+
+static const void *args_of(const struct batch *batch, int index)
+{
+    return batch->args + batch->args_offsets[index];
+}
+
+static bool same_kernels(const struct batch *a, const struct batch *b)
+{
+    bool same = a->count == b->count;
+    for (int i = 0; same && i < a->count; i++)
+        same = a->calls[i].kernel == b->calls[i].kernel;
+    return same;
+}
+
+static bool same_call(const struct batch *a, const struct batch *b, int index)
+{
+    return memcmp(&a->calls[index], &b->calls[index], sizeof a->calls[index]) == 0 &&
+           memcmp(args_of(a, index), args_of(b, index), a->calls[index].args_bytes) == 0;
+}
+
+void replay_release(struct replay *replay)
+{
+    if (replay->executable)
+        cudaGraphExecDestroy(replay->executable);
+    if (replay->graph)
+        cudaGraphDestroy(replay->graph);
+    *replay = {};
+}
+
+static int changed_calls(const struct batch *a, const struct batch *b)
+{
+    int count = 0;
+    for (int i = 0; i < a->count; i++)
+        count += !same_call(a, b, i);
+    return count;
+}
+
+/* The closest graph for this order of kernels, or else the one unused for longest, emptied. Buffers
+ * swap roles from frame to frame, so an order whose arguments change much gets a second graph. */
+static struct replay *find_replay(struct cuda_queue *queue)
+{
+    const int few_changes = 4;
+    struct replay *oldest = queue->replays, *closest = NULL;
+    int candidates = 0, least_changes = BATCH_MAX_CALLS + 1;
+    for (struct replay &replay : queue->replays) {
+        if (replay.last_used < oldest->last_used)
+            oldest = &replay;
+        if (!same_kernels(&replay.batch, &queue->gathered))
+            continue;
+        candidates++;
+        int changes =
+            replay.batch.count > few_changes ? changed_calls(&replay.batch, &queue->gathered) : 0;
+        if (changes <= few_changes)
+            return &replay;
+        if (changes < least_changes) {
+            least_changes = changes;
+            closest = &replay;
+        }
+    }
+    if (candidates > 1)
+        return closest;
+    replay_release(oldest);
+    return oldest;
+}
+
+static cudaError_t replay_load(struct replay *replay, const struct batch *batch)
+{
+    bool fresh = !replay->executable;
+    cudaError_t error = fresh ? cudaGraphCreate(&replay->graph, 0) : cudaSuccess;
+    for (int i = 0; error == cudaSuccess && i < batch->count; i++) {
+        const struct kernel_call *call = &batch->calls[i];
+        void *args = (void *)args_of(batch, i);
+        cudaKernelNodeParams node = {(void *)call->kernel, call->grid, call->block,
+                                     call->shared_bytes,   &args,      NULL};
+        if (fresh)
+            error = cudaGraphAddKernelNode(&replay->nodes[i], replay->graph,
+                                           i ? &replay->nodes[i - 1] : NULL, i ? 1 : 0, &node);
+        else if (!same_call(&replay->batch, batch, i))
+            error = cudaGraphExecKernelNodeSetParams(replay->executable, replay->nodes[i], &node);
+    }
+    if (error == cudaSuccess && fresh)
+        error = cudaGraphInstantiate(&replay->executable, replay->graph, 0);
+    if (error == cudaSuccess)
+        memcpy((void *)&replay->batch, batch,
+               offsetof(struct batch, args) + batch->args_offsets[batch->count]);
+    else
+        replay_release(replay);
+    return error;
+}
+
+cudaStream_t queue_flush(struct vision_stream *stream)
+{
+    struct cuda_queue *queue = stream->queue;
+    cudaStream_t cuda_stream = (cudaStream_t)stream->cuda_stream;
+    queue_check(stream, select_gpu(stream->device->gpu), "select the GPU");
+    if (queue->gathered.count > 0 && stream->status == VISION_OK) {
+        struct replay *replay = find_replay(queue);
+        replay->last_used = ++queue->replay_count;
+        if (queue_check(stream, replay_load(replay, &queue->gathered), "prepare a graph"))
+            queue_check(stream, cudaGraphLaunch(replay->executable, cuda_stream), "launch a graph");
+    }
+    queue->gathered.count = 0;
+    queue->gathering = false;
+    return cuda_stream;
+}
+
+static bool gather(struct batch *batch, const struct kernel_call *call, const void *args)
+{
+    unsigned offset = batch->args_offsets[batch->count];
+    unsigned end = offset + ROUND_UP(call->args_bytes, 16);
+    if (batch->count == BATCH_MAX_CALLS || end > BATCH_ARGS_BYTES)
+        return false;
+    memcpy(batch->args + offset, args, call->args_bytes);
+    batch->calls[batch->count++] = *call;
+    batch->args_offsets[batch->count] = end;
+    return true;
+}
+
+void launch_call(struct vision_stream *stream, const struct kernel_call *call, const void *args)
+{
+    if (stream->status != VISION_OK ||
+        (stream->queue->gathering && gather(&stream->queue->gathered, call, args)))
+        return;
+    cudaStream_t cuda_stream = queue_flush(stream);
+    queue_check(stream,
+                cudaLaunchKernel(call->kernel, call->grid, call->block, (void **)&args,
+                                 call->shared_bytes, cuda_stream),
+                "launch a kernel");
+}
