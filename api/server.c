@@ -33,9 +33,9 @@ static int open_listener(struct server *server, const struct http_settings *http
               getsockname(listener, found->ai_addr, &found->ai_addrlen) == 0;
     if (ok) {
         /* The port is at the same place in both address families. */
-        server->port = ntohs(((struct sockaddr_in *)found->ai_addr)->sin_port);
+        int bound_port = ntohs(((struct sockaddr_in *)found->ai_addr)->sin_port);
         snprintf(server->url, sizeof server->url, "%s://%s:%d",
-                 *http->tls_certificate ? "https" : "http", address, server->port);
+                 *http->tls_certificate ? "https" : "http", address, bound_port);
     } else {
         error_set(error, ERROR_FAILED, "cannot listen on %s:%s: %m%s", address, port,
                   errno == EADDRINUSE ? "; stop what uses the port, or change [http] listen" : "");
@@ -171,11 +171,6 @@ void server_release(struct server *server)
 const char *server_url(const struct server *server)
 {
     return server->url;
-}
-
-int server_port(const struct server *server)
-{
-    return server->port;
 }
 
 bool server_reload_tokens(struct server *server, struct error *error)

@@ -31,7 +31,6 @@ void server_release(struct server *server);
 
 /* Such as "http://127.0.0.1:8470", with the port really in use. */
 const char *server_url(const struct server *server);
-int server_port(const struct server *server);
 
 /* Reads the token files again, making new ones where they are missing; call it on every reload.
  * A token that changed stops working at once. After a failure the old tokens stay. */

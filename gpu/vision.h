@@ -8,6 +8,5 @@
 #include "gpu/vision/core.h"
 #include "gpu/vision/flow.h"
 #include "gpu/vision/motion.h"
-#include "gpu/vision/points.h"
 #include "gpu/vision/segment.h"
 #include "gpu/vision/stereo.h"

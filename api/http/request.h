@@ -48,7 +48,6 @@ struct server {
     struct MHD_Daemon *daemon;
     char token_directory[CONFIG_PATH_SIZE];
     char url[80];
-    int port;
     pthread_t sweeper;
     pthread_mutex_t stop_mutex;
     pthread_cond_t stop_signal;

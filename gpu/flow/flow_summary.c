@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "gpu/flow/flow.h"
+#include "gpu/points/lk.h"
 
 static enum vision_status finished_pair(const struct vision_flow *flow, struct flow_pair *out)
 {

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "gpu/image/image.h"
-#include "gpu/vision/points.h"
+
+enum {
+    PYRAMID_MAX_LEVELS = 6,
+};
 
 /* Pixel (x, y) of a level lies on pixel (2x, 2y) of the one before. Sides are rounded up. */
 struct pyramid {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/image/components.h"
-#include "gpu/image/pyramid.h"
+#include "gpu/points/lk.h"
 #include "gpu/points/point_set.h"
 
 enum {

@@ -96,31 +96,3 @@ void label_filter_queue(struct vision_stream *stream, const struct label_filter 
         KERNELS(stream, labels)->refine(stream, &pass);
     }
 }
-
-enum vision_status vision_labels_filter(struct vision_stream *stream,
-                                        const struct vision_label_params *params,
-                                        const struct vision_frame *guide,
-                                        const struct vision_labels *labels)
-{
-    int width = labels->width, height = labels->height, label_bytes = labels->bits / 8;
-    if (labels->bits != 8 && labels->bits != 16)
-        return vision_fail(VISION_INVALID, "labels have 8 or 16 bits, not %d", labels->bits);
-    if (guide->planes[0].width != width || guide->planes[0].height != height)
-        return vision_fail(VISION_INVALID, "the labels are %dx%d and the guide is %dx%d", width,
-                           height, guide->planes[0].width, guide->planes[0].height);
-    struct arena arena = {.stream = stream, .status = frame_check(guide)};
-    struct label_filter filter = label_filter_allocate(&arena, params, width, height, label_bytes);
-    enum vision_status status = arena.status;
-    if (status == VISION_OK)
-        status = label_filter_guide(stream, &filter, guide, width, height);
-    if (status == VISION_OK) {
-        size_t row = (size_t)width * label_bytes;
-        size_t stride = (size_t)filter.pass.guide.planes[0].stride * label_bytes;
-        stream_copy_rows(stream, filter.pass.from, stride, labels->data, row, row, height);
-        label_filter_queue(stream, &filter);
-        stream_copy_rows(stream, labels->data, row, filter.pass.from, stride, row, height);
-        status = stream_wait(stream);
-    }
-    arena_release(&arena);
-    return status;
-}

@@ -57,8 +57,8 @@ enum vision_status vision_flow_compute(struct vision_flow *flow,
 
 enum vision_status vision_flow_read(struct vision_flow *flow, struct vision_vector *out);
 
-/* As in struct lk_track, over the window around each pixel, or its central
- * LK_MAX_WINDOW pixels. The error is 255 where the window has left the picture. */
+/* The two quality measures of sparse Lucas-Kanade, over the window around each pixel or its central
+ * 21x21 pixels. The error is 255 where the window has left the picture. */
 enum vision_flow_quality {
     VISION_FLOW_ERROR,
     VISION_FLOW_MIN_EIGENVALUE,

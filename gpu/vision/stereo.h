@@ -26,19 +26,6 @@ struct vision_label_params {
 /* As published: radius 3, one iteration, 0.1, 0.2, 10 and 1. */
 struct vision_label_params vision_label_defaults(int range);
 
-/* Host memory in tight rows. */
-struct vision_labels {
-    void *data;
-    int width, height;
-    int bits; /* 8 or 16 */
-};
-
-/* Filters in place. `guide` is grey or colour, and has the labels' size. */
-enum vision_status vision_labels_filter(struct vision_stream *stream,
-                                        const struct vision_label_params *params,
-                                        const struct vision_frame *guide,
-                                        const struct vision_labels *labels);
-
 struct vision_stereo_params {
     int width, height; /* of the largest map */
     int disparities;   /* shifts from 0 to one less than this are tried; from 2 */

@@ -7,6 +7,7 @@
 #include "gpu/runtime/backend.h"
 #include "tests/support/devices.h"
 #include "tests/support/frames.h"
+#include "tests/support/sparse_lk.h"
 #include "tests/support/timing.h"
 
 static enum vision_status follow(struct vision_stream *stream, char **words)

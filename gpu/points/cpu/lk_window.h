@@ -2,8 +2,8 @@
  * end to end, so each step is one flat loop of full vectors whatever the window's side. */
 #pragma once
 
+#include "gpu/points/lk.h"
 #include "gpu/runtime/cpu/words.h"
-#include "gpu/vision/points.h"
 
 enum {
     /* Interpolation takes one more sample to a side, and gradients two more. */

@@ -85,17 +85,6 @@ LANE_FN lane_i load_u16_even(const uint16_t *from)
     return load_i32((const void *)from) & 0xffff;
 }
 
-LANE_FN lane_i load_i16(const int16_t *from)
-{
-#if LANES == 16
-    return (lane_i)_mm512_cvtepi16_epi32(_mm256_loadu_si256((const void *)from));
-#elif LANES == 8
-    return (lane_i)_mm256_cvtepi16_epi32(_mm_loadu_si128((const void *)from));
-#else
-    return (load_u16((const uint16_t *)from) ^ 0x8000) - 0x8000;
-#endif
-}
-
 #if LANES == 8
 LANE_FN __m128i half_of(lane_i value, int upper)
 {

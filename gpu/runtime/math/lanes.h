@@ -27,8 +27,8 @@
  *   select_f, select_i, lane_not
  *   min_f, max_f, abs_f, sqrt_f, min_i, max_i, abs_i      no operand may be NaN
  *   lane_bits, lane_from_bits           a mask as an integer, the first lane in bit 0
- *   load_u8, load_u16, load_i16, load_i32, load_f32       and the matching store_*; a stored
- *                                                         value must fit its type
+ *   load_u8, load_u16, load_i32, load_f32
+ *   store_u8, store_u16, store_i16, store_i32, store_f32  a stored value must fit its type
  *   load_u8_doubled                     LANES / 2 samples, each twice: subsampled chroma
  *   load_u8_even, load_u16_even         every second of 2 * LANES samples
  *   gather_u8, gather_i32, gather_f32   base[index]; gather_u8 may read 3 bytes further

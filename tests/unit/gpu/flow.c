@@ -3,6 +3,7 @@
 
 #include "tests/support/backends.h"
 #include "tests/support/frames.h"
+#include "tests/support/sparse_lk.h"
 #include "tests/support/texture.h"
 
 enum {

@@ -2,8 +2,45 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu/stereo/labels.h"
 #include "tests/support/backends.h"
 #include "tests/support/frames.h"
+
+/* Host memory in tight rows. */
+struct host_labels {
+    void *data;
+    int width, height;
+    int bits; /* 8 or 16 */
+};
+
+/* Filters in place. `guide` is grey or colour, and has the labels' size. */
+static enum vision_status filter_labels(struct vision_stream *stream,
+                                        const struct vision_label_params *params,
+                                        const struct vision_frame *guide,
+                                        const struct host_labels *labels)
+{
+    int width = labels->width, height = labels->height, label_bytes = labels->bits / 8;
+    if (labels->bits != 8 && labels->bits != 16)
+        return vision_fail(VISION_INVALID, "labels have 8 or 16 bits, not %d", labels->bits);
+    if (guide->planes[0].width != width || guide->planes[0].height != height)
+        return vision_fail(VISION_INVALID, "the labels are %dx%d and the guide is %dx%d", width,
+                           height, guide->planes[0].width, guide->planes[0].height);
+    struct arena arena = {.stream = stream, .status = frame_check(guide)};
+    struct label_filter filter = label_filter_allocate(&arena, params, width, height, label_bytes);
+    enum vision_status status = arena.status;
+    if (status == VISION_OK)
+        status = label_filter_guide(stream, &filter, guide, width, height);
+    if (status == VISION_OK) {
+        size_t row = (size_t)width * label_bytes;
+        size_t stride = (size_t)filter.pass.guide.planes[0].stride * label_bytes;
+        stream_copy_rows(stream, filter.pass.from, stride, labels->data, row, row, height);
+        label_filter_queue(stream, &filter);
+        stream_copy_rows(stream, labels->data, row, filter.pass.from, stride, row, height);
+        status = stream_wait(stream);
+    }
+    arena_release(&arena);
+    return status;
+}
 
 enum {
     MOST_PIXELS = 150 * 70,
@@ -104,9 +141,9 @@ static void check_sample(struct vision_stream *stream, struct sample *sample, in
         narrow[i] = wide[i] = sample->labels[i];
     struct vision_frame guide =
         frame_packed(sample->guide, sample->width, sample->height, sample->channels);
-    struct vision_labels labels = {bits == 8 ? (void *)narrow : wide, sample->width, sample->height,
-                                   bits};
-    assert_int_equal(vision_labels_filter(stream, &sample->params, &guide, &labels), VISION_OK);
+    struct host_labels labels = {bits == 8 ? (void *)narrow : wide, sample->width, sample->height,
+                                 bits};
+    assert_int_equal(filter_labels(stream, &sample->params, &guide, &labels), VISION_OK);
     assert_true(filter_slowly(sample) > count / 100);
     for (int i = 0; i < count; i++)
         assert_int_equal(bits == 8 ? narrow[i] : wide[i], sample->labels[i]);
@@ -142,9 +179,8 @@ static void a_step_of_exactly_the_threshold_is_an_edge(void **state)
     struct vision_label_params params = vision_label_defaults(30);
     uint8_t flat[9] = {0}, row[9] = {0, 0, 3, 0, 0, 0, 2, 0, 0};
     struct vision_frame guide = frame_packed(flat, 9, 1, 1);
-    assert_int_equal(
-        vision_labels_filter(stream, &params, &guide, &(struct vision_labels){row, 9, 1, 8}),
-        VISION_OK);
+    assert_int_equal(filter_labels(stream, &params, &guide, &(struct host_labels){row, 9, 1, 8}),
+                     VISION_OK);
     assert_memory_equal(row, ((uint8_t[9]){[6] = 2}), 9);
 }
 
@@ -155,7 +191,7 @@ static void bad_arguments_are_named(void **state)
     struct vision_frame guide = frame_packed(pixels, 4, 4, 1);
     const struct {
         struct vision_label_params params;
-        struct vision_labels labels;
+        struct host_labels labels;
         const char *message;
     } cases[] = {
         {vision_label_defaults(8), {pixels, 4, 4, 12}, "8 or 16 bits"},
@@ -165,7 +201,7 @@ static void bad_arguments_are_named(void **state)
         {{8, 3, 1, 0.1, 0.2, NAN, 1}, {pixels, 4, 4, 8}, "colour sigma"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        assert_int_equal(vision_labels_filter(stream, &cases[i].params, &guide, &cases[i].labels),
+        assert_int_equal(filter_labels(stream, &cases[i].params, &guide, &cases[i].labels),
                          VISION_INVALID);
         assert_non_null(strstr(vision_error(), cases[i].message));
     }

@@ -4,6 +4,7 @@
 #include "gpu/image/pyramid.h"
 #include "tests/support/backends.h"
 #include "tests/support/frames.h"
+#include "tests/support/sparse_lk.h"
 #include "tests/support/texture.h"
 
 enum {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/points/lk.h"
+#include "tests/support/sparse_lk.h"
 
 enum {
     MIN_WINDOW = 3,
