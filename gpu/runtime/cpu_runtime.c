@@ -74,19 +74,6 @@ static void cpu_release_pinned(void *memory)
     free(memory);
 }
 
-static enum vision_status cpu_allocate(struct vision_stream *stream, size_t bytes,
-                                       enum memory_kind kind, void **out)
-{
-    (void)kind;
-    return cpu_allocate_pinned(stream->device, bytes, out);
-}
-
-static void cpu_release(struct vision_stream *stream, void *memory, enum memory_kind kind)
-{
-    (void)stream, (void)kind;
-    cpu_release_pinned(memory);
-}
-
 static void cpu_copy(struct vision_stream *stream, const struct row_copy *copy)
 {
     (void)stream;
@@ -105,8 +92,6 @@ const struct backend cpu_backend = {
     .open = cpu_open,
     .allocate_pinned = cpu_allocate_pinned,
     .release_pinned = cpu_release_pinned,
-    .allocate = cpu_allocate,
-    .release = cpu_release,
     .copy = cpu_copy,
     .fill = cpu_fill,
     .download = cpu_copy,

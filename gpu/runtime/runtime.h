@@ -14,12 +14,6 @@ struct row_copy {
     int rows;
 };
 
-enum memory_kind {
-    MEMORY_DEVICE,  /* quick to get and to give back */
-    MEMORY_LASTING, /* device memory that is slow at both, and leaves no holes */
-    MEMORY_PINNED,
-};
-
 /* Operations that the CPU does not need are NULL there. Those that return nothing leave a failure
  * in the stream's status. */
 struct backend {
@@ -34,9 +28,11 @@ struct backend {
     void (*release_pinned)(void *memory);
     enum vision_status (*create_stream)(struct vision_stream *stream);
     void (*destroy_stream)(struct vision_stream *stream);
-    enum vision_status (*allocate)(struct vision_stream *stream, size_t bytes,
-                                   enum memory_kind kind, void **out);
-    void (*release)(struct vision_stream *stream, void *memory, enum memory_kind kind);
+    /* Without these, kernels work in pinned memory. `lasting` memory is slow to get and to give
+     * back, but leaves no holes. */
+    enum vision_status (*allocate_device)(struct vision_stream *stream, size_t bytes, bool lasting,
+                                          void **out);
+    void (*release_device)(struct vision_stream *stream, void *memory, bool lasting);
     void (*copy)(struct vision_stream *stream, const struct row_copy *copy);
     void (*fill)(struct vision_stream *stream, void *memory, uint8_t value, size_t bytes);
     void (*download)(struct vision_stream *stream, const struct row_copy *copy);

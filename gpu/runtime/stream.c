@@ -3,6 +3,12 @@
 
 #include "gpu/runtime/runtime.h"
 
+enum memory_kind {
+    MEMORY_DEVICE,
+    MEMORY_LASTING,
+    MEMORY_PINNED,
+};
+
 struct arena_block {
     struct arena_block *next;
     void *memory;
@@ -62,7 +68,11 @@ static void *arena_allocate(struct arena *arena, size_t bytes, enum memory_kind 
         return NULL;
     }
     *block = (struct arena_block){.next = arena->blocks, .kind = kind};
-    arena->status = backend_of(arena->stream)->allocate(arena->stream, bytes, kind, &block->memory);
+    const struct backend *backend = backend_of(arena->stream);
+    arena->status = kind == MEMORY_PINNED
+                        ? backend->allocate_pinned(arena->stream->device, bytes, &block->memory)
+                        : backend->allocate_device(arena->stream, bytes, kind == MEMORY_LASTING,
+                                                   &block->memory);
     if (arena->status != VISION_OK) {
         free(block);
         return NULL;
@@ -92,8 +102,10 @@ static void *arena_share(struct arena *arena, size_t bytes)
 
 void *arena_device(struct arena *arena, size_t bytes)
 {
+    if (!backend_of(arena->stream)->allocate_device)
+        return arena_pinned(arena, bytes);
     bytes += ARENA_SLACK_BYTES;
-    if (arena->lasting && many_streams_expected && arena->stream->target == TARGET_CUDA)
+    if (arena->lasting && many_streams_expected)
         return arena_share(arena, ROUND_UP(bytes, 256));
     return arena_allocate(arena, bytes, MEMORY_DEVICE);
 }
@@ -110,7 +122,11 @@ void arena_release(struct arena *arena)
     while (arena->blocks) {
         struct arena_block *block = arena->blocks;
         arena->blocks = block->next;
-        backend_of(arena->stream)->release(arena->stream, block->memory, block->kind);
+        const struct backend *backend = backend_of(arena->stream);
+        if (block->kind == MEMORY_PINNED)
+            backend->release_pinned(block->memory);
+        else
+            backend->release_device(arena->stream, block->memory, block->kind == MEMORY_LASTING);
         free(block);
     }
     *arena = (struct arena){.stream = arena->stream, .lasting = arena->lasting};

@@ -121,11 +121,10 @@ static enum vision_status create_stream(struct vision_stream *stream)
                               : poison();
 }
 
-static enum vision_status allocate(struct vision_stream *stream, size_t bytes,
-                                   enum memory_kind kind, void **out)
+static enum vision_status allocate(const struct vision_device *device, size_t bytes, void **out)
 {
     return strikes(DEVICE_FULL) ? vision_fail(VISION_NO_MEMORY, "the GPU is out of memory")
-                                : real_backend.allocate(stream, bytes, kind, out);
+                                : real_backend.allocate_pinned(device, bytes, out);
 }
 
 /* A hang ages thirty times too fast, so that no test waits a minute for it to count. */
@@ -148,7 +147,7 @@ __attribute__((constructor)) static void install(void)
 {
     faulty_backend = real_backend;
     faulty_backend.create_stream = create_stream;
-    faulty_backend.allocate = allocate;
+    faulty_backend.allocate_pinned = allocate;
     faulty_backend.wait = finish;
     json_set_alloc_funcs(wrap_malloc, free);
 

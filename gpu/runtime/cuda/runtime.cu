@@ -175,28 +175,20 @@ static enum vision_status gpu_allocate_pinned(const struct vision_device *device
 
 /* The driver's pool needs no wait for the other streams, as cudaFree() does. But it grows by 32 MB,
  * and one allocation that stays keeps all of that. */
-static enum vision_status gpu_allocate(struct vision_stream *stream, size_t bytes,
-                                       enum memory_kind kind, void **out)
+static enum vision_status gpu_allocate_device(struct vision_stream *stream, size_t bytes,
+                                              bool lasting, void **out)
 {
-    if (kind == MEMORY_PINNED)
-        return gpu_allocate_pinned(stream->device, bytes, out);
     cudaStream_t cuda_stream = queue_flush(stream);
-    cudaError_t error =
-        kind == MEMORY_LASTING ? cudaMalloc(out, bytes) : cudaMallocAsync(out, bytes, cuda_stream);
+    cudaError_t error = lasting ? cudaMalloc(out, bytes) : cudaMallocAsync(out, bytes, cuda_stream);
     if (error == cudaSuccess)
         gpu_fill(stream, *out, 0, bytes);
     return cuda_status(error, "allocate GPU memory");
 }
 
-static void gpu_release(struct vision_stream *stream, void *memory, enum memory_kind kind)
+static void gpu_release_device(struct vision_stream *stream, void *memory, bool lasting)
 {
-    if (kind == MEMORY_PINNED) {
-        pinned_release(memory);
-        return;
-    }
     cudaStream_t cuda_stream = queue_flush(stream);
-    queue_check(stream,
-                kind == MEMORY_LASTING ? cudaFree(memory) : cudaFreeAsync(memory, cuda_stream),
+    queue_check(stream, lasting ? cudaFree(memory) : cudaFreeAsync(memory, cuda_stream),
                 "free memory");
 }
 
@@ -250,8 +242,8 @@ const struct backend cuda_backend = {
     .release_pinned = pinned_release,
     .create_stream = gpu_create_stream,
     .destroy_stream = gpu_destroy_stream,
-    .allocate = gpu_allocate,
-    .release = gpu_release,
+    .allocate_device = gpu_allocate_device,
+    .release_device = gpu_release_device,
     .copy = gpu_copy,
     .fill = gpu_fill,
     .download = gpu_download,
