@@ -62,9 +62,9 @@ LANE_FN int stretch_row(struct stretch stretch, const uint8_t *from, uint8_t *to
 
 static void copy_plane(struct plane_resample job)
 {
-    struct stretch stretch;
+    struct stretch stretch = {0};
     bool packed = job.from.step_bytes == 1, verbatim = packed && job.gain == 1 && job.bias == 0;
-    bool stretches = packed && find_stretch(&job, &stretch);
+    bool stretches = packed && !verbatim && find_stretch(&job, &stretch);
     for (int y = 0; y < job.to.height; y++) {
         const uint8_t *from = job.from.data + (size_t)y * job.from.stride_bytes;
         uint8_t *to = job.to.data + y * job.to.stride;

@@ -17,10 +17,17 @@ static bool same_kernels(const struct batch *a, const struct batch *b)
     return same;
 }
 
-static bool same_call(const struct batch *a, const struct batch *b, int index)
+static_assert(BATCH_MAX_CALLS <= 64, "a set of calls is one word");
+
+/* Bit i is set if call i differs between two batches of the same kernels. */
+static uint64_t changed_calls(const struct batch *a, const struct batch *b)
 {
-    return memcmp(&a->calls[index], &b->calls[index], sizeof a->calls[index]) == 0 &&
-           memcmp(args_of(a, index), args_of(b, index), a->calls[index].args_bytes) == 0;
+    uint64_t changed = 0;
+    for (int i = 0; i < a->count; i++)
+        if (memcmp(&a->calls[i], &b->calls[i], sizeof a->calls[i]) != 0 ||
+            memcmp(args_of(a, i), args_of(b, i), a->calls[i].args_bytes) != 0)
+            changed |= (uint64_t)1 << i;
+    return changed;
 }
 
 void replay_release(struct replay *replay)
@@ -32,17 +39,10 @@ void replay_release(struct replay *replay)
     *replay = {};
 }
 
-static int changed_calls(const struct batch *a, const struct batch *b)
-{
-    int count = 0;
-    for (int i = 0; i < a->count; i++)
-        count += !same_call(a, b, i);
-    return count;
-}
-
 /* The closest graph for this order of kernels, or else the one unused for longest, emptied. Buffers
- * swap roles from frame to frame, so an order whose arguments change much gets a second graph. */
-static struct replay *find_replay(struct cuda_queue *queue)
+ * swap roles from frame to frame, so an order whose arguments change much gets a second graph.
+ * `changed` gets the calls to update in it; an empty graph needs none. */
+static struct replay *find_replay(struct cuda_queue *queue, uint64_t *changed)
 {
     const int few_changes = 4;
     struct replay *oldest = queue->replays, *closest = NULL;
@@ -53,14 +53,15 @@ static struct replay *find_replay(struct cuda_queue *queue)
         if (!same_kernels(&replay.batch, &queue->gathered))
             continue;
         candidates++;
-        int changes =
-            replay.batch.count > few_changes ? changed_calls(&replay.batch, &queue->gathered) : 0;
-        if (changes <= few_changes)
-            return &replay;
+        uint64_t differing = changed_calls(&replay.batch, &queue->gathered);
+        int changes = __builtin_popcountll(differing);
         if (changes < least_changes) {
             least_changes = changes;
             closest = &replay;
+            *changed = differing;
         }
+        if (changes <= few_changes)
+            return closest;
     }
     if (candidates > 1)
         return closest;
@@ -68,7 +69,7 @@ static struct replay *find_replay(struct cuda_queue *queue)
     return oldest;
 }
 
-static cudaError_t replay_load(struct replay *replay, const struct batch *batch)
+static cudaError_t replay_load(struct replay *replay, const struct batch *batch, uint64_t changed)
 {
     bool fresh = !replay->executable;
     cudaError_t error = fresh ? cudaGraphCreate(&replay->graph, 0) : cudaSuccess;
@@ -80,7 +81,7 @@ static cudaError_t replay_load(struct replay *replay, const struct batch *batch)
         if (fresh)
             error = cudaGraphAddKernelNode(&replay->nodes[i], replay->graph,
                                            i ? &replay->nodes[i - 1] : NULL, i ? 1 : 0, &node);
-        else if (!same_call(&replay->batch, batch, i))
+        else if (changed >> i & 1)
             error = cudaGraphExecKernelNodeSetParams(replay->executable, replay->nodes[i], &node);
     }
     if (error == cudaSuccess && fresh)
@@ -99,9 +100,10 @@ cudaStream_t queue_flush(struct vision_stream *stream)
     cudaStream_t cuda_stream = (cudaStream_t)stream->cuda_stream;
     queue_check(stream, select_gpu(stream->device->gpu), "select the GPU");
     if (queue->gathered.count > 0 && stream->status == VISION_OK) {
-        struct replay *replay = find_replay(queue);
+        uint64_t changed = 0;
+        struct replay *replay = find_replay(queue, &changed);
         replay->last_used = ++queue->replay_count;
-        if (queue_check(stream, replay_load(replay, &queue->gathered), "prepare a graph"))
+        if (queue_check(stream, replay_load(replay, &queue->gathered, changed), "prepare a graph"))
             queue_check(stream, cudaGraphLaunch(replay->executable, cuda_stream), "launch a graph");
     }
     queue->gathered.count = 0;
