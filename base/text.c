@@ -164,3 +164,14 @@ const char *comma_hint(const char *text)
 {
     return strchr(text, ',') ? "; write decimals with '.', and no commas" : "";
 }
+
+char *text_finish(AVBPrint *buffer, size_t *size)
+{
+    char *text = av_bprint_is_complete(buffer) ? malloc(buffer->len + 1) : NULL;
+    if (text)
+        memcpy(text, buffer->str, buffer->len + 1);
+    if (size)
+        *size = text ? buffer->len : 0;
+    av_bprint_finalize(buffer, NULL);
+    return text;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <libavutil/avstring.h>
+#include <libavutil/bprint.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -41,3 +42,7 @@ void text_append_choices(char *text, size_t size, const char *const *choices, in
 
 /* Advice to end a message with when a refused number has a comma in it; otherwise empty. */
 const char *comma_hint(const char *text);
+
+/* Frees the buffer. Returns its `len` bytes and a terminator for the caller to free(), or NULL if
+ * memory ran out at any time. `size` may be NULL. */
+char *text_finish(AVBPrint *buffer, size_t *size);

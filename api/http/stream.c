@@ -1,7 +1,5 @@
 #include "api/http/stream.h"
 
-#include "config/buffer.h"
-
 #include <math.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -22,36 +20,31 @@ bool stream_pause(const struct stream *stream, double duration_s)
 static bool refill(struct stream *stream)
 {
     struct server *server = stream->server;
-    free(stream->pending);
-    stream->pending = NULL;
-    stream->pending_size = stream->sent_size = 0;
-    struct buffer piece;
-    if (!buffer_open(&piece))
-        return false;
+    AVBPrint *piece = &stream->pending;
+    av_bprint_clear(piece);
+    stream->sent_size = 0;
     bool open = true;
     /* Returning nothing would make libmicrohttpd call again at once, and spin. */
-    while (open && piece.size == 0) {
+    while (open && piece->len == 0) {
         bool overdue = clock_monotonic_s() - stream->written_s >= server->limits.heartbeat_s;
-        open = stream_pause(stream, 0) && stream->produce(stream, piece.out, overdue) &&
-               fflush(piece.out) == 0 && !piece.failed &&
+        open = stream_pause(stream, 0) && stream->produce(stream, piece, overdue) &&
+               av_bprint_is_complete(piece) &&
                tokens_check(&server->tokens, stream->token, clock_wall_s()) != ROLE_NONE;
     }
     stream->written_s = clock_monotonic_s();
-    stream->pending = buffer_finish(&piece);
-    stream->pending_size = piece.size;
-    return stream->pending && open;
+    return open;
 }
 
 static ssize_t read_stream(void *state, uint64_t position, char *out, size_t capacity)
 {
     (void)position;
     struct stream *stream = state;
-    if (stream->sent_size == stream->pending_size && !refill(stream))
+    if (stream->sent_size == stream->pending.len && !refill(stream))
         return MHD_CONTENT_READER_END_OF_STREAM;
-    size_t size = stream->pending_size - stream->sent_size;
+    size_t size = stream->pending.len - stream->sent_size;
     if (size > capacity)
         size = capacity;
-    memcpy(out, stream->pending + stream->sent_size, size);
+    memcpy(out, stream->pending.str + stream->sent_size, size);
     stream->sent_size += size;
     return size;
 }
@@ -59,7 +52,7 @@ static ssize_t read_stream(void *state, uint64_t position, char *out, size_t cap
 static void free_stream(void *state)
 {
     struct stream *stream = state;
-    free(stream->pending);
+    av_bprint_finalize(&stream->pending, NULL);
     free(stream);
 }
 
@@ -69,6 +62,7 @@ bool reply_stream(struct request *request, struct stream *stream, const char *ty
     stream->server = request->server;
     stream->socket = request->connection->socket;
     stream->written_s = clock_monotonic_s();
+    av_bprint_init(&stream->pending, 0, AV_BPRINT_SIZE_UNLIMITED);
     memcpy(stream->token, request->token, TOKEN_SIZE);
     /* A slow client should skip frames, not fall megabytes behind in the kernel's buffer. */
     setsockopt(stream->socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){2 * BLOCK_BYTES},

@@ -3,19 +3,19 @@
 
 #include "api/http/request.h"
 
-#include <stdio.h>
+#include <libavutil/bprint.h>
 
 /* The first member of a source's own struct. */
 struct stream {
     /* Writes the next piece, or nothing after waiting up to a quarter of a second; false ends the
      * stream. It must write something when `overdue`, or a vanished client is never noticed. */
-    bool (*produce)(struct stream *stream, FILE *out, bool overdue);
+    bool (*produce)(struct stream *stream, AVBPrint *out, bool overdue);
 
     struct server *server;
     int socket;
     char token[TOKEN_SIZE];
-    char *pending;
-    size_t pending_size, sent_size;
+    AVBPrint pending;
+    size_t sent_size;
     double written_s;
 };
 

@@ -113,7 +113,7 @@ static bool is_wanted(const struct event_stream *self, const struct event *event
            (!self->types || self->types >> event->type & 1);
 }
 
-static bool produce_events(struct stream *stream, FILE *out, bool overdue)
+static bool produce_events(struct stream *stream, AVBPrint *out, bool overdue)
 {
     enum {
         BATCH = 16
@@ -122,12 +122,12 @@ static bool produce_events(struct stream *stream, FILE *out, bool overdue)
     const struct history_service *history = &stream->server->history;
     if (!self->greeted) {
         /* With this id, a client that reconnects before its first event misses nothing. */
-        fprintf(out, "retry: 2000\nid: %" PRId64 "\n\n", self->sequence);
+        av_bprintf(out, "retry: 2000\nid: %" PRId64 "\n\n", self->sequence);
         self->greeted = true;
         return true;
     }
     if (overdue) {
-        fputs(": heartbeat\n\n", out);
+        av_bprintf(out, ": heartbeat\n\n");
         return true;
     }
     struct log_entry entries[BATCH] = {0};
@@ -142,8 +142,8 @@ static bool produce_events(struct stream *stream, FILE *out, bool overdue)
         char *text = json_print(event_json(&entries[i].event, TIME_UNIX));
         if (!text)
             return false;
-        fprintf(out, "id: %" PRId64 "\nevent: %s\ndata: %s\n\n", self->sequence,
-                entries[i].ended ? "end" : "start", text);
+        av_bprintf(out, "id: %" PRId64 "\nevent: %s\ndata: %s\n\n", self->sequence,
+                   entries[i].ended ? "end" : "start", text);
         free(text);
     }
     return true;

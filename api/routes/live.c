@@ -84,18 +84,20 @@ struct picture_stream {
 };
 
 /* The boundary follows each picture, because browsers show one only when they see it. */
-static void write_picture(struct picture_stream *self, const struct rendering *rendering, FILE *out)
+static void write_picture(struct picture_stream *self, const struct rendering *rendering,
+                          AVBPrint *out)
 {
     if (!self->sent_frame)
-        fputs("--" BOUNDARY "\r\n", out);
-    fprintf(out, "Content-Type: image/jpeg\r\nContent-Length: %zu\r\nX-Frame: %" PRIu64 "\r\n\r\n",
-            rendering->file.size, rendering->frame);
-    fwrite(rendering->file.bytes, 1, rendering->file.size, out);
-    fputs("\r\n--" BOUNDARY "\r\n", out);
+        av_bprintf(out, "--" BOUNDARY "\r\n");
+    av_bprintf(out,
+               "Content-Type: image/jpeg\r\nContent-Length: %zu\r\nX-Frame: %" PRIu64 "\r\n\r\n",
+               rendering->file.size, rendering->frame);
+    av_bprint_append_data(out, (const char *)rendering->file.bytes, rendering->file.size);
+    av_bprintf(out, "\r\n--" BOUNDARY "\r\n");
     self->sent_frame = rendering->frame;
 }
 
-static bool produce_picture(struct stream *stream, FILE *out, bool overdue)
+static bool produce_picture(struct stream *stream, AVBPrint *out, bool overdue)
 {
     const double poll_s = 0.015;
     struct picture_stream *self = (struct picture_stream *)stream;

@@ -1,40 +1,39 @@
 /* The Prometheus text format. Label values are names from a small alphabet, so none is escaped. */
 #include "api/routes/overview.h"
 #include "api/routes/routes.h"
-#include "config/buffer.h"
+#include "base/text.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct family {
-    FILE *out;
+    AVBPrint *out;
     const char *name;
 };
 
-static struct family begin(FILE *out, const char *name, const char *help)
+static struct family begin(AVBPrint *out, const char *name, const char *help)
 {
     const char *ending = strrchr(name, '_');
-    fprintf(out, "# HELP vigil_%s %s\n# TYPE vigil_%s %s\n", name, help, name,
-            ending && strcmp(ending, "_total") == 0 ? "counter" : "gauge");
+    av_bprintf(out, "# HELP vigil_%s %s\n# TYPE vigil_%s %s\n", name, help, name,
+               ending && strcmp(ending, "_total") == 0 ? "counter" : "gauge");
     return (struct family){out, name};
 }
 
 __attribute__((format(printf, 3, 4))) static void sample(struct family family, double value,
                                                          const char *labels, ...)
 {
-    fprintf(family.out, "vigil_%s{", family.name);
+    av_bprintf(family.out, "vigil_%s{", family.name);
     va_list arguments;
     va_start(arguments, labels);
-    vfprintf(family.out, labels, arguments);
+    av_vbprintf(family.out, labels, arguments);
     va_end(arguments);
-    fprintf(family.out, "} %.15g\n", value);
+    av_bprintf(family.out, "} %.15g\n", value);
 }
 
-static void single(FILE *out, const char *name, double value, const char *help)
+static void single(AVBPrint *out, const char *name, double value, const char *help)
 {
     begin(out, name, help);
-    fprintf(out, "vigil_%s %.15g\n", name, value);
+    av_bprintf(out, "vigil_%s %.15g\n", name, value);
 }
 
 #define CAMERA_LABEL "camera=\"%s\""
@@ -47,7 +46,7 @@ static void single(FILE *out, const char *name, double value, const char *help)
             sample(simple, value, CAMERA_LABEL, camera->name);                   \
     } while (0)
 
-static void write_cameras(FILE *out, const struct camera_status *first,
+static void write_cameras(AVBPrint *out, const struct camera_status *first,
                           const struct camera_status *end)
 {
     PER_CAMERA("up", camera->state == CAMERA_ONLINE, "Whether the camera is online.");
@@ -97,7 +96,7 @@ static void write_cameras(FILE *out, const struct camera_status *first,
             sample(simple, daemon->gpus[i].field, "gpu=\"%d\"", i); \
     } while (0)
 
-static void write_daemon(FILE *out, const struct overview *overview)
+static void write_daemon(AVBPrint *out, const struct overview *overview)
 {
     const struct daemon_status *daemon = &overview->daemon;
     sample(begin(out, "info", "The version and the back end in use."), 1,
@@ -123,13 +122,12 @@ static void write_daemon(FILE *out, const struct overview *overview)
         sample(family, daemon->queues[i].dropped, "queue=\"%s\"", daemon->queues[i].name);
 }
 
-static void write_load(FILE *out, const struct daemon_status *daemon)
+static void write_load(AVBPrint *out, const struct daemon_status *daemon)
 {
     single(out, "cpu_cores", daemon->cpu_cores, "Cores that the daemon may use.");
     single(out, "cpu_load_ratio", daemon->cpu_load, "Share of them that it used lately.");
-    fputs("# HELP vigil_frame_latency_seconds From packet to result, over all cameras.\n"
-          "# TYPE vigil_frame_latency_seconds histogram\n",
-          out);
+    av_bprintf(out, "# HELP vigil_frame_latency_seconds From packet to result, over all cameras.\n"
+                    "# TYPE vigil_frame_latency_seconds histogram\n");
     const struct latency_histogram *latency = &daemon->latency;
     struct family buckets = {out, "frame_latency_seconds_bucket"};
     double frames = 0;
@@ -139,11 +137,12 @@ static void write_load(FILE *out, const struct daemon_status *daemon)
     }
     frames += (double)latency->frames[LATENCY_BUCKETS];
     sample(buckets, frames, "le=\"+Inf\"");
-    fprintf(out, "vigil_frame_latency_seconds_sum %.15g\nvigil_frame_latency_seconds_count %.15g\n",
-            latency->sum_s, frames);
+    av_bprintf(out,
+               "vigil_frame_latency_seconds_sum %.15g\nvigil_frame_latency_seconds_count %.15g\n",
+               latency->sum_s, frames);
 }
 
-static void write_storage(FILE *out, const struct storage_status *storage)
+static void write_storage(AVBPrint *out, const struct storage_status *storage)
 {
     single(out, "storage_used_bytes", storage->used_bytes, "Space in use.");
     single(out, "storage_max_bytes", storage->max_bytes, "The max_size setting.");
@@ -155,7 +154,7 @@ static void write_storage(FILE *out, const struct storage_status *storage)
         sample(family, storage->events_started[type], "type=\"%s\"", event_type_names[type]);
 }
 
-static void write_http(FILE *out, struct server *server)
+static void write_http(AVBPrint *out, struct server *server)
 {
     single(out, "http_connections", connections_count(&server->connections), "Open connections.");
     single(out, "http_streams", server->in_progress[PACE_STREAM],
@@ -172,19 +171,16 @@ bool get_metrics(struct request *request, struct error *error)
     struct overview overview;
     if (!overview_read(request, &overview, error))
         return false;
-    char *text = NULL;
-    struct buffer reply;
-    if (buffer_open(&reply)) {
-        FILE *out = reply.out;
-        write_daemon(out, &overview);
-        write_load(out, &overview.daemon);
-        if (overview.camera_count)
-            write_cameras(out, overview.cameras, overview.cameras + overview.camera_count);
-        write_storage(out, &overview.storage);
-        write_http(out, request->server);
-        text = buffer_finish(&reply);
-    }
+    AVBPrint out;
+    av_bprint_init(&out, 0, AV_BPRINT_SIZE_UNLIMITED);
+    write_daemon(&out, &overview);
+    write_load(&out, &overview.daemon);
+    if (overview.camera_count)
+        write_cameras(&out, overview.cameras, overview.cameras + overview.camera_count);
+    write_storage(&out, &overview.storage);
+    write_http(&out, request->server);
     free(overview.cameras);
-    return reply_bytes(request, "text/plain; version=0.0.4; charset=utf-8", text, reply.size,
-                       error);
+    size_t size;
+    char *text = text_finish(&out, &size);
+    return reply_bytes(request, "text/plain; version=0.0.4; charset=utf-8", text, size, error);
 }

@@ -3,7 +3,7 @@
 #include "api/image/flow.h"
 #include "api/image/overlay.h"
 #include "api/json/records.h"
-#include "config/buffer.h"
+#include "base/text.h"
 #include "config/values/values.h"
 
 #include <libavutil/common.h>
@@ -129,27 +129,27 @@ static bool draw_overlay(struct server *server, const struct variant *variant,
     return true;
 }
 
-/* Replaces the picture in `file`, also after a failure. */
+/* Replaces the picture in `file` by a form that holds it. After a failure `file` holds nothing. */
 static bool attach_tracks(const struct tracks *tracks, struct encoded *file, struct error *error)
 {
 #define PART "--" BOUNDARY "\r\nContent-Disposition: form-data; name="
-    struct encoded picture = *file;
-    char *text = json_print(tracks_json(tracks)), *form = NULL;
-    struct buffer reply;
-    if (text && buffer_open(&reply)) {
-        FILE *out = reply.out;
-        fprintf(out, PART "\"tracks\"\r\nContent-Type: application/json\r\n\r\n%s\r\n", text);
-        fputs(PART "\"picture\"; filename=\"snapshot.jpg\"\r\nContent-Type: image/jpeg\r\n\r\n",
-              out);
-        fwrite(picture.bytes, 1, picture.size, out);
-        fputs("\r\n--" BOUNDARY "--\r\n", out);
-        form = buffer_finish(&reply);
-        file->size = reply.size;
+    char *tracks_text = json_print(tracks_json(tracks));
+    if (!tracks_text) {
+        free(file->bytes);
+        return error_no_memory(error);
     }
-    free(text);
-    free(picture.bytes);
-    file->bytes = (uint8_t *)form;
-    return form || error_no_memory(error);
+    AVBPrint form;
+    av_bprint_init(&form, 0, AV_BPRINT_SIZE_UNLIMITED);
+    av_bprintf(&form, PART "\"tracks\"\r\nContent-Type: application/json\r\n\r\n%s\r\n",
+               tracks_text);
+    av_bprintf(&form,
+               PART "\"picture\"; filename=\"snapshot.jpg\"\r\nContent-Type: image/jpeg\r\n\r\n");
+    av_bprint_append_data(&form, (const char *)file->bytes, file->size);
+    av_bprintf(&form, "\r\n--" BOUNDARY "--\r\n");
+    free(tracks_text);
+    free(file->bytes);
+    file->bytes = (uint8_t *)text_finish(&form, &file->size);
+    return file->bytes || error_no_memory(error);
 }
 
 static bool make_picture(const struct cache_request *request, struct rendering *out,

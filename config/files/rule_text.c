@@ -1,12 +1,11 @@
 #include "config/files/rule_text.h"
 
-#include "config/buffer.h"
 #include "config/files/document.h"
 
 #include <string.h>
 
 struct rewrite {
-    struct buffer text;
+    AVBPrint text;
     struct span ending; /* the file's own kind of line ending */
 };
 
@@ -16,17 +15,17 @@ struct section_lines {
     struct ini_line above;        /* the line before the header */
 };
 
-static bool begin(struct rewrite *rewrite, const char *text)
+static void begin(struct rewrite *rewrite, const char *text)
 {
     struct ini_line first = ini_start(text);
     ini_next(&first);
     rewrite->ending = span_length(first.ending) ? first.ending : span_of("\n");
-    return buffer_open(&rewrite->text);
+    av_bprint_init(&rewrite->text, 0, AV_BPRINT_SIZE_UNLIMITED);
 }
 
 static void copy(struct rewrite *rewrite, const char *start, const char *end)
 {
-    fwrite(start, 1, end - start, rewrite->text.out);
+    av_bprint_append_data(&rewrite->text, start, end - start);
 }
 
 static void end_line(struct rewrite *rewrite)
@@ -36,8 +35,8 @@ static void end_line(struct rewrite *rewrite)
 
 static char *finish(struct rewrite *rewrite, const char *rest)
 {
-    fputs(rest, rewrite->text.out);
-    return buffer_finish(&rewrite->text);
+    av_bprintf(&rewrite->text, "%s", rest);
+    return text_finish(&rewrite->text, NULL);
 }
 
 /* The text has been read without error and holds the rule. */
@@ -61,7 +60,7 @@ static void write_value(struct rewrite *rewrite, const struct config_option *opt
 {
     char value[POLYGON_MAX_POINTS * 32];
     option_format(option, rule, value, sizeof value);
-    fputs(value, rewrite->text.out);
+    av_bprintf(&rewrite->text, "%s", value);
 }
 
 /* Each added line is put after a line ending, so a file that lacks its last one still does. */
@@ -73,7 +72,7 @@ static void add_settings(struct rewrite *rewrite, const struct rule *before,
             continue;
         end_line(rewrite);
         copy(rewrite, indentation.start, indentation.end);
-        fprintf(rewrite->text.out, "%s = ", option->key);
+        av_bprintf(&rewrite->text, "%s = ", option->key);
         write_value(rewrite, option, after);
     }
 }
@@ -83,12 +82,12 @@ static void append_section(struct rewrite *rewrite, const char *text, const stru
     struct ini_line last = ini_start(text);
     while (ini_next(&last))
         continue;
-    fputs(text, rewrite->text.out);
+    av_bprintf(&rewrite->text, "%s", text);
     if (last.number > 0 && !span_length(last.ending))
         end_line(rewrite);
     if (last.kind != INI_BLANK)
         end_line(rewrite);
-    fprintf(rewrite->text.out, "[%s %s]", rule_kind_names[rule->kind], rule->name);
+    av_bprintf(&rewrite->text, "[%s %s]", rule_kind_names[rule->kind], rule->name);
     struct rule defaults;
     rule_init(&defaults, rule->kind, rule->name);
     add_settings(rewrite, &defaults, rule, (bool[OPTIONS_MAX]){0}, span_of(""));
@@ -98,8 +97,7 @@ static void append_section(struct rewrite *rewrite, const char *text, const stru
 char *rule_text_put(const char *text, const struct rule *before, const struct rule *after)
 {
     struct rewrite rewrite;
-    if (!begin(&rewrite, text))
-        return NULL;
+    begin(&rewrite, text);
     if (!before) {
         append_section(&rewrite, text, after);
         return finish(&rewrite, "");
@@ -130,8 +128,7 @@ char *rule_text_put(const char *text, const struct rule *before, const struct ru
 char *rule_text_delete(const char *text, const struct rule *rule)
 {
     struct rewrite rewrite;
-    if (!begin(&rewrite, text))
-        return NULL;
+    begin(&rewrite, text);
     struct section_lines extent = find_section(text, rule);
     /* The blank line that set the section off goes too, unless it is needed for what follows. */
     struct ini_line below = extent.last;

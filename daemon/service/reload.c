@@ -1,6 +1,6 @@
 #include "daemon/service/reload.h"
 
-#include "config/buffer.h"
+#include "base/text.h"
 #include "daemon/log.h"
 #include "daemon/service/plans.h"
 
@@ -21,11 +21,11 @@ static void log_line(const char *line, int length)
                 message);
 }
 
-static void log_new_lines(const struct problems *problems, const char *logged, FILE *all)
+static void log_new_lines(const struct problems *problems, const char *logged, AVBPrint *all)
 {
     if (!problems->text)
         return;
-    fputs(problems->text, all);
+    av_bprintf(all, "%s", problems->text);
     for (const char *line = problems->text, *end; (end = strchr(line, '\n')); line = end + 1)
         if (!logged || !memmem(logged, strlen(logged), line, end + 1 - line))
             log_line(line, (int)(end - line));
@@ -34,16 +34,15 @@ static void log_new_lines(const struct problems *problems, const char *logged, F
 /* Logs each mistake and warning that the last reading did not have. */
 static void log_problems(struct daemon *daemon, const struct config *config)
 {
-    struct buffer all;
-    if (!buffer_open(&all))
-        return;
-    log_new_lines(&config->problems, daemon->logged, all.out);
-    log_new_lines(&config->folder_problems, daemon->logged, all.out);
+    AVBPrint all;
+    av_bprint_init(&all, 0, AV_BPRINT_SIZE_UNLIMITED);
+    log_new_lines(&config->problems, daemon->logged, &all);
+    log_new_lines(&config->folder_problems, daemon->logged, &all);
     for (int i = 0; i < config->camera_count; i++)
         if (plans_include(daemon, &config->cameras[i]))
-            log_new_lines(&config->cameras[i].problems, daemon->logged, all.out);
+            log_new_lines(&config->cameras[i].problems, daemon->logged, &all);
     free(daemon->logged);
-    daemon->logged = buffer_finish(&all);
+    daemon->logged = text_finish(&all, NULL);
 }
 
 /* The file's first mistake is enough, as the log has them all. */

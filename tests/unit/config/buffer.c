@@ -1,46 +1,48 @@
-/* The linker puts this program's realloc() in place of the real one. */
-#include "config/buffer.h"
-
+/* Text that is built in memory comes out whole or not at all. */
+#include "base/text.h"
 #include "config/files/rule_text.h"
 #include "tests/support/unit.h"
-#include "tests/support/wrap.h"
 
+#include <libavutil/mem.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int calls, failing_call;
 static char long_text[100000];
 
-WRAP(void *, realloc, void *memory, size_t size)
-{
-    return ++calls == failing_call ? NULL : real_realloc(memory, size);
-}
-
-/* Fails each allocation in turn, and that one only, so that later writes could leave a hole. */
+/* Lets the buffer grow a little further each time. Short writes still fit after a long one has
+ * failed, so they could leave a hole. */
 static void assert_whole_or_nothing(char *(*make)(void))
 {
-    for (failing_call = 1;; failing_call++) {
-        calls = 0;
+    for (size_t limit = 1000, failures = 0;; limit += 1000, failures++) {
+        av_max_alloc(limit);
         char *text = make();
-        if (calls >= failing_call) {
+        if (limit < strlen(long_text))
             assert_null(text);
+        assert_true(limit < 3 * sizeof long_text);
+        if (!text)
             continue;
-        }
-        assert_true(failing_call > 2);
+        assert_true(failures > 2);
         assert_string_equal(text, long_text);
         free(text);
         return;
     }
 }
 
+/* Memory comes back after the first failure. */
 static char *print_in_pieces(void)
 {
-    struct buffer buffer;
-    assert_true(buffer_open(&buffer));
-    for (size_t at = 0; at < sizeof long_text; at += 100)
-        fprintf(buffer.out, "%.100s", long_text + at);
-    char *text = buffer_finish(&buffer);
-    assert_int_equal(buffer.size, text ? strlen(long_text) : 0);
+    AVBPrint buffer;
+    av_bprint_init(&buffer, 0, AV_BPRINT_SIZE_UNLIMITED);
+    for (size_t at = 0; at < sizeof long_text; at += 100) {
+        av_bprintf(&buffer, "%.100s", long_text + at);
+        if (!av_bprint_is_complete(&buffer))
+            av_max_alloc(INT_MAX);
+    }
+    size_t size;
+    char *text = text_finish(&buffer, &size);
+    assert_int_equal(size, text ? strlen(long_text) : 0);
     return text;
 }
 
@@ -68,10 +70,9 @@ static void a_rewritten_camera_file_is_whole_or_missing(void **state)
 static void nothing_printed_is_an_empty_text(void **state)
 {
     (void)state;
-    failing_call = 0;
-    struct buffer buffer;
-    assert_true(buffer_open(&buffer));
-    char *text = buffer_finish(&buffer);
+    AVBPrint buffer;
+    av_bprint_init(&buffer, 0, AV_BPRINT_SIZE_UNLIMITED);
+    char *text = text_finish(&buffer, NULL);
     assert_string_equal(text, "");
     free(text);
 }
