@@ -1,7 +1,6 @@
 #include "api/http/dispatch.h"
 
 #include "api/http/router.h"
-#include "api/routes/routes.h"
 
 #include <math.h>
 #include <poll.h>

@@ -1,7 +1,6 @@
 #include "api/http/router.h"
 
 #include "api/http/access.h"
-#include "api/routes/routes.h"
 #include "config/values/values.h"
 
 #include <libavutil/avstring.h>

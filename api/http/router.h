@@ -1,7 +1,28 @@
-/* From a method and a path to a row of the route table. */
+/* The table of routes. It drives routing, access, the checks on parameter names and the paths of
+ * /openapi.json, whose parameters, bodies and replies are described in api/openapi.json. */
 #pragma once
 
 #include "api/http/request.h"
+
+/* Sets the request's reply, or fails. */
+typedef bool route_answer(struct request *request, struct error *error);
+
+struct route {
+    const char *method;
+    const char *path; /* may hold {camera}, {rule}, {id} and {file} */
+    route_answer *answer;
+    enum role role;
+    enum pace pace;
+    bool reads_history;
+    int product;       /* for get_product(): an enum product */
+    const char *reply; /* its name in api/openapi.json; NULL for 204 */
+    const char *summary;
+    const char *parameters; /* of the query: "since, until" */
+    const char *body;       /* its schema's name in api/openapi.json */
+};
+
+/* In api/routes/routes.c. Ends with a NULL path. The first row that matches wins. */
+extern const struct route routes[];
 
 /* Sets the request's route and the values in its path, and checks its token and the names of its
  * parameters. Otherwise sets the reply and returns false. */

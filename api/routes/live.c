@@ -8,8 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-static bool reply_product(struct request *request, enum product product, struct error *error)
+bool get_product(struct request *request, struct error *error)
 {
+    enum product product = request->route->product;
     const struct camera_service *cameras = request->cameras;
     struct variant variant;
     if (!render_parse(request, product, &variant, error))
@@ -33,45 +34,10 @@ static bool reply_product(struct request *request, enum product product, struct 
     return true;
 }
 
-bool get_tracks(struct request *request, struct error *error)
-{
-    return reply_product(request, PRODUCT_TRACKS, error);
-}
-
-bool get_snapshot(struct request *request, struct error *error)
-{
-    return reply_product(request, PRODUCT_SNAPSHOT, error);
-}
-
 bool get_frame(struct request *request, struct error *error)
 {
     request->cameras->watch(request->cameras->context, request->camera);
-    return reply_product(request, PRODUCT_FRAME, error);
-}
-
-bool get_background(struct request *request, struct error *error)
-{
-    return reply_product(request, PRODUCT_BACKGROUND, error);
-}
-
-bool get_mask(struct request *request, struct error *error)
-{
-    return reply_product(request, PRODUCT_MASK, error);
-}
-
-bool get_flow_picture(struct request *request, struct error *error)
-{
-    return reply_product(request, PRODUCT_FLOW_PICTURE, error);
-}
-
-bool get_flow_field(struct request *request, struct error *error)
-{
-    return reply_product(request, PRODUCT_FLOW_FIELD, error);
-}
-
-bool get_disparity(struct request *request, struct error *error)
-{
-    return reply_product(request, PRODUCT_DISPARITY, error);
+    return get_product(request, error);
 }
 
 #define BOUNDARY "vigil-picture"
