@@ -1,4 +1,4 @@
-/* The two clocks. Timers use the monotonic one; the wall clock only labels results. */
+/* The time. Timers use the monotonic clock; the wall clock only labels results. */
 #pragma once
 
 #include <pthread.h>

@@ -21,3 +21,8 @@ bool error_no_memory(struct error *error)
 {
     return error_set(error, ERROR_UNAVAILABLE, "out of memory");
 }
+
+bool error_prefix(struct error *error, const char *name)
+{
+    return error && error_set(error, error->kind, "%s: %s", name, error->message);
+}

@@ -25,3 +25,6 @@ bool error_set(struct error *error, enum error_kind kind, const char *format, ..
 
 /* error_set() for a failed allocation. */
 bool error_no_memory(struct error *error);
+
+/* Puts "`name`: " in front of the message in `error`, which may be NULL, and returns false. */
+bool error_prefix(struct error *error, const char *name);

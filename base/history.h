@@ -1,4 +1,5 @@
-/* The stored half of the service: events and their evidence. */
+/* Stored events and their evidence, as readers see them. The store implements the table below and
+ * the API calls it, on the terms of api/service.h. */
 #pragma once
 
 #include "base/error.h"

@@ -1,5 +1,5 @@
-/* What vigil reports, as plain data. The daemon fills these in; this library puts them on the wire.
- * Times are Unix seconds, or seconds from the start of the file in `vigil analyze`. */
+/* What vigil reports, as plain data. The daemon fills these in, and api/json/ puts them on the
+ * wire. Times are Unix seconds, or seconds from the start of the file in `vigil analyze`. */
 #pragma once
 
 #include "base/geometry.h"

@@ -26,7 +26,7 @@ bool span_is(struct span span, const char *word);
 /* False when it does not fit with its terminator. */
 bool span_copy(struct span span, char *out, size_t size);
 
-/* How many slips of the finger separate the two; compares as span_is() does. */
+/* The edit distance, with a swap of neighbours as one edit; compares as span_is() does. */
 int span_distance(struct span span, const char *word);
 
 /* Each skips blanks first, and moves the cursor only when it finds what it looks for. */

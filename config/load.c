@@ -15,7 +15,7 @@ enum {
     MAX_STRAY_FILES = 4 * CONFIG_MAX_CAMERAS /* a subfolder may be a link to a huge tree */
 };
 
-/* A shortage is no mistake in the file, and its kind tells the caller to try again. */
+/* A lack of memory or descriptors keeps its error kind, so that the caller tries again. */
 static bool unreadable(struct problems *problems, const char *path, const struct error *error)
 {
     problems_error(problems, path, 0, "%s", error->message);

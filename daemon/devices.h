@@ -1,7 +1,8 @@
 /* What this process computes on: its GPUs, or the CPU. */
 #pragma once
 
-#include "api/service.h"
+#include "base/status.h"
+#include "config/settings.h"
 #include "gpu/vision.h"
 
 struct devices {

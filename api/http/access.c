@@ -10,7 +10,7 @@ enum carrier {
     CARRIER_QUERY,
 };
 
-/* One that is too long stays empty, and so is wrong. */
+/* A token that is too long is left empty, and so is refused. */
 static void keep_token(struct request *request, const char *token)
 {
     size_t length = strlen(token);

@@ -13,7 +13,7 @@ struct variant {
     uint8_t product;
     uint16_t width, layers;
 };
-_Static_assert(sizeof(struct variant) == NAME_SIZE + 5, "a gap would hold unknown bytes");
+_Static_assert(sizeof(struct variant) == NAME_SIZE + 5, "padding would be compared too");
 
 /* Counted by reference, and never changed once it is shared. */
 struct rendering {
@@ -39,7 +39,7 @@ struct cache {
 
 struct cache_request {
     struct variant variant;
-    const struct tracks *newest; /* nothing older will do */
+    const struct tracks *newest; /* the reply must be of this frame or a later one */
     double deadline_s;           /* monotonic, for waiting on another thread's work */
     /* Fills in `frame`, `time` and `file`. */
     bool (*make)(const struct cache_request *request, struct rendering *out, struct error *error);

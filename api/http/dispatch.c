@@ -49,7 +49,7 @@ static void refuse_large_body(struct request *request)
     reply_error(request, &error);
 }
 
-/* Decides all that the headers can. Returns true when a body is coming that nobody wants. */
+/* Routes and authorises the request. True if it is refused while its body is still to come. */
 static bool read_headers(struct request *request, const char *method)
 {
     const char *length_text = request_header(request, "Content-Length");
@@ -139,7 +139,7 @@ static enum MHD_Result send_reply(struct request *request)
     if (request->lost_header)
         return MHD_NO;
     server->replies[request->status / 100]++;
-    /* A quick reply that is not being read may give way to a new client; the others are capped. */
+    /* An unread quick reply may be cut for a new client. The other kinds have their own limit. */
     connections_expect(&server->connections, request->connection,
                        server->limits.wait_s + request->response_bytes / slowest_bytes_per_s,
                        !request->admitted || request->status >= 400);
@@ -159,7 +159,7 @@ enum MHD_Result dispatch_step(void *server, struct MHD_Connection *http, const c
         return MHD_NO;
     if (!request->started) {
         request->started = true;
-        /* A reply at this first step closes the connection, so it waits unless it saves a body. */
+        /* Replying this early closes the connection, so do it only to avoid reading a body. */
         request->unread_body = read_headers(request, method);
         return request->unread_body ? send_reply(request) : MHD_YES;
     }

@@ -13,15 +13,15 @@
 
 enum {
     REQUEST_MAX_BODY_BYTES = 1 << 20,
-    REQUEST_DEADLINE_S = 8, /* for a turn at a semaphore and for the camera, together */
+    REQUEST_DEADLINE_S = 8, /* for the wait at a semaphore and for the camera, together */
 };
 
 enum semaphore_kind {
-    SEMAPHORE_VIEW,    /* mostly waiting for cameras, so it is wide */
+    SEMAPHORE_VIEW,    /* mostly waits for cameras, so it has many permits */
     SEMAPHORE_ENCODE,  /* CPU time that the cameras need too */
     SEMAPHORE_COMPUTE, /* flow, disparity, segmentation: slow, and kept apart from snapshots */
     SEMAPHORE_HISTORY,
-    SEMAPHORE_START, /* has no place until server_release() */
+    SEMAPHORE_START, /* has no permit until server_release() */
     SEMAPHORE_COUNT,
 };
 
@@ -75,7 +75,7 @@ struct request {
     unsigned status; /* 200 unless the route sets another */
     struct MHD_Response *response;
     uint64_t response_bytes;
-    bool lost_header; /* for want of memory */
+    bool lost_header; /* adding one ran out of memory */
 
     /* For dispatch.c. */
     struct error target_error;
@@ -92,7 +92,7 @@ json_t *request_json(const struct request *request, struct error *error);
 bool request_points(const json_t *array, const char *name, struct point *out, int capacity,
                     int *count, struct error *error);
 
-/* Each takes over what it is given, and returns false only for want of memory. */
+/* Each takes over what it is given, and returns false only when out of memory. */
 bool reply_response(struct request *request, struct MHD_Response *response, const char *type,
                     uint64_t size, struct error *error);
 bool reply_bytes(struct request *request, const char *type, void *bytes, size_t size,

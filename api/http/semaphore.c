@@ -1,11 +1,11 @@
 #include "api/http/semaphore.h"
 
-void semaphore_init(struct semaphore *semaphore, int places, const char *work)
+void semaphore_init(struct semaphore *semaphore, int permits, const char *work)
 {
     *semaphore = (struct semaphore){.mutex = PTHREAD_MUTEX_INITIALIZER,
                                     .freed = PTHREAD_COND_INITIALIZER,
                                     .work = work,
-                                    .permits = places};
+                                    .permits = permits};
 }
 
 bool semaphore_acquire(struct semaphore *semaphore, double deadline_s, struct error *error)

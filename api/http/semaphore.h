@@ -13,7 +13,7 @@ struct semaphore {
     bool closed;
 };
 
-void semaphore_init(struct semaphore *semaphore, int places, const char *work);
+void semaphore_init(struct semaphore *semaphore, int permits, const char *work);
 /* Fails with ERROR_UNAVAILABLE at the monotonic `deadline_s`, or once the semaphore is closed. */
 bool semaphore_acquire(struct semaphore *semaphore, double deadline_s, struct error *error);
 void semaphore_release(struct semaphore *semaphore);

@@ -79,12 +79,6 @@ const char *target_value(const struct request_target *target, const char *name)
     return NULL;
 }
 
-bool error_prefix(struct error *error, const char *name)
-{
-    struct error cause = *error;
-    return error_set(error, cause.kind, "%s: %s", name, cause.message);
-}
-
 bool target_integer(const struct request_target *target, const char *name, int64_t low,
                     int64_t high, int64_t *out, struct error *error)
 {

@@ -40,6 +40,3 @@ bool target_name(const struct request_target *target, const char *name, const ch
 /* A comma-separated list; bit i stands for choices[i]. */
 bool target_choices(const struct request_target *target, const char *name,
                     const char *const *choices, int count, unsigned *out, struct error *error);
-
-/* Puts `name` in front of the message in `error`, and returns false. */
-bool error_prefix(struct error *error, const char *name);

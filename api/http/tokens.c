@@ -1,5 +1,7 @@
 #include "api/http/tokens.h"
 
+#include "base/file.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -71,7 +73,7 @@ static bool load_token(const char *directory, const char *name, char token[TOKEN
     snprintf(path, sizeof path, "%s/%s", directory, name);
     if (!read_private_file(path, text, sizeof text, error))
         return false;
-    const char *start = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
+    const char *start = skip_byte_order_mark(text);
     start += strspn(start, " \t\r\n");
     if (!*start)
         return create_token(path, token, error);

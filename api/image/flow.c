@@ -16,7 +16,8 @@ static float length_of(const float *vector)
     return sqrtf(vector[0] * vector[0] + vector[1] * vector[1]);
 }
 
-/* The length that all but one vector in 500 stay under, so that a few wild ones pale nothing. */
+/* The length that all but one vector in 500 stay under, so that outliers do not set the colour
+ * scale. */
 static float full_length(const float *vectors, size_t count)
 {
     enum {

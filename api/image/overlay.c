@@ -133,7 +133,8 @@ void overlay_heat(struct image *picture, const float *cells, int columns, int ro
                 lower[x] = scale * interpolate(cells + (size_t)down.second * columns, across);
             }
             upper_row = down.first;
-            /* The root keeps a path visible beside a spot where somebody stood for an hour. */
+            /* The square root keeps a path visible beside a spot where somebody stood for an hour.
+             */
             for (int x = 0; x < count; x++) {
                 float heat = upper[x] + (lower[x] - upper[x]) * down.share;
                 tints[x] = ramp[heat > 0 ? (int)sqrtf(heat) : 0];

@@ -27,7 +27,7 @@ struct rendering *render(struct server *server, const struct variant *variant,
 /* The pixels that a variant is made from, on a camera of this analysed size. */
 struct view_request render_plan(const struct variant *variant, int full_width, int full_height);
 
-/* Past the cache. Free the view with render_free_view(). */
+/* Bypasses the cache. Free the view with render_free_view(). */
 bool render_read_view(struct server *server, const char *camera, struct view_request wanted,
                       double deadline_s, struct camera_view *out, struct error *error);
 void render_free_view(struct server *server, struct camera_view *view);

@@ -153,7 +153,7 @@ static bool add_field(struct change *change, const char *key, const json_t *valu
     return true;
 }
 
-/* What GET gave may be sent back whole. */
+/* Accepts the read-only fields too, so that a client can PUT what it got from GET. */
 static bool parse_field(const struct rule_target *target, struct change *change, const char *key,
                         const json_t *value, struct error *error)
 {

@@ -130,7 +130,7 @@ static bool continues_list(const struct config_option *option, struct span comme
            option_parse(option, text, NULL, &scratch, NULL);
 }
 
-/* A secret is taken as it stands. Where it may not have been meant so, that is said. */
+/* A secret is literal. Quotes are refused, and a likely comment or trailing blank is warned of. */
 static bool take_secret(struct document_reader *reader, const struct config_option *option,
                         const struct ini_line *line, struct error *error)
 {
@@ -190,8 +190,7 @@ static bool check_readable(const struct document_reader *reader, const struct co
 {
     const char *path = (const char *)reader->base + option->offset;
     return option->type != OPTION_PATH || reader->section == SECTION_STORAGE || !path[0] ||
-           file_is_readable(path, error) ||
-           error_set(error, error->kind, "%s: %s", option->key, error->message);
+           file_is_readable(path, error) || error_prefix(error, option->key);
 }
 
 static void read_setting(struct document_reader *reader, const struct ini_line *line)
@@ -288,7 +287,7 @@ bool document_read(const struct document *document, const char *text)
     for (struct ini_line line = ini_start(text); ini_next(&line);)
         read_line(&reader, &line);
     end_section(&reader);
-    /* A refused line would make these checks blame what is right. */
+    /* After a refused line, the checks between options would report false errors. */
     if (document->problems->errors > errors_before)
         return false;
     if (document->kind == DOCUMENT_DAEMON)

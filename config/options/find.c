@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-/* A slip of the finger, or one word of a longer name: "user", "height". */
+/* Finds a misspelt name, or one word of a longer name: "user", "height". */
 static const char *nearest(struct span typed, const char *const *names, int count)
 {
     size_t length = span_length(typed);
@@ -22,7 +22,7 @@ static const char *nearest(struct span typed, const char *const *names, int coun
     return best ? best : containing;
 }
 
-/* Rather than a URL or a password that was given in the place of one. */
+/* False for a URL or a password typed in a key's place, which a message must not repeat. */
 static bool looks_like_a_key(struct span word)
 {
     for (const char *at = word.start; at < word.end; at++)

@@ -1,7 +1,7 @@
 /* What a camera's status says about its analysis. Plain data; the caller locks. */
 #pragma once
 
-#include "api/service.h"
+#include "base/status.h"
 #include "daemon/scene/scene.h"
 
 enum {

@@ -15,7 +15,7 @@ struct channel {
     bool blocked, finished, abandoned;
 };
 
-/* The two bodies. Each returns once it is asked to stop. */
+/* The threads' functions. Each returns once it is asked to stop. */
 void mqtt_run(struct channel *channel);
 void webhook_run(struct channel *channel);
 
@@ -29,7 +29,7 @@ void channel_release(struct channel *channel);
 /* The rest is for the channel's own thread. */
 
 bool channel_stopping(struct channel *channel);
-/* Whether it is stopping and the time for last words is over. */
+/* Whether it is stopping and its time to send what is left is over. */
 bool channel_out_of_time(struct channel *channel);
 
 /* The pause before another attempt, which is longer after more failures in a row. */
@@ -38,6 +38,6 @@ double channel_retry_s(int failures);
 bool channel_back_off(struct channel *channel, int failures);
 
 /* Put these around a call that may block. When the second returns false the outlet is gone: free
- * what the body holds, and return. */
+ * what the thread holds, and return. */
 void channel_block(struct channel *channel);
 bool channel_unblock(struct channel *channel);

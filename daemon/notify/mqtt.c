@@ -124,7 +124,7 @@ static void on_message(struct mosquitto *client, void *context,
     if (strcmp(leaf, "/set") == 0)
         switch_camera(session, message);
     bool home_assistant_started = strcmp(leaf, "/status") == 0 && says(message, "online");
-    /* While shards are being added, its last words may have been about a camera of this one. */
+    /* During resharding, a stopping shard may have written the states of this one's cameras. */
     bool shard_stopped = strcmp(leaf, "/available") == 0 && says(message, "offline");
     session->send_everything |= home_assistant_started || shard_stopped;
 }
@@ -182,7 +182,7 @@ static int exchange(struct session *session)
     return result ? result : mosquitto_loop_misc(client);
 }
 
-/* Returns when the connection fails, or after the farewell. */
+/* Returns when the connection fails, or once "offline" is confirmed. */
 static int run_session(struct session *session)
 {
     int result = MOSQ_ERR_SUCCESS;
@@ -196,7 +196,7 @@ static int run_session(struct session *session)
         }
         result = result ? result : exchange(session);
     }
-    /* Without a farewell the socket just closes, and the broker sends the last will. */
+    /* Without "offline" the socket just closes, and the broker sends the last will. */
     if (session->offline_id < 0)
         mosquitto_disconnect(session->client);
     return result;
@@ -310,7 +310,8 @@ void mqtt_run(struct channel *channel)
         int failures = 0;
         do {
             double began_s = clock_monotonic_s();
-            /* Two daemons with one client id throw each other out; that is no success. */
+            /* Two daemons with one client id disconnect each other, so a short session is a
+             * failure. */
             if (attempt(channel, &broker) && clock_monotonic_s() > began_s + KEEP_ALIVE_S)
                 failures = 0;
         } while (channel_back_off(channel, failures++));

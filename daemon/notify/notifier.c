@@ -68,7 +68,7 @@ void notifier_configure(struct notifier *notifier, const struct daemon_settings 
         outlet_problem(outlet, "");
         notifier->channels[i] = wanted ? channel_start(outlet, settings) : NULL;
         if (!wanted) {
-            /* Or turning it on next year would replay this year. */
+            /* Otherwise turning it on later would send everything since now. */
             store_save_cursor(outlet->store, outlet->name, STORE_NO_CURSOR);
             outlet->resumed = true;
         }

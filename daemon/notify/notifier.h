@@ -1,7 +1,7 @@
 /* Pushes the event log to an MQTT broker and to a webhook, each from a thread of its own. */
 #pragma once
 
-#include "api/service.h"
+#include "base/status.h"
 #include "daemon/camera/supervisor.h"
 #include "daemon/shard.h"
 #include "daemon/store/store.h"

@@ -86,7 +86,8 @@ static float ratio(long long part, long long whole)
     return whole > 0 ? (float)((double)part / (double)whole) : 0;
 }
 
-/* For each pixel whose flow did not continue, some share of one did by chance, in any direction. */
+/* Subtracts the pixels expected to follow the heading by chance, estimated from those whose flow
+ * did not continue. */
 static long long beyond_chance(const struct zone_sums *sums, const struct flow_zone *zone)
 {
     const double chance = 0.2;
@@ -127,7 +128,7 @@ enum vision_status vision_flow_zones(struct vision_flow *flow, struct vision_vec
             ratio(moving, sums[i].pixels),
             ratio(beyond_chance(sums + i, flow->zones + i), moving)};
     }
-    /* A repeated frame must not break the run of those around it. */
+    /* A repeated frame has no flow, so the next is compared with the last field that had some. */
     if (moved) {
         stream_copy(stream, flow->before.x, args.pair.field.x, plane_bytes(flow));
         stream_copy(stream, flow->before.y, args.pair.field.y, plane_bytes(flow));

@@ -5,6 +5,7 @@
  * stays with the stream, later work is skipped, and stream_wait() reports it. */
 #pragma once
 
+/* CUDA files call functions of the front end only through this header. */
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -101,12 +102,12 @@ void stream_send(struct vision_stream *stream);
 /* Blocks until the queued work is done. Returns the first failure since the last wait. */
 enum vision_status stream_wait(struct vision_stream *stream);
 
-/* Kernel tables. An area's header declares its table and the plain structs that its kernels take:
+/* Kernel tables. A job's header declares its table and the plain structs that its kernels take:
  *
  *     struct blur_kernels { void (*rows)(struct vision_stream *, const struct blur_args *); };
  *     DECLARE_KERNELS(blur);
  *
- * one file in cpu/ and one in cuda/ each fill it in:
+ * one file in the job's cpu/ and one in its cuda/ each fill it in:
  *
  *     DEFINE_KERNELS(blur) = {.rows = blur_rows};
  *

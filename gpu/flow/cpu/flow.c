@@ -132,7 +132,7 @@ LANE_FN void terms_row(const struct iterate_args *args, enum vision_flow_method 
     for (int x = 0; x < shape.width; x += LANES) {
         lane_f flow_x = load_f32(args->from.x + y * shape.stride + x);
         lane_f flow_y = load_f32(args->from.y + y * shape.stride + x);
-        /* Too many streams for the hardware to foresee. Most targets are near their pixel. */
+        /* Too many streams for the hardware prefetcher. Most targets are near their pixel. */
         UNROLLED
         for (int i = 0; i < count; i++) {
             int next = ((y + 1) * FLOW_COEFFICIENTS + i) * shape.stride + x;

@@ -80,7 +80,8 @@ LANE_FN lane_mask flow_explains_change(const struct flow_pair *pair, int x, int 
     return wanted & (rest < change * ZONE_MAX_REST);
 }
 
-/* A raindrop or a wheel may match its like by chance, but seldom the same way twice. */
+/* Raindrops and spokes may be matched with their neighbours, but rarely the same way in two frames
+ * running. */
 LANE_FN lane_mask flow_continues(const struct zone_args *args, int x, int y, lane_f flow_x,
                                  lane_f flow_y, lane_f length)
 {

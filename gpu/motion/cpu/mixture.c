@@ -40,7 +40,7 @@ LANE_FN void update_rows(struct mixture_update_args args, int channels, int capa
     for (int y = 0; y < args.model.height; y++) {
         uint32_t *words = args.foreground.words + y * args.foreground.stride_words;
         for (int left = 0; left < args.model.width; left += 32) {
-            /* A row's fields are streams too short for the hardware to foresee. */
+            /* A row's fields are streams too short for the hardware prefetcher. */
             UNROLLED
             for (int field = 0; field < channels + 2; field++)
                 __builtin_prefetch(leading_field(&args.model, channels, field, left, y + 1), 1);

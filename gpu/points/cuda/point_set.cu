@@ -21,7 +21,7 @@ static __global__ void __launch_bounds__(TEAM_BLOCK)
                 atomicInc(&args.state->finished_teams, SHAKE_ANCHORS - 1) == SHAKE_ANCHORS - 1;
     if (!__any_sync(WHOLE_WARP, last))
         return;
-    /* The conclusion is a long chain of small reads, so it works on a copy that is near. */
+    /* The conclusion is a long chain of small reads, so it works on a copy in shared memory. */
     __shared__ struct shake_state state;
     __threadfence();
 #pragma unroll

@@ -79,8 +79,8 @@ LANE_FN void point_place(const struct point_args *args, struct followed_point *f
     }
 }
 
-/* Refines a guess from the point's own level down. A level that has nothing to say, as on plain
- * clothing, leaves the position to the others. */
+/* Refines a guess from the point's own level down. A level without texture, as on plain clothing,
+ * leaves the position to the others. */
 LANE_FN struct lk_track point_track(struct lk_window *window, const struct point_args *args,
                                     const struct followed_point *followed, struct lk_position guess)
 {

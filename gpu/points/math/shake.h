@@ -224,7 +224,7 @@ LANE_FN void shake_conclude(const struct shake_args *args, struct shake_state *s
     if (!args->restart)
         election = shake_elect(state, (float)args->current.levels[0][0].height);
     struct shake_poll poll = election.winner;
-    /* Ripples also match a young view and move together; only solid things match an old one. */
+    /* Ripples also match a recent reference view, so anchors gain trust only against an old one. */
     int reward = !state->new_view && state->age_s >= SHAKE_SOLID_S;
     team_sync();
     TEAM_FOR (i, poll.anchors > 0 ? SHAKE_ANCHORS : 0) {

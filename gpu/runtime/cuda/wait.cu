@@ -49,7 +49,7 @@ static cudaError_t wait_by_polling(struct vision_stream *stream)
  * of the decoders too, so with many cameras it costs the square of their number. */
 void queue_wait(struct vision_stream *stream)
 {
-    bool crowded = __atomic_load_n(&stream->device->streams, __ATOMIC_RELAXED) > FEW_STREAMS;
-    queue_check(stream, crowded ? wait_by_polling(stream) : wait_in_driver(stream),
+    bool many = __atomic_load_n(&stream->device->streams, __ATOMIC_RELAXED) > FEW_STREAMS;
+    queue_check(stream, many ? wait_by_polling(stream) : wait_in_driver(stream),
                 "finish work on the GPU");
 }

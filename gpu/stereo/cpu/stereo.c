@@ -63,7 +63,7 @@ LANE_FN void find_winners(int count, const struct stereo_args *args, const struc
     EACH_VECTOR(i) store_b(finished + width - 1 + i * BYTES, right[i]);
 }
 
-/* The arguments are copies, which stores of bytes cannot be feared to change. */
+/* The arguments are copies, so that the compiler knows no store changes them. */
 LANE_FN void match_row(int count, struct stereo_args args, struct stereo_row row, int y)
 {
     int width = args.views[0].width, depth = count * BYTES;

@@ -130,7 +130,7 @@ LANE_FN lane_i jump_penalty(lane_i grey, lane_i previous_grey)
     return max_i(to_int((float)(JUMP_PENALTY * JUMP_HALVED_AT) / contrast), splat_i(STEP_PENALTY));
 }
 
-/* A path holds, for each slot, how much dearer it is than the cheapest; it starts at 0. This is
+/* A path holds, for each slot, its cost above the least; it starts at 0. This is
  * what it adds to the next pixel's costs. `before` and `after` are the adjoining slots. */
 LANE_FN lane_b path_penalties(lane_b before, lane_b path, lane_b after, lane_b jump)
 {
