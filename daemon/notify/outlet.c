@@ -24,30 +24,28 @@ bool outlet_resume(struct outlet *outlet)
     return outlet->resumed = true;
 }
 
-int outlet_read(struct outlet *outlet, double wait_s, struct log_entry *out, int capacity)
+int outlet_read_after(const struct outlet *outlet, int64_t after, double wait_s,
+                      struct log_entry *out, int capacity)
 {
     int count;
+    if (outlet->resumed &&
+        outlet->history.read_log(outlet->store, after, wait_s, out, capacity, &count, NULL))
+        return count;
+    usleep((useconds_t)(wait_s * 1e6)); /* the store reports its own trouble */
+    return -1;
+}
+
+int outlet_read(struct outlet *outlet, double wait_s, struct log_entry *out, int capacity)
+{
     int64_t end = outlet->history.log_end(outlet->store);
-    if (!(outlet->resumed || outlet_resume(outlet)) ||
-        !outlet->history.read_log(outlet->store, outlet->cursor, wait_s, out, capacity, &count,
-                                  NULL)) {
-        usleep((useconds_t)(wait_s * 1e6)); /* the store reports its own trouble */
-        return 0;
-    }
+    if (!outlet->resumed)
+        outlet_resume(outlet);
+    int count = outlet_read_after(outlet, outlet->cursor, wait_s, out, capacity);
     if (count == 0 && end > outlet->cursor) {
         outlet->missed += entries_between(outlet->cursor, end);
         outlet->cursor = end;
     }
-    return count;
-}
-
-bool outlet_peek(const struct outlet *outlet, int64_t after, double wait_s, struct log_entry *out)
-{
-    int count;
-    if (outlet->history.read_log(outlet->store, after, wait_s, out, 1, &count, NULL))
-        return count > 0;
-    usleep((useconds_t)(wait_s * 1e6));
-    return false;
+    return count > 0 ? count : 0;
 }
 
 void outlet_delivered(struct outlet *outlet, int64_t sequence)

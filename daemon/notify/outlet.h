@@ -34,8 +34,9 @@ bool outlet_resume(struct outlet *outlet);
 /* The next entries to deliver, waiting up to `wait_s` for one. */
 int outlet_read(struct outlet *outlet, double wait_s, struct log_entry *out, int capacity);
 
-/* The entry after sequence `after`, wherever the cursor is, waiting up to `wait_s` for one. */
-bool outlet_peek(const struct outlet *outlet, int64_t after, double wait_s, struct log_entry *out);
+/* The same after sequence `after`, wherever the cursor is; -1 if the log cannot be read. */
+int outlet_read_after(const struct outlet *outlet, int64_t after, double wait_s,
+                      struct log_entry *out, int capacity);
 
 /* Call it for each entry, in order, once the receiver has confirmed it or it is given up. */
 void outlet_delivered(struct outlet *outlet, int64_t sequence);

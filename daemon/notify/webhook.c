@@ -164,10 +164,10 @@ static bool look_ahead(struct webhook *webhook, int64_t refused)
     struct channel *channel = webhook->channel;
     int64_t after = webhook->offered > refused ? webhook->offered : refused;
     struct log_entry later;
-    if (!outlet_peek(channel->outlet, after, 0, &later)) {
+    if (outlet_read_after(channel->outlet, after, 0, &later, 1) <= 0) {
         double until_s = clock_monotonic_s() + channel_retry_s(webhook->failures++);
         while (!channel_stopping(channel) && clock_monotonic_s() < until_s &&
-               !outlet_peek(channel->outlet, after, POLL_MS / 1000.0, &later)) {
+               outlet_read_after(channel->outlet, after, POLL_MS / 1000.0, &later, 1) <= 0) {
         }
         return !channel_stopping(channel);
     }
