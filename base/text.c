@@ -2,10 +2,9 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static const char no_break_space[] = "\xC2\xA0";
 
@@ -69,17 +68,12 @@ bool span_copy(struct span span, char *out, size_t size)
     return true;
 }
 
-static int smaller(int a, int b)
-{
-    return a < b ? a : b;
-}
-
 int span_distance(struct span span, const char *word)
 {
     enum {
         LONGEST = 40
     };
-    int rows = smaller(span_length(span), LONGEST), columns = smaller(strlen(word), LONGEST);
+    int rows = MIN(span_length(span), LONGEST), columns = MIN(strlen(word), LONGEST);
     int cost[LONGEST + 1][LONGEST + 1] = {0};
     const char *typed = span.start;
     for (int i = 0; i <= rows; i++) {
@@ -88,11 +82,11 @@ int span_distance(struct span span, const char *word)
                 cost[i][j] = i + j;
                 continue;
             }
-            cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
-                                 cost[i - 1][j - 1] + (fold(typed[i - 1]) != fold(word[j - 1])));
+            cost[i][j] = MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1,
+                             cost[i - 1][j - 1] + (fold(typed[i - 1]) != fold(word[j - 1])));
             if (i > 1 && j > 1 && fold(typed[i - 1]) == fold(word[j - 2]) &&
                 fold(typed[i - 2]) == fold(word[j - 1]))
-                cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
+                cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
         }
     }
     return cost[rows][columns];

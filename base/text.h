@@ -37,7 +37,7 @@ struct span scan_letters(const char **cursor);
 bool scan_digits(const char **cursor, int fewest, int most, int *out);
 bool at_end(const char *cursor);
 
-/* Adds "a, b or c", leaving out NULL entries. */
+/* Appends "a, b or c" as av_strlcatf() would, leaving out NULL entries. */
 void text_append_choices(char *text, size_t size, const char *const *choices, int count);
 
 /* Advice to end a message with when a refused number has a comma in it; otherwise empty. */

@@ -150,7 +150,7 @@ LANE_FN bool cell_is_crowded(const struct point_args *args, int blob, struct blo
 }
 
 /* Looks for a corner in an empty cell. Cells move with the box, so one beside a crowded cell has
- * probably only lent its point. */
+ * probably just lost its point to that one, and needs no new one. */
 LANE_FN void point_seed(const struct point_args *args, int blob, struct blob_grid grid, int index)
 {
     const struct blob_list *list = args->blobs.list;
