@@ -80,7 +80,7 @@ static __global__ void halve_plane(const __grid_constant__ struct halve_args arg
 
 /* A block's part of the plane that is halved `later` more times: what it stores, and around that
  * what only its own later planes need. */
-template <int later> struct part {
+template <int later> struct plane_part {
     static constexpr int columns = LAST_COLUMNS << later, rows = LAST_ROWS << later;
     static constexpr int columns_before = PATCH_COLUMNS * later, rows_before = (2 << later) - 2;
     static constexpr int all_rows = ((LAST_ROWS + 3) << later) - 3;
@@ -94,8 +94,8 @@ template <int later> struct part {
 /* Makes the block's part of `to[0]`, and from that its part of each later plane. */
 template <int later> LANE_FN void halve_part(const struct tile &from, const struct plane *to)
 {
-    using shape = part<later>;
-    static_assert(shape::threads <= part<2>::threads);
+    using shape = plane_part<later>;
+    static_assert(shape::threads <= plane_part<2>::threads);
     constexpr int stride = shape::columns + 2 * TILE_MARGIN;
     __shared__ __align__(8) uint8_t samples[shape::all_rows * stride];
     int left = blockIdx.x * shape::columns, top = blockIdx.y * shape::rows;
@@ -122,7 +122,7 @@ template <int later> LANE_FN void halve_part(const struct tile &from, const stru
 }
 
 /* The small planes take less time to make than to launch, so blocks overlap and make all three. */
-static __global__ void __launch_bounds__(part<2>::threads)
+static __global__ void __launch_bounds__(plane_part<2>::threads)
     halve_planes(const __grid_constant__ struct halve_thrice_args args)
 {
     halve_part<2>({args.from}, args.to);
@@ -139,7 +139,7 @@ static void halve_thrice(struct vision_stream *stream, const struct halve_thrice
 {
     launch(stream, halve_planes,
            grid_covering(args->to[2].width, args->to[2].height, dim3(LAST_COLUMNS, LAST_ROWS)),
-           part<2>::threads, *args);
+           plane_part<2>::threads, *args);
 }
 
 DEFINE_KERNELS(pyramid) = {.halve = halve, .halve_thrice = halve_thrice};
