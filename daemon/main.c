@@ -1,4 +1,5 @@
 #include "daemon/commands/commands.h"
+#include "daemon/ingest/input/ffmpeg_log.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +24,7 @@ int main(int argc, char **argv)
 {
     /* FFmpeg would send cameras' logins to that proxy, and for rtsps no option stops it. */
     unsetenv("http_proxy");
+    ffmpeg_log_install();
     const char *word = argc > 1 ? argv[1] : "";
     for (const struct command *const *command = commands; *command; command++)
         if (strcmp(word, (*command)->name) == 0)

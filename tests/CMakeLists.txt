@@ -38,6 +38,6 @@ wrap(driver_faulty_vigil access calloc camera_last_progress_s cpu_backend cudaGe
      MHD_add_response_header pthread_create realloc strdup vision_gpu_count)
 wrap(test_store_retention statvfs unlink)
 wrap(test_ingest_patience clock_monotonic_s clock_wait_until network_input_close network_input_open
-     network_input_read)
+     network_input_read pthread_create)
 
 add_subdirectory(fuzz)

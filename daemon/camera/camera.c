@@ -21,14 +21,18 @@ static bool create_parts(struct camera *camera, const struct camera_params *para
     camera->evidence = evidence_create(camera->store);
     if (!camera->evidence)
         return error_no_memory(error);
-    struct source_params source = {
-        .settings = params->settings,
+    struct source_params source = {params->settings, store_camera_tap(camera->store),
+                                   .decoded = true};
+    struct decoder_front_params decoding = {
         .device = params->device,
         .stream = camera->stream,
-        .tap = store_camera_tap(camera->store),
+        .choice = params->settings->decoder,
+        .sleeps = camera->sleeps,
         .progress_s = &camera->last_progress_s,
     };
     camera->source = source_start(&source, error);
+    if (camera->source)
+        live_reader_init(&camera->reader, camera->source, decoding);
     return camera->source != NULL;
 }
 
@@ -52,7 +56,7 @@ struct camera *camera_start(const struct camera_params *params, struct error *er
     }
     memcpy(camera->name, params->settings->name, NAME_SIZE);
     camera->device = params->device;
-    camera->dozes = params->settings->decode == DECODE_ON_ACTIVITY;
+    camera->sleeps = params->settings->decode == DECODE_ON_ACTIVITY;
     checkpoint_locate(params->storage, params->settings, &camera->checkpoint);
     camera->last_progress_s = clock_monotonic_s();
     pthread_mutex_init(&camera->work, NULL);
@@ -87,6 +91,7 @@ void camera_destroy(struct camera *camera)
 {
     camera_close(camera);
     video_frame_free(camera->frame);
+    decoder_front_close(&camera->reader.front);
     source_destroy(camera->source);
     evidence_destroy(camera->evidence);
     pipeline_destroy(camera->pipeline);
@@ -123,7 +128,7 @@ void camera_reset(struct camera *camera)
 
 void camera_watch(struct camera *camera)
 {
-    if (camera->dozes && !atomic_exchange(&camera->watched, true))
+    if (camera->sleeps && !atomic_exchange(&camera->watched, true))
         source_wake(camera->source);
 }
 
@@ -174,17 +179,17 @@ void camera_status(struct camera *camera, struct camera_status *out)
 
     out->state = source.state;
     snprintf(out->error, sizeof out->error, "%s", source.error);
-    out->source_width = source.width;
-    out->source_height = source.height;
+    out->source_width = source.decoding.width;
+    out->source_height = source.decoding.height;
     out->fps = (float)source.fps;
-    out->decoder = source.decoder;
-    out->codec = source.codec;
-    snprintf(out->decoder_note, sizeof out->decoder_note, "%s", source.decoder_note);
+    out->decoder = source.decoding.decoder;
+    out->codec = source.decoding.codec;
+    snprintf(out->decoder_note, sizeof out->decoder_note, "%s", source.decoding.decoder_note);
     out->frames_dropped = source.frames_dropped;
-    out->frames_damaged = source.frames_damaged;
+    out->frames_damaged = source.decoding.frames_damaged;
     out->reconnects = source.reconnects;
     out->queued_packets = source.queued_packets;
-    out->sleep = source.sleep;
+    out->sleep = source.decoding.sleep;
     if (source.state != CAMERA_ONLINE) {
         out->sleep.state = WAKEFULNESS_NONE;
         out->sleep.awake_reason = NULL;

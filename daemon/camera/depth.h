@@ -5,7 +5,7 @@
 #include "api/image/image.h"
 #include "base/records.h"
 #include "config/settings.h"
-#include "daemon/ingest/frame.h"
+#include "daemon/ingest/decode/frame.h"
 
 /* What motion analysis sees of a camera's picture: the left view of a pair, or else all of it. */
 struct vision_frame analysed_view(const struct camera_settings *settings,

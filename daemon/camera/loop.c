@@ -85,7 +85,7 @@ static bool analyze(struct camera *camera, struct video_frame *frame, struct err
     if (analyzed) {
         store_changes(camera, &output.tracks, &output);
         result = result_create(&output.tracks);
-        source_report(camera->source, pipeline_activity(camera->pipeline));
+        decoder_front_report(&camera->reader.front, pipeline_activity(camera->pipeline));
     }
     if (result) {
         publish(camera, frame, result, &output);
@@ -129,7 +129,8 @@ static bool passes_trial(struct camera *camera, const struct video_frame *frame)
     pthread_mutex_lock(&camera->work);
     enum activity_level activity = pipeline_probe(camera->pipeline, frame);
     pthread_mutex_unlock(&camera->work);
-    return source_report(camera->source, camera->watched ? ACTIVITY_WATCHED : activity);
+    return decoder_front_report(&camera->reader.front,
+                                camera->watched ? ACTIVITY_WATCHED : activity);
 }
 
 static void take_frame(struct camera *camera, struct video_frame *frame)
@@ -195,8 +196,8 @@ void *camera_loop(void *argument)
         double now_s = clock_monotonic_s();
         camera->last_progress_s = now_s;
         if (atomic_exchange(&camera->watched, false))
-            source_report(camera->source, ACTIVITY_WATCHED);
-        struct video_frame *frame = source_next(camera->source, now_s + IDLE_CHECK_S);
+            decoder_front_report(&camera->reader.front, ACTIVITY_WATCHED);
+        struct video_frame *frame = live_reader_next(&camera->reader, now_s + IDLE_CHECK_S);
         if (frame)
             take_frame(camera, frame);
         else if (!camera->stopping)

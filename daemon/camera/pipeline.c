@@ -125,7 +125,7 @@ static struct vision_motion_params params_for(const struct pipeline *pipeline,
 {
     double gap_s = frame->time_s - pipeline->last_time_s;
     /* A camera that sleeps is no outage, and its `memory` is in seconds all the same. */
-    double most_s = frame->on_trial ? DOZE_MAX_INTERVAL_S : MAX_FRAME_GAP_S;
+    double most_s = frame->on_trial ? SLEEP_MAX_INTERVAL_S : MAX_FRAME_GAP_S;
     return (struct vision_motion_params){
         .elapsed_s = isnan(gap_s) ? 0 : (float)fmin(gap_s, most_s),
         .memory_s = (float)pipeline->settings.memory_s,

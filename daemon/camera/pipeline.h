@@ -3,8 +3,8 @@
 #pragma once
 
 #include "api/service.h"
-#include "daemon/ingest/doze.h"
-#include "daemon/ingest/frame.h"
+#include "daemon/ingest/decode/frame.h"
+#include "daemon/ingest/sleep/policy.h"
 #include "daemon/scene/scene.h"
 #include "daemon/store/checkpoint.h"
 

@@ -6,7 +6,7 @@
 #include "daemon/camera/outage.h"
 #include "daemon/camera/pipeline.h"
 #include "daemon/camera/statistics.h"
-#include "daemon/ingest/source.h"
+#include "daemon/ingest/live_reader.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -20,13 +20,14 @@ struct camera {
     struct source *source;
     struct checkpoint_file checkpoint;
     pthread_t thread;
-    bool dozes;
+    bool sleeps;
 
     atomic_bool stopping, reset_wanted;
     atomic_bool watched; /* since the thread last looked */
     _Atomic double last_progress_s;
 
     /* The thread's own. */
+    struct live_reader reader;
     struct evidence *evidence;
     struct outage outage;
     double retry_analysis_s, check_device_s;

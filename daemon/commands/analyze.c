@@ -4,11 +4,11 @@
 #include "api/json/values.h"
 #include "base/clock.h"
 #include "daemon/camera/pipeline.h"
-#include "daemon/commands/camera_options.h"
 #include "daemon/commands/commands.h"
-#include "daemon/commands/device.h"
 #include "daemon/commands/output.h"
+#include "daemon/commands/shared_options.h"
 #include "daemon/commands/video_writer.h"
+#include "daemon/ingest/file_reader.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +20,7 @@ static const double PROGRESS_INTERVAL_S = 0.2;
 struct analysis {
     struct camera_settings settings;
     struct command_stream compute;
-    struct file_reader *reader;
+    struct file_reader reader;
     struct pipeline *pipeline;
     struct video_writer *masks, *overlay;
     const char *tracks_path;
@@ -49,7 +49,7 @@ static void show_progress(struct analysis *analysis, uint64_t frames)
     analysis->progress_shown_s = now_s;
     erase_progress(analysis);
     fprintf(stderr, "%3.0f%%  %.0f frames at %.0f a second",
-            100 * file_reader_progress(analysis->reader), (double)frames,
+            100 * file_reader_progress(&analysis->reader), (double)frames,
             (double)frames / (now_s - analysis->started_s));
 }
 
@@ -77,19 +77,19 @@ static double *pass_delay(struct analysis *analysis, uint64_t from, uint64_t to)
 static bool print_ended_events(struct analysis *analysis, const struct scene_output *output,
                                struct error *error)
 {
-    bool dozes = analysis->settings.decode == DECODE_ON_ACTIVITY;
+    bool sleeps = analysis->settings.decode == DECODE_ON_ACTIVITY;
     for (int i = 0; i < output->change_count; i++) {
         const struct event_change *change = &output->changes[i];
-        if (dozes && change->phase == EVENT_STARTED)
+        if (sleeps && change->phase == EVENT_STARTED)
             *pass_delay(analysis, 0, change->key) =
-                file_reader_doze(analysis->reader).read_s - change->event.start_time;
+                file_reader_read_s(&analysis->reader) - change->event.start_time;
         if (change->phase != EVENT_ENDED)
             continue;
         struct event event = change->event;
         event.id = (int64_t)change->key;
         memcpy(event.camera, analysis->settings.name, NAME_SIZE);
         json_t *json = event_json(&event, TIME_FILE);
-        if (dozes)
+        if (sleeps)
             json_put(&json, "delay", json_rounded(*pass_delay(analysis, change->key, 0), 3));
         erase_progress(analysis);
         if (!write_line(stdout, "the standard output", json, error))
@@ -135,11 +135,11 @@ static bool analyze_frame(struct analysis *analysis, const struct video_frame *f
 {
     struct scene_output output;
     if (frame->on_trial &&
-        !file_reader_report(analysis->reader, pipeline_probe(analysis->pipeline, frame)))
+        !decoder_front_report(&analysis->reader.front, pipeline_probe(analysis->pipeline, frame)))
         return true;
     if (!pipeline_process(analysis->pipeline, frame, &output, error))
         return false;
-    file_reader_report(analysis->reader, pipeline_activity(analysis->pipeline));
+    decoder_front_report(&analysis->reader.front, pipeline_activity(analysis->pipeline));
     analysis->damaged_frames += frame->damaged;
     analysis->width = output.tracks.width;
     analysis->height = output.tracks.height;
@@ -151,12 +151,13 @@ static bool analyze_frame(struct analysis *analysis, const struct video_frame *f
 
 static void print_decoded_share(const struct analysis *analysis)
 {
-    struct file_doze doze = file_reader_doze(analysis->reader);
-    double frames = (double)doze.frames, decoded = frames - (double)doze.skipped;
+    const struct file_reader *reader = &analysis->reader;
+    double frames = (double)reader->file.clock.packets;
+    double decoded = frames - (double)reader->front.policy.skipped;
     fprintf(stderr, "decoded %.0f of %.0f frames (%.1f%%)\n", decoded, frames,
             100 * decoded / frames);
-    if (doze.hindrance)
-        fprintf(stderr, "stayed awake: %s\n", doze.hindrance);
+    if (reader->hindrance)
+        fprintf(stderr, "stayed awake: %s\n", reader->hindrance);
 }
 
 static bool analyze_file(struct analysis *analysis, struct error *error)
@@ -165,7 +166,7 @@ static bool analyze_file(struct analysis *analysis, struct error *error)
     analysis->progress_shown_s = analysis->started_s = clock_monotonic_s();
     struct video_frame *frame = NULL;
     bool ok = true;
-    while (ok && (ok = file_reader_next(analysis->reader, &frame, error)) && frame) {
+    while (ok && (ok = file_reader_next(&analysis->reader, &frame, error)) && frame) {
         ok = analyze_frame(analysis, frame, error);
         video_frame_free(frame);
     }
@@ -195,14 +196,13 @@ static bool write_background(const struct analysis *analysis, const char *path, 
 static bool open_outputs(struct analysis *analysis, const struct arguments *arguments,
                          struct error *error)
 {
-    struct file_info input;
-    file_reader_describe(analysis->reader, &input);
+    AVRational rate = analysis->reader.file.rate;
     const char *masks = argument_value(arguments, "masks");
     const char *overlay = argument_value(arguments, "overlay");
     analysis->tracks_path = argument_value(arguments, "tracks");
-    return (!masks || (analysis->masks = video_writer_open(masks, VIDEO_MASKS, &input, error))) &&
+    return (!masks || (analysis->masks = video_writer_open(masks, VIDEO_MASKS, rate, error))) &&
            (!overlay ||
-            (analysis->overlay = video_writer_open(overlay, VIDEO_OVERLAY, &input, error)));
+            (analysis->overlay = video_writer_open(overlay, VIDEO_OVERLAY, rate, error)));
 }
 
 static bool open_input(struct analysis *analysis, const struct arguments *arguments,
@@ -212,13 +212,13 @@ static bool open_input(struct analysis *analysis, const struct arguments *argume
     if (!command_camera_settings(arguments, &analysis->settings, error) ||
         !command_stream_open(arguments, compute, error))
         return false;
-    struct file_reader_params params = {.path = arguments->operands[0],
-                                        .dozes = analysis->settings.decode == DECODE_ON_ACTIVITY};
-    if (analysis->settings.decoder != DECODER_SOFTWARE) {
-        params.device = compute->device;
-        params.stream = compute->stream;
-    }
-    return (analysis->reader = file_reader_open(&params, error)) &&
+    bool software = analysis->settings.decoder == DECODER_SOFTWARE;
+    struct decoder_front_params decoding = {.device = compute->device,
+                                            .stream = compute->stream,
+                                            .choice = software ? DECODER_SOFTWARE : DECODER_AUTO,
+                                            .sleeps =
+                                                analysis->settings.decode == DECODE_ON_ACTIVITY};
+    return file_reader_open(&analysis->reader, arguments->operands[0], decoding, error) &&
            (analysis->pipeline = pipeline_create(compute->stream, &analysis->settings, error));
 }
 
@@ -237,8 +237,7 @@ static enum exit_status analyze(const struct arguments *arguments)
     if (analysis.tracks && fclose(analysis.tracks) != 0 && ok)
         ok = output_failed(analysis.tracks_path, &error);
     pipeline_destroy(analysis.pipeline);
-    if (analysis.reader)
-        file_reader_close(analysis.reader);
+    file_reader_close(&analysis.reader);
     command_stream_close(&analysis.compute);
     return ok ? EXIT_DONE : command_fail(&error);
 }

@@ -1,10 +1,8 @@
 /* vigil bench: how many cameras like a video this machine carries, and what limits that. */
 #include "daemon/commands/bench_capacity.h"
-#include "daemon/commands/camera_options.h"
 #include "daemon/commands/commands.h"
-#include "daemon/commands/device.h"
-#include "daemon/ingest/frame.h"
-#include "daemon/ingest/nvdec_budget.h"
+#include "daemon/commands/shared_options.h"
+#include "daemon/ingest/decode/nvdec_budget.h"
 #include "daemon/machine.h"
 
 enum {
@@ -126,9 +124,6 @@ static bool prepare(struct bench *bench, const struct arguments *arguments, stru
         !command_camera_settings(arguments, &bench->settings, error) ||
         !command_stream_open(arguments, &bench->compute, error) ||
         !bench_clip_load(&bench->clip, path, error))
-        return false;
-    const AVCodecParameters *format = bench->clip.file.stream->codecpar;
-    if (!video_size_check(format->width, format->height, error))
         return false;
     vision_device_describe(bench->compute.device, &bench->device);
     double held_s = bench->settings.clips ? bench->settings.pre_roll_s + HELD_BEYOND_PRE_ROLL_S : 0;

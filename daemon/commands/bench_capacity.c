@@ -1,7 +1,7 @@
 #include "daemon/commands/bench_capacity.h"
 
 #include "config/load.h"
-#include "daemon/ingest/nvdec_budget.h"
+#include "daemon/ingest/decode/nvdec_budget.h"
 
 static void cap(struct bench_capacity *capacity, double cameras, const char *limit)
 {

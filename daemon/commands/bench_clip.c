@@ -1,7 +1,6 @@
 #include "daemon/commands/bench_clip.h"
 
 #include "daemon/commands/video_writer.h"
-#include "daemon/ingest/ffmpeg_log.h"
 
 #include <libavcodec/avcodec.h>
 
@@ -52,8 +51,8 @@ static bool write_scene(const char *path, struct error *error)
         return false;
     for (int i = 1; i < 3; i++)
         memset(picture.planes[i], 128, SCENE_WIDTH * SCENE_HEIGHT / 4);
-    struct file_info rate = {.rate_numerator = SCENE_FPS, .rate_denominator = 1};
-    struct video_writer *writer = video_writer_open(path, VIDEO_CAMERA, &rate, error);
+    struct video_writer *writer =
+        video_writer_open(path, VIDEO_CAMERA, (AVRational){SCENE_FPS, 1}, error);
     bool ok = writer != NULL;
     for (int frame = 0; ok && frame < SCENE_FRAMES; frame++) {
         paint_scene(&picture, frame);
@@ -81,15 +80,12 @@ static bool open_scene(struct video_file *file, struct error *error)
 bool bench_clip_load(struct bench_clip *clip, const char *path, struct error *error)
 {
     *clip = (struct bench_clip){0};
-    ffmpeg_log_install();
     if (!(path ? video_file_open(&clip->file, path, error) : open_scene(&clip->file, error)))
         return false;
     int64_t bytes = 0;
     AVPacket *packet = av_packet_alloc();
     while (packet && clip->count < BENCH_CLIP_MAX_PACKETS && bytes < MAX_BYTES &&
            video_file_read(&clip->file, packet) >= 0) {
-        if (clip->count == 0 && !(packet->flags & AV_PKT_FLAG_KEY))
-            continue;
         bytes += packet->size;
         clip->packets[clip->count++] = packet;
         packet = av_packet_alloc();
@@ -99,7 +95,7 @@ bool bench_clip_load(struct bench_clip *clip, const char *path, struct error *er
     av_packet_free(&packet);
     if (path && !video_file_check_whole(&clip->file, path, error))
         return false;
-    if (clip->count < 2)
+    if (clip->count < 2 || clip->file.stream->codecpar->width == 0)
         return error_set(error, ERROR_INVALID, "%s holds no keyframe with a frame after it", path);
     clip->fps = av_q2d(clip->file.rate);
     clip->bytes_per_s = (double)bytes * clip->fps / clip->count;

@@ -1,7 +1,7 @@
 /* A few seconds of a camera's packets in memory, for `vigil bench` to decode over and over. */
 #pragma once
 
-#include "daemon/ingest/video_file.h"
+#include "daemon/ingest/input/video_file.h"
 
 enum {
     BENCH_CLIP_MAX_PACKETS = 500

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "daemon/allocator.h"
 #include "daemon/camera/pipeline.h"
-#include "daemon/ingest/decoder.h"
+#include "daemon/ingest/decode/decoder.h"
 #include "daemon/machine.h"
 #include "daemon/vision_error.h"
 
@@ -37,10 +37,8 @@ static bool open_camera(struct trial_camera *camera, const struct bench_trial_pa
 {
     if (!vision_ok(vision_stream_create(params->device, &camera->stream), error))
         return false;
-    const AVStream *video = params->clip->file.stream;
     struct nvdec_target gpu = nvdec_target_of(params->device, camera->stream);
-    struct decoder_params decoding = {.format = video->codecpar,
-                                      .time_base = video->time_base,
+    struct decoder_params decoding = {.format = params->clip->file.stream->codecpar,
                                       .nvdec = params->nvdec ? gpu : (struct nvdec_target){0},
                                       .analyser = gpu.device,
                                       .threads = 1};
@@ -59,9 +57,9 @@ static struct video_frame *decode(struct trial_camera *camera, const struct benc
                                   struct error *error)
 {
     for (int sent = 0; sent < MAX_FRUITLESS_PACKETS; sent++) {
-        struct decoded decoded;
-        if (!decoder_receive(camera->decoder, &decoded, error) || decoded.frame)
-            return decoded.frame;
+        struct video_frame *frame;
+        if (!decoder_receive(camera->decoder, NULL, &frame, error) || frame)
+            return frame;
         decoder_send(camera->decoder, clip->packets[camera->packets++ % clip->count]);
     }
     error_set(error, ERROR_INVALID, "the video cannot be decoded");
@@ -77,8 +75,7 @@ static bool step(struct worker *worker, struct trial_camera *camera)
     if (!frame)
         return false;
     worker->in_software |= !frame->pixels.on_device;
-    frame->damaged =
-        false; /* as the jump back to the start may look, and then nothing is learned */
+    frame->damaged = false; /* the jump back to the start looks like loss, which stops learning */
     struct scene_output output = {0};
     bool ok = true;
     for (int i = 0; ok && i < params->analyses_per_frame; i++) {

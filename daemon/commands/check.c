@@ -1,8 +1,10 @@
 /* vigil check: validates the configuration, and tries the cameras. */
+#include "base/clock.h"
 #include "config/load.h"
 #include "config/options/options.h"
 #include "daemon/commands/commands.h"
-#include "daemon/ingest/probe.h"
+#include "daemon/ingest/live_reader.h"
+#include "daemon/log.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -13,20 +15,52 @@ enum {
     PROBE_THREADS = 32
 };
 
+static const double SAMPLE_S = 1;
+
 struct probing {
     const struct config *config;
     atomic_int next, failures;
 };
 
+static bool watch(struct live_reader *reader, struct source_status *status, struct error *error)
+{
+    double first_frame_s = 0;
+    do {
+        struct video_frame *frame = live_reader_next(reader, clock_monotonic_s() + 0.05);
+        if (frame && !first_frame_s)
+            first_frame_s = clock_monotonic_s();
+        video_frame_free(frame);
+        source_status(reader->source, status);
+        if (status->error[0])
+            return error_set(error, ERROR_UNAVAILABLE, "%s", status->error);
+    } while (!first_frame_s || clock_monotonic_s() - first_frame_s < SAMPLE_S || status->fps <= 0);
+    return true;
+}
+
+/* Connects once and decodes a little in software. The error is what the daemon would show. */
+static bool probe_camera(const struct camera_settings *settings, struct source_status *out,
+                         struct error *error)
+{
+    struct source *source = source_start(&(struct source_params){settings, .decoded = true}, error);
+    if (!source)
+        return false;
+    struct live_reader reader;
+    live_reader_init(&reader, source, (struct decoder_front_params){0});
+    bool working = watch(&reader, out, error);
+    decoder_front_close(&reader.front);
+    source_destroy(source);
+    return working;
+}
+
 static void probe_one(struct probing *probing, const struct camera_settings *settings)
 {
-    struct probe_result result;
+    struct source_status result;
     struct error error;
     if (!settings->enabled) {
         printf("%s: disabled\n", settings->name);
     } else if (probe_camera(settings, &result, &error)) {
-        printf("%s: %s, %dx%d, %.1f fps\n", settings->name, result.codec, result.width,
-               result.height, result.fps);
+        printf("%s: %s, %dx%d, %.1f fps\n", settings->name, result.decoding.codec,
+               result.decoding.width, result.decoding.height, result.fps);
     } else {
         fprintf(stderr, "%s: %s\n", settings->name, error.message);
         probing->failures++;
@@ -47,6 +81,7 @@ static void *probe_remaining(void *argument)
 /* Returns how many cameras failed. */
 static int probe_all(const struct config *config)
 {
+    log_set_level(LOG_LEVEL_ERROR); /* the outcomes are printed, so the log would repeat them */
     struct probing probing = {.config = config};
     pthread_t threads[PROBE_THREADS];
     int started = 0;

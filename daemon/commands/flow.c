@@ -6,12 +6,12 @@
 
 #include "api/image/flow.h"
 #include "daemon/commands/commands.h"
-#include "daemon/commands/device.h"
 #include "daemon/commands/output.h"
+#include "daemon/commands/shared_options.h"
 #include "daemon/ingest/still.h"
 #include "daemon/vision_error.h"
 
-struct job {
+struct flow_job {
     const char *output, *quality_output, *initial;
     struct vision_flow_params params;
     int measure;
@@ -62,13 +62,14 @@ static bool check_suffix(const struct arguments *arguments, const char *option, 
                          struct error *error)
 {
     const char *path = argument_value(arguments, option);
-    if (path && !output_has_suffix(path, suffix) && !output_has_suffix(path, ".png"))
-        return error_set(error, ERROR_INVALID, "--%s %s: the name must end in %s or .png", option,
+    if (path && !av_match_ext(path, suffix) && !av_match_ext(path, "png"))
+        return error_set(error, ERROR_INVALID, "--%s %s: the name must end in .%s or .png", option,
                          path, suffix);
     return true;
 }
 
-static bool read_options(const struct arguments *arguments, struct job *job, struct error *error)
+static bool read_options(const struct arguments *arguments, struct flow_job *job,
+                         struct error *error)
 {
     static const char *const measures[] = {"error", "eigenvalue", NULL};
     job->output = argument_value(arguments, "output");
@@ -78,8 +79,8 @@ static bool read_options(const struct arguments *arguments, struct job *job, str
         return error_set(error, ERROR_INVALID, "--measure needs --quality FILE");
     return read_params(arguments, &job->params, error) &&
            argument_choice(arguments, "measure", measures, &job->measure, error) &&
-           check_suffix(arguments, "output", ".flo", error) &&
-           check_suffix(arguments, "quality", ".pfm", error);
+           check_suffix(arguments, "output", "flo", error) &&
+           check_suffix(arguments, "quality", "pfm", error);
 }
 
 static bool read_initial(const char *path, struct image *field, struct error *error)
@@ -98,7 +99,7 @@ static bool read_initial(const char *path, struct image *field, struct error *er
     return ok || error_set(error, cause.kind, "%s: %s", path, cause.message);
 }
 
-static bool read_inputs(const char **paths, struct job *job, struct error *error)
+static bool read_inputs(const char **paths, struct flow_job *job, struct error *error)
 {
     const struct still *first = job->pictures;
     return still_read_pair(paths, STILL_GREY, job->pictures, error) &&
@@ -106,7 +107,7 @@ static bool read_inputs(const char **paths, struct job *job, struct error *error
            (!job->initial || read_initial(job->initial, &job->field, error));
 }
 
-static bool compute(struct job *job, struct error *error)
+static bool compute(struct flow_job *job, struct error *error)
 {
     struct vision_vector *field = (struct vision_vector *)job->field.planes[0];
     return vision_ok(vision_flow_create(job->stream.stream, job->field.width, job->field.height,
@@ -118,14 +119,11 @@ static bool compute(struct job *job, struct error *error)
            vision_ok(vision_flow_read(job->flow, field), error);
 }
 
-static bool write_flow(const struct job *job, struct error *error)
+static bool write_flow(const struct flow_job *job, struct error *error)
 {
-    struct encoded file = {0};
-    bool ok = (output_has_suffix(job->output, ".flo") ? flow_encode_field : flow_encode_picture)(
-                  &job->field, &file, error) &&
-              output_write(job->output, file.bytes, file.size, error);
-    free(file.bytes);
-    return ok;
+    return output_write_as(
+        job->output, av_match_ext(job->output, "flo") ? flow_encode_field : flow_encode_picture,
+        &job->field, error);
 }
 
 /* A portable float map: little-endian, with the bottom row first. */
@@ -147,7 +145,7 @@ static bool write_floats(const char *path, const float *values, int width, int h
     return ok;
 }
 
-static bool write_quality(struct job *job, struct error *error)
+static bool write_quality(struct flow_job *job, struct error *error)
 {
     /* The field has been written, and has room for the floats and for 16-bit copies after them. */
     int width = job->field.width, height = job->field.height;
@@ -155,7 +153,7 @@ static bool write_quality(struct job *job, struct error *error)
     float *values = (float *)job->field.planes[0];
     if (!vision_ok(vision_flow_quality(job->flow, job->measure, values), error))
         return false;
-    if (output_has_suffix(job->quality_output, ".pfm"))
+    if (av_match_ext(job->quality_output, "pfm"))
         return write_floats(job->quality_output, values, width, height, error);
     uint16_t *samples = (uint16_t *)(values + count);
     float scale = job->measure == VISION_FLOW_ERROR ? 256 : 10000;
@@ -167,7 +165,7 @@ static bool write_quality(struct job *job, struct error *error)
 
 static enum exit_status run(const struct arguments *arguments)
 {
-    struct job job = {0};
+    struct flow_job job = {0};
     struct error error;
     bool ok = read_options(arguments, &job, &error) &&
               read_inputs(arguments->operands, &job, &error) &&

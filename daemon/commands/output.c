@@ -95,18 +95,17 @@ bool output_write(const char *path, const void *bytes, size_t size, struct error
     return (fclose(file) == 0 && written) || output_failed(path, error);
 }
 
-bool output_has_suffix(const char *path, const char *suffix)
+bool output_write_as(const char *path, image_encoder *encode, const struct image *image,
+                     struct error *error)
 {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, suffix) == 0;
+    struct encoded file = {0};
+    bool ok = encode(image, &file, error) && output_write(path, file.bytes, file.size, error);
+    free(file.bytes);
+    return ok;
 }
 
 bool output_write_image(const char *path, const struct image *image, struct error *error)
 {
-    bool jpeg = output_has_suffix(path, ".jpg") || output_has_suffix(path, ".jpeg");
-    struct encoded file = {0};
-    bool ok = (jpeg ? jpeg_encode : png_encode)(image, &file, error) &&
-              output_write(path, file.bytes, file.size, error);
-    free(file.bytes);
-    return ok;
+    return output_write_as(path, av_match_ext(path, "jpg,jpeg") ? jpeg_encode : png_encode, image,
+                           error);
 }

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "daemon/allocator.h"
 #include "daemon/commands/commands.h"
-#include "daemon/commands/device.h"
+#include "daemon/commands/shared_options.h"
 #include "daemon/log.h"
 #include "daemon/notify/systemd.h"
 #include "daemon/service/reload.h"

@@ -2,15 +2,15 @@
 #include "api/image/overlay.h"
 #include "config/values/values.h"
 #include "daemon/commands/commands.h"
-#include "daemon/commands/device.h"
 #include "daemon/commands/output.h"
+#include "daemon/commands/shared_options.h"
 #include "daemon/ingest/still.h"
 #include "daemon/service/selection.h"
 #include "daemon/vision_error.h"
 
 #include <string.h>
 
-struct job {
+struct segment_job {
     const char *path;
     struct still picture;
     struct image marks, start, mask;
@@ -18,8 +18,8 @@ struct job {
 };
 
 /* The grey file that `option` names, if it was given. It must have the picture's size. */
-static bool read_layer(const struct arguments *arguments, const char *option, const struct job *job,
-                       struct image *out, struct error *error)
+static bool read_layer(const struct arguments *arguments, const char *option,
+                       const struct segment_job *job, struct image *out, struct error *error)
 {
     const char *path = argument_value(arguments, option);
     struct still file = {0};
@@ -48,7 +48,8 @@ static bool add_clicks(const struct arguments *arguments, const char *option, st
     return true;
 }
 
-static bool read_inputs(const struct arguments *arguments, struct job *job, struct error *error)
+static bool read_inputs(const struct arguments *arguments, struct segment_job *job,
+                        struct error *error)
 {
     if (!argument_value(arguments, "object") && !argument_value(arguments, "marks") &&
         !argument_value(arguments, "start"))
@@ -69,7 +70,7 @@ static bool read_inputs(const struct arguments *arguments, struct job *job, stru
            image_create(&job->mask, IMAGE_GREY8, width, height, error);
 }
 
-static bool write_highlight(const char *path, const struct job *job, struct error *error)
+static bool write_highlight(const char *path, const struct segment_job *job, struct error *error)
 {
     struct image rgb = {IMAGE_RGB, job->mask.width, job->mask.height, {job->picture.data}};
     struct image picture = {0};
@@ -83,7 +84,7 @@ static bool write_highlight(const char *path, const struct job *job, struct erro
 
 static enum exit_status segment(const struct arguments *arguments)
 {
-    struct job job = {.path = arguments->operands[0]};
+    struct segment_job job = {.path = arguments->operands[0]};
     const char *highlight = argument_value(arguments, "highlight");
     double sigma = VISION_DEFAULT_SIGMA;
     struct error error;

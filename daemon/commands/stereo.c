@@ -1,11 +1,11 @@
 /* vigil stereo: the disparity map of a rectified pair. */
 #include "daemon/commands/commands.h"
-#include "daemon/commands/device.h"
 #include "daemon/commands/output.h"
+#include "daemon/commands/shared_options.h"
 #include "daemon/ingest/still.h"
 #include "daemon/vision_error.h"
 
-struct job {
+struct stereo_job {
     const char *output;
     bool filtered;
     struct vision_stereo_params params;
@@ -15,7 +15,8 @@ struct job {
     struct vision_stereo *stereo;
 };
 
-static bool read_options(const struct arguments *arguments, struct job *job, struct error *error)
+static bool read_options(const struct arguments *arguments, struct stereo_job *job,
+                         struct error *error)
 {
     int disparities = 0;
     if (!argument_integer(arguments, "disparities", 2, VISION_STEREO_MAX_DISPARITIES, &disparities,
@@ -24,7 +25,7 @@ static bool read_options(const struct arguments *arguments, struct job *job, str
     job->params = vision_stereo_defaults(0, 0, disparities);
     job->filtered = !argument_value(arguments, "no-filter");
     job->output = argument_value(arguments, "output");
-    if (!output_has_suffix(job->output, ".png"))
+    if (!av_match_ext(job->output, "png"))
         return error_set(error, ERROR_INVALID, "--output %s: the name must end in .png",
                          job->output);
     struct vision_label_params *filter = &job->params.filter;
@@ -38,7 +39,7 @@ static bool read_options(const struct arguments *arguments, struct job *job, str
            argument_number(arguments, "falloff", 0.1, 1000, &filter->falloff_radii, error);
 }
 
-static bool read_inputs(const char **paths, struct job *job, struct error *error)
+static bool read_inputs(const char **paths, struct stereo_job *job, struct error *error)
 {
     if (!still_read_pair(paths, STILL_GREY, job->views, error))
         return false;
@@ -48,7 +49,7 @@ static bool read_inputs(const char **paths, struct job *job, struct error *error
            image_create(&job->map, IMAGE_GREY16, width, height, error);
 }
 
-static bool compute(struct job *job, struct error *error)
+static bool compute(struct stereo_job *job, struct error *error)
 {
     struct vision_stereo_pair pair = {
         .left = &job->views[0].frame,
@@ -65,7 +66,7 @@ static bool compute(struct job *job, struct error *error)
 
 static enum exit_status run(const struct arguments *arguments)
 {
-    struct job job = {0};
+    struct stereo_job job = {0};
     struct error error;
     bool ok = read_options(arguments, &job, &error) &&
               read_inputs(arguments->operands, &job, &error) &&

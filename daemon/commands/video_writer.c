@@ -31,7 +31,7 @@ static bool check(const struct video_writer *writer, int result, struct error *e
            error_set(error, ERROR_FAILED, "cannot write %s: %s", writer->path, av_err2str(result));
 }
 
-static int prepare(struct video_writer *writer, const struct file_info *input)
+static int prepare(struct video_writer *writer, AVRational rate)
 {
     bool masks = writer->kind == VIDEO_MASKS;
     const AVCodec *codec = avcodec_find_encoder(masks ? AV_CODEC_ID_FFV1 : AV_CODEC_ID_H264);
@@ -52,7 +52,7 @@ static int prepare(struct video_writer *writer, const struct file_info *input)
         return result;
 
     AVCodecContext *encoder = writer->encoder;
-    encoder->framerate = (AVRational){input->rate_numerator, input->rate_denominator};
+    encoder->framerate = rate;
     encoder->time_base =
         masks ? av_inv_q(encoder->framerate) : (AVRational){1, OVERLAY_TICKS_PER_S};
     encoder->pix_fmt = masks ? AV_PIX_FMT_GRAY8 : AV_PIX_FMT_YUV420P;
@@ -76,8 +76,8 @@ static int prepare(struct video_writer *writer, const struct file_info *input)
     return 0;
 }
 
-struct video_writer *video_writer_open(const char *path, enum video_kind kind,
-                                       const struct file_info *input, struct error *error)
+struct video_writer *video_writer_open(const char *path, enum video_kind kind, AVRational rate,
+                                       struct error *error)
 {
     struct video_writer *writer = calloc(1, sizeof *writer);
     if (!writer) {
@@ -85,7 +85,7 @@ struct video_writer *video_writer_open(const char *path, enum video_kind kind,
         return NULL;
     }
     *writer = (struct video_writer){.path = path, .kind = kind};
-    if (check(writer, prepare(writer, input), error))
+    if (check(writer, prepare(writer, rate), error))
         return writer;
     video_writer_close(writer, NULL);
     return NULL;

@@ -1,7 +1,6 @@
 #include "daemon/ingest/still.h"
 
-#include "daemon/ingest/frame.h"
-#include "daemon/ingest/video_file.h"
+#include "daemon/ingest/input/video_file.h"
 
 #include <libavcodec/avcodec.h>
 #include <libavutil/pixdesc.h>
@@ -107,28 +106,14 @@ static bool fill(struct still *still, const AVFrame *picture, enum still_format 
     return done;
 }
 
-static bool read_picture(struct video_file *file, AVFrame *picture, const char *path,
-                         struct error *error)
-{
-    const AVCodecParameters *format = file->stream->codecpar;
-    struct error size;
-    if (format->width > 0 && !video_size_check(format->width, format->height, &size))
-        return error_set(error, size.kind, "%s: %s", path, size.message);
-    if (!decode_first(file, picture))
-        return error_set(error, ERROR_INVALID, "%s is not a picture, or is damaged", path);
-    return true;
-}
-
 bool still_read(const char *path, enum still_format format, struct still *out, struct error *error)
 {
     *out = (struct still){0};
     struct video_file file;
-    if (!video_file_open(&file, path, error))
-        return false;
     AVFrame *picture = av_frame_alloc();
-    if (!picture)
-        error_no_memory(error);
-    bool done = picture && read_picture(&file, picture, path, error);
+    bool done = video_file_open(&file, path, error) && (picture || error_no_memory(error));
+    if (done && !decode_first(&file, picture))
+        done = error_set(error, ERROR_INVALID, "%s is not a picture, or is damaged", path);
     if (done && !fill(out, picture, format)) {
         still_free(out);
         done = error_set(error, ERROR_FAILED, "cannot convert the pixels of %s", path);

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "daemon/camera/result.h"
 #include "daemon/camera/statistics.h"
-#include "daemon/ingest/nvdec_budget.h"
+#include "daemon/ingest/decode/nvdec_budget.h"
 #include "daemon/machine.h"
 #include "daemon/service/flow_view.h"
 #include "daemon/service/reload.h"

@@ -1,7 +1,7 @@
 #include "daemon/service/load.h"
 
 #include "base/clock.h"
-#include "daemon/ingest/nvdec_budget.h"
+#include "daemon/ingest/decode/nvdec_budget.h"
 #include "daemon/machine.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* One camera's handle: follows its open events, and decides what is written when. */
 #include "base/clock.h"
-#include "daemon/ingest/doze.h"
+#include "daemon/ingest/sleep/policy.h"
 #include "daemon/store/event_table.h"
 #include "daemon/store/recorder.h"
 #include "daemon/store/trail_book.h"
@@ -62,7 +62,7 @@ void store_camera_configure(struct store_camera *camera, const struct camera_set
     camera->clips = settings->clips;
     camera->pre_roll_s = settings->pre_roll_s;
     /* A sleeping camera learns of an event that much later. */
-    double late_s = settings->decode == DECODE_ON_ACTIVITY ? DOZE_MAX_INTERVAL_S : 0;
+    double late_s = settings->decode == DECODE_ON_ACTIVITY ? SLEEP_MAX_INTERVAL_S : 0;
     recorder_configure(camera->recorder, settings->clips, settings->pre_roll_s + late_s);
 }
 

@@ -7,7 +7,7 @@
 
 #include "base/history.h"
 #include "config/settings.h"
-#include "daemon/ingest/tap.h"
+#include "daemon/ingest/input/tap.h"
 #include "daemon/scene/events.h"
 
 struct store;

@@ -5,9 +5,10 @@
  *
  * WORK_S is how long the analysis of each frame pretends to take. All run at once, in one process
  * because a GPU makes dozens of processes wait for each other to start. */
-#include "daemon/ingest/source.h"
 #include "base/clock.h"
 #include "config/load.h"
+#include "daemon/ingest/input/ffmpeg_log.h"
+#include "daemon/ingest/live_reader.h"
 #include "tests/support/devices.h"
 
 #include <math.h>
@@ -64,12 +65,12 @@ static void print_frame(FILE *out, struct vision_stream *stream, const struct vi
             frame->pixels.on_device, means[0], means[1], means[2]);
 }
 
-static void watch(struct source *source, struct vision_stream *stream, const struct job *job)
+static void watch(struct live_reader *reader, struct vision_stream *stream, const struct job *job)
 {
     double deadline_s = clock_monotonic_s() + PATIENCE_S;
     struct video_frame *held = NULL, *frame;
     for (long i = 0; i < job->frames && clock_monotonic_s() < deadline_s;) {
-        if (!(frame = source_next(source, deadline_s)))
+        if (!(frame = live_reader_next(reader, deadline_s)))
             continue;
         i++;
         print_frame(job->out, stream, frame);
@@ -79,7 +80,7 @@ static void watch(struct source *source, struct vision_stream *stream, const str
     }
     video_frame_free(held);
     struct source_status status;
-    source_status(source, &status);
+    source_status(reader->source, &status);
     fprintf(job->out,
             "{\"status\": {\"fps\": %.3f, \"dropped\": %" PRIu64 ", \"reconnects\": %" PRIu64
             "}}\n",
@@ -89,22 +90,28 @@ static void watch(struct source *source, struct vision_stream *stream, const str
 static void *run_job(void *argument)
 {
     struct job *job = argument;
-    struct source_params params = {&job->settings, job->device, .tap = {print_packet, job->out}};
+    struct source_params params = {&job->settings, {print_packet, job->out}, .decoded = true};
+    struct decoder_front_params decoding = {job->device, .choice = job->settings.decoder,
+                                            .sleeps = job->settings.decode == DECODE_ON_ACTIVITY};
     struct source *source;
-    if (vision_stream_create(job->device, &params.stream) != VISION_OK ||
+    struct live_reader reader;
+    if (vision_stream_create(job->device, &decoding.stream) != VISION_OK ||
         !(source = source_start(&params, NULL)))
         abort();
-    watch(source, params.stream, job);
+    live_reader_init(&reader, source, decoding);
+    watch(&reader, decoding.stream, job);
     /* Closing NVDEC holds up the sources that are still being watched. */
     source_stop(source);
     pthread_barrier_wait(&finished);
+    decoder_front_close(&reader.front);
     source_destroy(source);
-    vision_stream_destroy(params.stream);
+    vision_stream_destroy(decoding.stream);
     return NULL;
 }
 
 int main(int count, char **arguments)
 {
+    ffmpeg_log_install();
     int job_count = (count - 2) / JOB_ARGUMENTS;
     struct vision_device *device = job_count > 0 ? device_named(arguments[1]) : NULL;
     struct job *jobs = device ? calloc(job_count, sizeof *jobs) : NULL;

@@ -2,12 +2,14 @@
  *
  * usage: driver_still FILE FORMAT      FORMAT is the number of an enum still_format */
 #include "daemon/ingest/still.h"
+#include "daemon/ingest/input/ffmpeg_log.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 int main(int count, char **arguments)
 {
+    ffmpeg_log_install();
     struct still still;
     struct error error = {.message = "bad usage"};
     if (count != 3 || !still_read(arguments[1], strtol(arguments[2], NULL, 10), &still, &error)) {

@@ -13,7 +13,7 @@ enum {
 /* Labels below a year are seconds into a file. */
 static const double FIRST_DATE_S = 365 * 86400;
 
-struct entry {
+struct rule_entry {
     struct rule_state state;
     bool used;                 /* an update has seen it, so it may have open events */
     union visit visits[SLOTS]; /* by the object's slot */
@@ -21,7 +21,7 @@ struct entry {
 
 struct rules {
     int count;
-    struct entry *entries[RULES_PER_CAMERA];
+    struct rule_entry *entries[RULES_PER_CAMERA];
     char names[RULES_PER_CAMERA][NAME_SIZE];
     int retired_count; /* rules whose events the next update ends */
     char retired[RULES_PER_CAMERA][NAME_SIZE];
@@ -49,7 +49,7 @@ void rules_destroy(struct rules *rules)
     free(rules);
 }
 
-static struct entry *find_unchanged(const struct rules *rules, const struct rule *rule)
+static struct rule_entry *find_unchanged(const struct rules *rules, const struct rule *rule)
 {
     for (int i = 0; i < rules->count; i++)
         if (rule_equal(&rules->entries[i]->state.rule, rule))
@@ -57,7 +57,8 @@ static struct entry *find_unchanged(const struct rules *rules, const struct rule
     return NULL;
 }
 
-static bool holds_entry(struct entry *const *entries, int count, const struct entry *entry)
+static bool holds_entry(struct rule_entry *const *entries, int count,
+                        const struct rule_entry *entry)
 {
     for (int i = 0; i < count; i++)
         if (entries[i] == entry)
@@ -67,7 +68,7 @@ static bool holds_entry(struct entry *const *entries, int count, const struct en
 
 bool rules_configure(struct rules *rules, const struct camera_settings *settings)
 {
-    struct entry *next[RULES_PER_CAMERA] = {0};
+    struct rule_entry *next[RULES_PER_CAMERA] = {0};
     for (int i = 0; i < settings->rule_count; i++) {
         next[i] = find_unchanged(rules, &settings->rules[i]);
         if (!next[i] && !(next[i] = calloc(1, sizeof *next[i]))) {
@@ -134,7 +135,7 @@ static void release_lost_objects(struct rules *rules, const struct rules_input *
             continue;
         rules->slots[slot] = 0;
         for (int i = 0; i < rules->count; i++) {
-            struct entry *entry = rules->entries[i];
+            struct rule_entry *entry = rules->entries[i];
             if (entry->state.rule.kind == RULE_LINE)
                 line_judge_loss(&entry->state, &entry->visits[slot].line, frame);
         }

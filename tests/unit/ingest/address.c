@@ -1,4 +1,4 @@
-#include "daemon/ingest/address.h"
+#include "daemon/ingest/input/address.h"
 #include "tests/support/unit.h"
 
 #include <stdio.h>

@@ -1,7 +1,8 @@
 /* A decoder goes from a bright camera to a dark one, which must get none of its pixels. */
-#include "daemon/ingest/dozing_decoder.h"
-#include "daemon/ingest/ffmpeg_log.h"
+#include "daemon/ingest/decode/front.h"
+#include "daemon/ingest/input/ffmpeg_log.h"
 #include "tests/support/coded_clip.h"
+#include "tests/support/queued.h"
 #include "tests/support/unit.h"
 
 #include <math.h>
@@ -32,14 +33,14 @@ static void leave_unflushed(struct decoder_pool *pool, struct recipe recipe)
     struct coded_clip clip = coded_clip_encode(recipe, BRIGHT);
     struct decoder_ticket ticket = {0};
     struct pooled_decoder *loan;
-    struct decoded decoded;
+    struct video_frame *frame;
     struct error error;
     struct loan_request request = {.format = clip.format};
     assert_int_equal(decoder_pool_borrow(pool, &ticket, &request, &loan, &error), LOAN_MADE);
     for (int i = 0; i < GOP + 3; i++) {
         assert_true(decoder_send(loan->decoder, clip.packets[i]));
-        assert_true(decoder_receive(loan->decoder, &decoded, &error) && decoded.frame);
-        video_frame_free(decoded.frame);
+        assert_true(decoder_receive(loan->decoder, NULL, &frame, &error) && frame);
+        video_frame_free(frame);
     }
     decoder_pool_return(pool, loan);
     coded_clip_free(&clip);
@@ -55,28 +56,27 @@ struct play {
     const char *obstacle;
 };
 
-static void look(struct play *play, struct dozing_decoder *decoder, const struct video_frame *frame)
+static void look(struct play *play, struct decoder_front *decoder, const struct video_frame *frame)
 {
     const struct vision_plane *luma = &frame->pixels.planes[0];
     for (int i = 0; i < SIDE * SIDE; i++)
         play->brightest =
             FFMAX(play->brightest, luma->data[i / SIDE * luma->stride_bytes + i % SIDE]);
-    bool asleep = dozing_decoder_report(
-        decoder, frame->time_s < play->change_s ? ACTIVITY_QUIET : ACTIVITY_OCCUPIED);
+    bool asleep = decoder_front_report(decoder, frame->time_s < play->change_s ? ACTIVITY_QUIET
+                                                                               : ACTIVITY_OCCUPIED);
     play->frames += asleep || !frame->on_trial;
     play->damaged += frame->damaged;
 }
 
 static struct play run(const struct coded_clip *clip, struct play play)
 {
-    struct live_decoder live = {0};
-    struct dozing_decoder decoder;
+    struct decoder_front decoder;
     struct decoder_ticket rival = {0};
     struct video_frame *frame;
     struct error error;
-    assert_true(dozing_decoder_init(&decoder, &live, NULL, &error));
+    decoder_front_init(&decoder, &(struct decoder_front_params){.sleeps = true});
     for (int next = play.from;;) {
-        assert_true(dozing_decoder_receive(&decoder, 0, &frame, &error));
+        assert_true(decoder_front_receive(&decoder, 0, &frame, &error));
         struct pooled_decoder *loan;
         struct loan_request request = {.format = clip->format};
         if (play.contended &&
@@ -85,23 +85,23 @@ static struct play run(const struct coded_clip *clip, struct play play)
         if (!frame && !decoder.waiting && next < FRAMES) {
             AVPacket *packet = av_packet_clone(clip->packets[next++]);
             bool keyframe = packet->flags & AV_PKT_FLAG_KEY;
-            struct queued_packet *item =
-                queued_packet_create(packet, keyframe ? clip->format : NULL);
+            struct queued_packet *item = as_queued(packet, keyframe ? clip->format : NULL);
             av_packet_free(&packet);
-            item->connection = 1;
-            dozing_decoder_send(&decoder, item);
-        } else if (!frame && !decoder.waiting && !dozing_decoder_end(&decoder)) {
+            decoder_front_send(&decoder, item);
+        } else if (!frame && !decoder.waiting && !decoder.ended) {
+            decoder_front_end(&decoder);
+        } else if (!frame && !decoder.waiting) {
             break;
         }
         if (frame)
             look(&play, &decoder, frame);
         video_frame_free(frame);
     }
-    play.skipped = decoder.doze.skipped;
-    play.lost = live.lost;
-    play.obstacle = doze_obstacle(&decoder.doze);
+    play.skipped = decoder.policy.skipped;
+    play.lost = decoder.lost;
+    play.obstacle = sleep_obstacle(&decoder.policy);
     decoder_pool_cancel(decoder.software, &rival);
-    dozing_decoder_close(&decoder);
+    decoder_front_close(&decoder);
     return play;
 }
 
@@ -166,7 +166,7 @@ static void intra_refresh_gets_over_a_loss(void **state)
     coded_clip_free(&clip);
 }
 
-static void open_groups_sleep_and_share_with_every_frame_accounted_for(void **state)
+static void open_gops_sleep_and_share_with_every_frame_accounted_for(void **state)
 {
     (void)state;
     const struct recipe recipes[] = {X264("bframes=3:open-gop=1"), X265("bframes=3:open-gop=1")};
@@ -204,7 +204,7 @@ int main(void)
         POOL_TEST(a_lost_slice_does_not_lay_bare_the_last_borrowers_buffer),
         POOL_TEST(intra_refresh_neither_sleeps_nor_gives_way_and_loses_no_frame),
         POOL_TEST(intra_refresh_gets_over_a_loss),
-        POOL_TEST(open_groups_sleep_and_share_with_every_frame_accounted_for),
+        POOL_TEST(open_gops_sleep_and_share_with_every_frame_accounted_for),
         POOL_TEST(a_damaged_keyframe_is_no_reason_to_give_up_sleep),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,6 @@
 /* Loss is flagged on the same frames however many threads decode. */
-#include "daemon/ingest/decoder.h"
-#include "daemon/ingest/ffmpeg_log.h"
+#include "daemon/ingest/decode/decoder.h"
+#include "daemon/ingest/input/ffmpeg_log.h"
 #include "tests/support/coded_clip.h"
 #include "tests/support/unit.h"
 
@@ -14,16 +14,15 @@ static struct verdicts decode_without(const struct coded_clip *clip, int lost, i
     struct verdicts verdicts = {0};
     memset(verdicts.of, ' ', FRAMES);
     struct error error;
-    struct decoder_params params = {
-        .format = clip->format, .time_base = AV_TIME_BASE_Q, .threads = threads};
+    struct decoder_params params = {.format = clip->format, .threads = threads};
     struct decoder *decoder = decoder_open(&params, &error);
     for (int i = 0; i <= FRAMES; i++) {
         if (i != lost)
             decoder_send(decoder, i < FRAMES ? clip->packets[i] : NULL);
-        for (struct decoded out; decoder_receive(decoder, &out, &error) && out.frame;) {
-            verdicts.of[(out.pts - clip->packets[0]->pts) * FPS / 1000000] =
-                out.frame->damaged ? 'x' : '.';
-            video_frame_free(out.frame);
+        for (struct video_frame *frame; decoder_receive(decoder, NULL, &frame, &error) && frame;) {
+            verdicts.of[(frame->pts_us - clip->packets[0]->pts) * FPS / 1000000] =
+                frame->damaged ? 'x' : '.';
+            video_frame_free(frame);
         }
     }
     decoder_close(decoder);

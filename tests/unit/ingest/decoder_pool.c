@@ -1,12 +1,13 @@
-#include "daemon/ingest/dozing_decoder.h"
+#include "daemon/ingest/decode/front.h"
 #include "gpu/runtime/backend.h"
 #include "tests/support/devices.h"
+#include "tests/support/queued.h"
 #include "tests/support/unit.h"
 
 enum {
     SIDE = 32,
-    GROUP = 5,
-    FRAMES = 6 * GROUP,
+    GOP = 5,
+    FRAMES = 6 * GOP,
     CAMERAS = 3,
 };
 
@@ -57,19 +58,28 @@ static void a_crowd_waits_for_used_decoders_rather_than_for_new_ones(void **stat
     gpu->info.cuda_context = state; /* no packet is sent, so nothing uses it */
     struct decoder_pool *pool = decoder_pool_join(gpu, 100);
     struct decoder_ticket ticket = {0};
-    struct pooled_decoder *loans[4], *used;
-    for (int i = 0; i < 3; i++)
+    struct pooled_decoder *loans[3], *used;
+    for (int i = 0; i < 2; i++)
         assert_int_equal(borrow(pool, &ticket, 64, &loans[i]), LOAN_MADE);
-    assert_int_equal(borrow(pool, &ticket, 64, &loans[3]), LOAN_WAITING);
+    assert_int_equal(borrow(pool, &ticket, 64, &loans[2]), LOAN_WAITING);
     decoder_pool_note_opened(pool, loans[0]);
-    assert_int_equal(borrow(pool, &ticket, 64, &loans[3]), LOAN_MADE);
+
+    /* Cameras with a decoder of their own take the same turns. */
+    struct nvdec_budget *budget = nvdec_budget_of(&gpu->info);
+    assert_true(nvdec_budget_begin_opening(budget, NULL, NULL));
+    assert_int_equal(borrow(pool, &ticket, 64, &loans[2]), LOAN_WAITING);
+    assert_int_equal(budget->sessions, 2);
+    nvdec_budget_end_opening(budget, 1);
+    assert_int_equal(borrow(pool, &ticket, 64, &loans[2]), LOAN_MADE);
+    assert_false(nvdec_budget_begin_opening(budget, NULL, NULL));
 
     assert_int_equal(borrow(pool, &ticket, 64, &used), LOAN_WAITING);
     decoder_pool_return(pool, loans[0]);
     assert_int_equal(borrow(pool, &ticket, 64, &used), LOAN_MADE);
     assert_ptr_equal(used, loans[0]);
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < 3; i++)
         decoder_pool_return(pool, loans[i]);
+    assert_int_equal(budget->opening, 0);
     decoder_pool_leave(pool);
     vision_device_close(gpu);
 }
@@ -89,8 +99,7 @@ static void a_crowd_gets_software_decoders_at_once(void **state)
 }
 
 struct camera {
-    struct live_decoder live;
-    struct dozing_decoder decoder;
+    struct decoder_front decoder;
     AVCodecContext *encoder;
     int sent, received;
 };
@@ -106,7 +115,7 @@ static AVCodecContext *open_encoder(void)
     encoder->width = encoder->height = SIDE;
     encoder->pix_fmt = AV_PIX_FMT_YUV420P;
     encoder->time_base = (AVRational){1, 10};
-    encoder->gop_size = GROUP;
+    encoder->gop_size = GOP;
     assert_int_equal(avcodec_open2(encoder, NULL, NULL), 0);
     return encoder;
 }
@@ -129,9 +138,7 @@ static struct queued_packet *encode_frame(struct camera *camera, int level)
     assert_int_equal(avcodec_receive_packet(camera->encoder, packet), 0);
     avcodec_parameters_from_context(format, camera->encoder);
     packet->pts = packet->dts = (int64_t)camera->sent * 100000;
-    struct queued_packet *item =
-        queued_packet_create(packet, packet->flags & AV_PKT_FLAG_KEY ? format : NULL);
-    item->connection = 1;
+    struct queued_packet *item = as_queued(packet, packet->flags & AV_PKT_FLAG_KEY ? format : NULL);
     avcodec_parameters_free(&format);
     av_packet_free(&packet);
     av_frame_free(&picture);
@@ -142,16 +149,16 @@ static void step(struct camera *camera, int index)
 {
     struct error error;
     struct video_frame *frame;
-    assert_true(dozing_decoder_receive(&camera->decoder, 0, &frame, &error));
+    assert_true(decoder_front_receive(&camera->decoder, 0, &frame, &error));
     if (frame) {
         assert_float_equal(frame->pixels.planes[0].data[0], level_of(index, camera->received), 2);
         assert_float_equal(frame->time_s, ++camera->received / 10.0, 1e-4);
-        dozing_decoder_report(&camera->decoder, ACTIVITY_OCCUPIED);
+        decoder_front_report(&camera->decoder, ACTIVITY_OCCUPIED);
         video_frame_free(frame);
     } else if (!camera->decoder.waiting && camera->sent < FRAMES) {
-        dozing_decoder_send(&camera->decoder, encode_frame(camera, level_of(index, camera->sent)));
+        decoder_front_send(&camera->decoder, encode_frame(camera, level_of(index, camera->sent)));
     } else if (!camera->decoder.waiting) {
-        dozing_decoder_end(&camera->decoder);
+        decoder_front_end(&camera->decoder);
     }
 }
 
@@ -160,20 +167,19 @@ static void cameras_share_one_decoder_evenly_and_lose_no_frame(void **state)
     (void)state;
     struct decoder_pool *pool = decoder_pool_join(NULL, 1);
     static struct camera cameras[CAMERAS];
-    struct error error;
     for (int i = 0; i < CAMERAS; i++) {
-        assert_true(dozing_decoder_init(&cameras[i].decoder, &cameras[i].live, NULL, &error));
+        decoder_front_init(&cameras[i].decoder, &(struct decoder_front_params){.sleeps = true});
         cameras[i].encoder = open_encoder();
     }
     for (int round = 0; round < 4 * CAMERAS * FRAMES; round++) {
         for (int i = 0; i < CAMERAS; i++) {
             step(&cameras[i], i);
-            assert_true(abs(cameras[i].received - cameras[0].received) <= GROUP);
+            assert_true(abs(cameras[i].received - cameras[0].received) <= GOP);
         }
     }
     for (int i = 0; i < CAMERAS; i++) {
         assert_int_equal(cameras[i].received, FRAMES);
-        dozing_decoder_close(&cameras[i].decoder);
+        decoder_front_close(&cameras[i].decoder);
         avcodec_free_context(&cameras[i].encoder);
     }
     decoder_pool_leave(pool);
@@ -183,22 +189,20 @@ static void cameras_share_one_decoder_evenly_and_lose_no_frame(void **state)
 static void the_reason_for_software_outlasts_the_decoder(void **state)
 {
     static struct camera camera;
-    static atomic_bool cancelled;
     struct nvdec_budget budget = {0};
     struct video_frame *frame;
     struct error error;
-    camera.live = (struct live_decoder){.nvdec = {.cuda_context = state, .budget = &budget},
-                                        .cancelled = &cancelled};
+    decoder_front_init(&camera.decoder, &(struct decoder_front_params){0});
+    camera.decoder.nvdec = (struct nvdec_target){.cuda_context = state, .budget = &budget};
     camera.encoder = open_encoder();
-    struct queued_packet *item = encode_frame(&camera, 100);
-    assert_true(live_decoder_send(&camera.live, item, &error));
-    assert_true(live_decoder_receive(&camera.live, &frame, &error));
+    decoder_front_send(&camera.decoder, encode_frame(&camera, 100));
+    assert_true(decoder_front_receive(&camera.decoder, 0, &frame, &error));
     assert_false(frame->pixels.on_device);
-    live_decoder_close(&camera.live);
-    assert_string_equal(camera.live.note, "NVDEC is used for h264, hevc and mjpeg, not mpeg4");
+    decoder_front_close(&camera.decoder);
+    assert_string_equal(camera.decoder.note, "NVDEC is used for h264, hevc and mjpeg, not mpeg4");
     assert_int_equal(budget.sessions, 0);
+    assert_int_equal(budget.opening, 0);
     video_frame_free(frame);
-    queued_packet_free(item);
     avcodec_free_context(&camera.encoder);
 }
 

@@ -1,5 +1,5 @@
-#include "daemon/ingest/backlog.h"
-#include "daemon/ingest/packet_queue.h"
+#include "daemon/ingest/input/packet_queue.h"
+#include "tests/support/queued.h"
 #include "tests/support/unit.h"
 
 #include <math.h>
@@ -46,8 +46,7 @@ static void push(struct packet_queue *queue, int from, int to, int keyframe_inte
     for (int i = from; i < to; i++) {
         assert_int_equal(av_new_packet(packet, bytes), 0);
         packet->pts = i;
-        packet_queue_push(queue,
-                          queued_packet_create(packet, i % keyframe_interval ? NULL : format));
+        packet_queue_push(queue, as_queued(packet, i % keyframe_interval ? NULL : format));
         assert_true(queue->packets <= PACKET_QUEUE_MAX_PACKETS);
         assert_true(queue->bytes <= PACKET_QUEUE_MAX_BYTES);
     }

@@ -1,4 +1,4 @@
-#include "daemon/ingest/keyframe.h"
+#include "daemon/ingest/sleep/keyframe.h"
 #include "tests/support/unit.h"
 
 #include <libavutil/macros.h>

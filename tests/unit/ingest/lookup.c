@@ -1,14 +1,15 @@
 /* Sources whose name lookup fails or hangs. This program's getaddrinfo() replaces the C library's,
  * so nothing reaches a network. */
 #include "base/clock.h"
-#include "daemon/ingest/probe.h"
-#include "daemon/ingest/source.h"
+#include "daemon/ingest/input/ffmpeg_log.h"
+#include "daemon/ingest/live_reader.h"
 #include "tests/support/unit.h"
 
 #include <netdb.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     CAMERAS = 600
@@ -32,10 +33,13 @@ static void an_unknown_name_is_explained(void **state)
 {
     (void)state;
     snprintf(settings.url, sizeof settings.url, "rtsp://me:secret@unknown.invalid/a");
-    struct probe_result result;
-    struct error error;
-    assert_false(probe_camera(&settings, &result, &error));
-    assert_non_null(strstr(error.message, "unknown.invalid:554 is not a known host name"));
+    struct source *source = source_start(&(struct source_params){.settings = &settings}, NULL);
+    struct source_status status = {0};
+    for (; !status.error[0]; usleep(10000))
+        source_status(source, &status);
+    source_destroy(source);
+    assert_int_equal(status.state, CAMERA_OFFLINE);
+    assert_non_null(strstr(status.error, "unknown.invalid:554 is not a known host name"));
 }
 
 static void stuck_lookups_are_reported_and_hold_up_nothing(void **state)
@@ -44,15 +48,18 @@ static void stuck_lookups_are_reported_and_hold_up_nothing(void **state)
     snprintf(settings.url, sizeof settings.url, "rtsp://stuck.invalid/a");
     static struct source *sources[CAMERAS];
     for (int i = 0; i < CAMERAS; i++) {
-        sources[i] = source_start(&(struct source_params){.settings = &settings}, NULL);
+        sources[i] = source_start(&(struct source_params){&settings, .decoded = true}, NULL);
         assert_non_null(sources[i]);
         sem_wait(&entered);
     }
+    struct live_reader reader;
+    live_reader_init(&reader, sources[0], (struct decoder_front_params){0});
     source_wake(sources[0]);
-    assert_null(source_next(sources[0], clock_monotonic_s() + 3600));
+    assert_null(live_reader_next(&reader, clock_monotonic_s() + 3600));
 
     struct source_status status;
-    assert_null(source_next(sources[0], clock_monotonic_s() + 9.1));
+    assert_null(live_reader_next(&reader, clock_monotonic_s() + 9.1));
+    decoder_front_close(&reader.front);
     source_status(sources[0], &status);
     assert_int_equal(status.state, CAMERA_OFFLINE);
     assert_non_null(strstr(status.error, "looking up stuck.invalid:554 takes too long"));
@@ -73,6 +80,7 @@ static void stuck_lookups_are_reported_and_hold_up_nothing(void **state)
 
 int main(void)
 {
+    ffmpeg_log_install();
     sem_init(&entered, 0, 0);
     sem_init(&released, 0, 0);
     camera_settings_init(&settings);

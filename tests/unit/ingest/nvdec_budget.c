@@ -1,4 +1,4 @@
-#include "daemon/ingest/nvdec_budget.h"
+#include "daemon/ingest/decode/nvdec_budget.h"
 #include "base/clock.h"
 #include "tests/support/unit.h"
 

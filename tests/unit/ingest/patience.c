@@ -1,6 +1,7 @@
-/* The reader's long waits, in no time: the linker replaces its clock and its camera. The reader
+/* A source's long waits, in no time: the linker replaces its clock and its camera. The source
  * runs in the test's own thread, and time passes only when it waits. */
-#include "daemon/ingest/feed.h"
+#include "daemon/ingest/input/source.h"
+#include "daemon/log.h"
 #include "tests/support/unit.h"
 #include "tests/support/wrap.h"
 
@@ -21,20 +22,30 @@ static struct script {
     double damage_s;   /* likewise, for good; 0 for never */
     double interval_s; /* to each later keyframe; 0 for none */
     bool consumed;     /* or the queue overflows in the end */
-    double reload_s;   /* after the start; 0 for never */
+    bool undecoded;
+    double reload_s; /* after the start; 0 for never */
 } script;
 
 static struct run {
-    struct feed *feed;
+    struct source *source;
     double now_s;
     int attempts;
     double opened_s[ATTEMPTS], closed_s[ATTEMPTS];
     enum camera_state state_while_reading;
     struct source_status first_failure;
-    int packets;
+    int packets, tapped;
 } run;
 
 static AVStream *stream;
+
+WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes,
+     void *(*function)(void *), void *argument)
+{
+    (void)thread, (void)attributes;
+    run.source = argument;
+    function(argument);
+    return 0;
+}
 
 WRAP(double, clock_monotonic_s, void)
 {
@@ -48,7 +59,7 @@ WRAP(bool, clock_wait_until, pthread_cond_t *condition, pthread_mutex_t *mutex, 
     run.now_s = fmin(run.now_s + 100, deadline_s);
     if (script.reload_s && run.now_s >= START_S + script.reload_s) {
         script.reload_s = 0;
-        run.feed->retry = true;
+        run.source->retry = true;
     }
     return run.now_s < deadline_s;
 }
@@ -64,7 +75,7 @@ WRAP(bool, network_input_open, struct network_input *input, struct error *error)
 WRAP(bool, network_input_read, struct network_input *input, AVPacket *packet, struct error *error)
 {
     (void)input;
-    run.state_while_reading = run.feed->status.state;
+    run.state_while_reading = run.source->status.state;
     double age_s = (run.now_s += PICTURE_S) - run.opened_s[run.attempts];
     av_packet_unref(packet);
     assert_int_equal(av_new_packet(packet, 1), 0);
@@ -72,8 +83,8 @@ WRAP(bool, network_input_read, struct network_input *input, AVPacket *packet, st
         age_s == script.keyframe_s || fmod(age_s - script.keyframe_s, script.interval_s) == 0;
     packet->flags = key ? AV_PKT_FLAG_KEY : 0;
     if (script.consumed)
-        queued_packet_free(packet_queue_pop(&run.feed->queue));
-    run.feed->status.frames_damaged += script.damage_s && age_s >= script.damage_s;
+        queued_packet_free(packet_queue_pop(&run.source->queue));
+    run.source->status.decoding.frames_damaged += script.damage_s && age_s >= script.damage_s;
     return age_s < script.hang_up_s || error_set(error, ERROR_UNAVAILABLE, "hung up");
 }
 
@@ -81,12 +92,18 @@ WRAP(void, network_input_close, struct network_input *input)
 {
     (void)input;
     if (run.attempts == 0) {
-        run.first_failure = run.feed->status;
-        run.packets = run.feed->queue.packets;
+        run.first_failure = run.source->status;
+        run.packets = run.source->queue.packets;
     }
     run.closed_s[run.attempts] = run.now_s;
     if (++run.attempts == ATTEMPTS)
-        run.feed->stopped_s = run.now_s;
+        run.source->stopped_s = run.now_s;
+}
+
+static void count_packet(void *context, const struct tapped_packet *packet)
+{
+    (void)context, (void)packet;
+    run.tapped++;
 }
 
 static void play(struct script wanted)
@@ -98,11 +115,9 @@ static void play(struct script wanted)
     stream = avformat_new_stream(container, NULL);
     stream->codecpar->codec_id = AV_CODEC_ID_MPEG4; /* any of its keyframes will do */
     script = wanted;
-    run = (struct run){
-        .feed = feed_create(&(struct source_params){.settings = &settings, .quiet = true}),
-        .now_s = START_S};
-    reader_run(run.feed);
-    feed_destroy(run.feed);
+    run = (struct run){.now_s = START_S};
+    struct source_params params = {&settings, {count_packet, NULL}, !script.undecoded};
+    source_release(source_start(&params, NULL));
     avformat_free_context(container);
 }
 
@@ -159,6 +174,17 @@ static void so_does_a_queue_that_overflowed(void **state)
                        0.01);
 }
 
+static void a_source_without_a_decoder_is_online_and_queues_nothing(void **state)
+{
+    (void)state;
+    play((struct script){.keyframe_s = 1, .hang_up_s = 2000, .undecoded = true});
+    assert_int_equal(run.state_while_reading, CAMERA_ONLINE);
+    assert_string_equal(run.first_failure.error, "hung up");
+    assert_string_equal(run.first_failure.decoding.codec, "mpeg4");
+    assert_int_equal(run.packets, 0);
+    assert_int_equal(run.tapped, ATTEMPTS * 1999 / PICTURE_S);
+}
+
 static void a_refused_login_is_tried_every_600_s(void **state)
 {
     (void)state;
@@ -178,11 +204,13 @@ static void a_reload_cuts_only_one_such_pause_short(void **state)
 
 int main(void)
 {
+    log_set_level(LOG_LEVEL_ERROR);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_connection_gets_150_s_for_a_keyframe),
         cmocka_unit_test(a_keyframe_just_in_time_ends_the_deadline),
         cmocka_unit_test(a_loss_that_no_keyframe_mends_ends_the_connection),
         cmocka_unit_test(so_does_a_queue_that_overflowed),
+        cmocka_unit_test(a_source_without_a_decoder_is_online_and_queues_nothing),
         cmocka_unit_test(a_refused_login_is_tried_every_600_s),
         cmocka_unit_test(a_reload_cuts_only_one_such_pause_short),
     };

@@ -1,4 +1,4 @@
-#include "daemon/ingest/decoder.h"
+#include "daemon/ingest/decode/decoder.h"
 #include "gpu/runtime/runtime.h"
 #include "tests/support/devices.h"
 #include "tests/support/unit.h"
@@ -69,11 +69,11 @@ static void encode(AVCodecContext *encoder, int number, AVPacket *out)
 
 static struct video_frame *decode(struct decoder *decoder, const AVPacket *packet)
 {
-    struct decoded decoded = {0};
+    struct video_frame *frame = NULL;
     struct error error;
-    assert_true(decoder_send(decoder, packet) && decoder_receive(decoder, &decoded, &error));
-    assert_non_null(decoded.frame);
-    return decoded.frame;
+    assert_true(decoder_send(decoder, packet) && decoder_receive(decoder, NULL, &frame, &error));
+    assert_non_null(frame);
+    return frame;
 }
 
 static void assert_same_pixels(const struct vision_frame *a, const struct vision_frame *b)
@@ -92,7 +92,7 @@ static void compare(const struct sample *sample, const struct vision_device *dev
     AVCodecParameters *format = avcodec_parameters_alloc();
     AVPacket *packet = av_packet_alloc();
     assert_true(avcodec_parameters_from_context(format, encoder) >= 0);
-    struct decoder_params params = {.format = format, .time_base = {1, 10}, .threads = 1};
+    struct decoder_params params = {.format = format, .threads = 1};
     struct error error;
     struct decoder *plain = decoder_open(&params, &error);
     params.analyser = device;

@@ -1,4 +1,4 @@
-#include "daemon/ingest/timeline.h"
+#include "daemon/ingest/input/timeline.h"
 #include "tests/support/unit.h"
 
 #include <math.h>

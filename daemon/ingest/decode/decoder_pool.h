@@ -1,0 +1,67 @@
+/* Decoders that cameras borrow from one keyframe to another, because an NVDEC session takes 70 ms
+ * to open and a GPU has few. Those who wait are served in order. Any thread. */
+#pragma once
+
+#include "daemon/ingest/decode/decoder.h"
+
+#include <pthread.h>
+
+struct decoder_pool;
+
+/* The one pool of that GPU, or with NULL or the CPU that of software decoders. The first to join
+ * sets `max_decoders`; NVDEC's budget may allow fewer. */
+struct decoder_pool *decoder_pool_join(struct vision_device *device, int max_decoders);
+/* The last to leave closes the decoders. NULL is ignored. */
+void decoder_pool_leave(struct decoder_pool *pool);
+
+struct pooled_decoder {
+    struct decoder *decoder;
+    struct vision_stream *stream; /* on which NVDEC delivers; NULL for software */
+    AVCodecParameters *format;
+    bool used; /* it has been lent before */
+
+    struct pooled_decoder *next;
+    struct nvdec_seat seat;
+    bool has_turn; /* to open an NVDEC session */
+    double idle_since_s;
+};
+
+/* A camera's place in the queue, which it keeps from one attempt to the next. Starts zeroed. */
+struct decoder_ticket {
+    struct decoder_ticket *next;
+    bool queued;
+    pthread_cond_t turn;
+};
+
+enum loan_outcome {
+    LOAN_MADE,
+    LOAN_WAITING,   /* the deadline passed: ask again, or cancel the ticket */
+    LOAN_EXHAUSTED, /* cameras outside the pool have all of NVDEC, so waiting is no use */
+    LOAN_FAILED,
+};
+
+struct loan_request {
+    const AVCodecParameters *format;
+    double fps; /* at which it will be used; 0 when unknown */
+    double deadline_s;
+};
+
+enum loan_outcome decoder_pool_borrow(struct decoder_pool *pool, struct decoder_ticket *ticket,
+                                      const struct loan_request *request,
+                                      struct pooled_decoder **out, struct error *error);
+void decoder_pool_cancel(struct decoder_pool *pool, struct decoder_ticket *ticket);
+
+/* Call it once a borrowed decoder has taken a packet, which is when NVDEC opens its session. That
+ * ends the turn that a new decoder was lent with. */
+void decoder_pool_note_opened(struct decoder_pool *pool, struct pooled_decoder *pooled);
+
+/* The decoder must hold no frames back. */
+void decoder_pool_return(struct decoder_pool *pool, struct pooled_decoder *pooled);
+/* Closes a borrowed decoder that nobody else should get. */
+void decoder_pool_discard(struct decoder_pool *pool, struct pooled_decoder *pooled);
+
+/* Whether somebody waits, so that borrowers should give way at their next keyframe. */
+bool decoder_pool_is_contended(struct decoder_pool *pool);
+
+/* Whether it can go on with a keyframe of that format. */
+bool pooled_decoder_suits(const struct pooled_decoder *pooled, const AVCodecParameters *format);

@@ -1,0 +1,169 @@
+#include "daemon/ingest/decode/nvdec_budget.h"
+
+#include "base/clock.h"
+
+#include <pthread.h>
+#include <string.h>
+
+/* Measured on an H100; the H200 has the same seven decoders. Beside 32 hardware queues it opens 272
+ * sessions, and a camera that reconnects holds two for a moment. */
+static const int HOPPER_SESSIONS = 268;
+static const double FRAME_S = 15.7e-6, H264_PIXEL_S = 83e-12, HEVC_PIXEL_S = 43e-12;
+
+/* Above NVDEC_JOIN_LOAD, so that the wobble of measured rates moves no camera back and forth. */
+static const double LEAVE_LOAD = 1;
+static const double USUAL_FPS = 25;
+
+static const double SHED_INTERVAL_S = 1, FULL_MEMORY_S = 600;
+static const double SHED_BELOW_CPU_LOAD = 0.75;
+static const double CANCEL_CHECK_S = 0.2;
+enum {
+    JUDGED_DECODES = 40,
+    OPENING_AT_ONCE = 2, /* so that the driver always has the next at hand */
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t turn_ended = PTHREAD_COND_INITIALIZER;
+static struct nvdec_budget budgets[NVDEC_MAX_GPUS];
+static _Atomic double cpu_load;
+
+struct nvdec_budget *nvdec_budget_of(const struct vision_device_info *device)
+{
+    if (!device->cuda_context)
+        return NULL;
+    pthread_mutex_lock(&mutex);
+    struct nvdec_budget *budget = budgets;
+    while (budget->cuda_context && budget->cuda_context != device->cuda_context &&
+           budget < budgets + FF_ARRAY_ELEMS(budgets) - 1)
+        budget++;
+    if (!budget->cuda_context) {
+        bool hopper = (strstr(device->name, "H100") || strstr(device->name, "H200")) &&
+                      !strstr(device->name, "MIG");
+        *budget = (struct nvdec_budget){.cuda_context = device->cuda_context,
+                                        .max_sessions = hopper ? HOPPER_SESSIONS : 0};
+    }
+    pthread_mutex_unlock(&mutex);
+    return budget;
+}
+
+static double estimate_load(const AVCodecParameters *format, double fps)
+{
+    double pixel_s = format->codec_id == AV_CODEC_ID_HEVC ? HEVC_PIXEL_S : H264_PIXEL_S;
+    return fps * (FRAME_S + pixel_s * format->width * format->height);
+}
+
+static void set_seat(struct nvdec_budget *budget, struct nvdec_seat *seat, bool taken, double load)
+{
+    budget->sessions += taken - seat->taken;
+    budget->load = budget->sessions ? budget->load - seat->load + (taken ? load : 0) : 0;
+    seat->taken = taken;
+    seat->load = taken ? load : 0;
+}
+
+void nvdec_seat_note_decode(struct nvdec_seat *seat, double start_s, double end_s)
+{
+    double inside_s = end_s - start_s, outside_s = start_s - seat->last_decode_s;
+    /* When everything else is slow too the CPU is short, and software decoding would be worse. */
+    seat->slow_decodes += inside_s * seat->fps > 0.9 && inside_s > 3 * outside_s;
+    seat->decodes++;
+    seat->last_decode_s = end_s;
+}
+
+void nvdec_budget_note_cpu_load(double share)
+{
+    cpu_load = share;
+}
+
+/* Whether this camera should leave because NVDEC takes most of the time between its frames. */
+static bool must_shed(const struct nvdec_budget *budget, struct nvdec_seat *seat, double now_s)
+{
+    if (seat->decodes < JUDGED_DECODES)
+        return false;
+    bool slow = 2 * seat->slow_decodes > seat->decodes;
+    bool undisturbed = !budget->opening && budget->opened_s < seat->since_s;
+    seat->decodes = seat->slow_decodes = 0;
+    seat->since_s = now_s;
+    return slow && undisturbed && cpu_load < SHED_BELOW_CPU_LOAD &&
+           now_s >= budget->full_s + SHED_INTERVAL_S;
+}
+
+static void note_full(struct nvdec_budget *budget, double now_s)
+{
+    budget->full_s = now_s;
+    budget->sessions_when_full = budget->sessions - 1;
+}
+
+void nvdec_budget_note_refusal(struct nvdec_budget *budget, double now_s)
+{
+    pthread_mutex_lock(&mutex);
+    note_full(budget, now_s);
+    pthread_mutex_unlock(&mutex);
+}
+
+static bool is_known_full(const struct nvdec_budget *budget, double now_s)
+{
+    return budget->full_s && now_s < budget->full_s + FULL_MEMORY_S &&
+           budget->sessions >= budget->sessions_when_full;
+}
+
+bool nvdec_budget_claim(struct nvdec_budget *budget, struct nvdec_seat *seat,
+                        const AVCodecParameters *format, double fps, bool insist, double now_s)
+{
+    seat->fps = fps > 0 ? fps : USUAL_FPS;
+    double load = budget->max_sessions ? estimate_load(format, seat->fps) : 0;
+    pthread_mutex_lock(&mutex);
+    double total = budget->load - seat->load + load;
+    bool fits = total <= LEAVE_LOAD;
+    if (!seat->taken) {
+        fits = total <= NVDEC_JOIN_LOAD && !is_known_full(budget, now_s) &&
+               (!budget->max_sessions || budget->sessions < budget->max_sessions);
+    } else if (!insist && must_shed(budget, seat, now_s)) {
+        fits = false;
+        note_full(budget, now_s);
+    }
+    set_seat(budget, seat, fits || insist, load);
+    pthread_mutex_unlock(&mutex);
+    return seat->taken;
+}
+
+void nvdec_budget_release(struct nvdec_budget *budget, struct nvdec_seat *seat)
+{
+    if (!seat->taken)
+        return;
+    pthread_mutex_lock(&mutex);
+    set_seat(budget, seat, false, 0);
+    pthread_mutex_unlock(&mutex);
+}
+
+bool nvdec_budget_begin_opening(struct nvdec_budget *budget, const atomic_bool *cancelled,
+                                _Atomic double *progress_s)
+{
+    pthread_mutex_lock(&mutex);
+    while (budget->opening == OPENING_AT_ONCE && cancelled && !*cancelled) {
+        clock_wait_until(&turn_ended, &mutex, clock_monotonic_s() + CANCEL_CHECK_S);
+        if (progress_s && *progress_s < budget->opened_s)
+            *progress_s = budget->opened_s;
+    }
+    bool turn = budget->opening < OPENING_AT_ONCE && !(cancelled && *cancelled);
+    budget->opening += turn;
+    pthread_mutex_unlock(&mutex);
+    return turn;
+}
+
+void nvdec_budget_end_opening(struct nvdec_budget *budget, double now_s)
+{
+    pthread_mutex_lock(&mutex);
+    budget->opening--;
+    budget->opened_s = now_s;
+    pthread_mutex_unlock(&mutex);
+    pthread_cond_signal(&turn_ended);
+}
+
+double nvdec_budget_load(const struct vision_device_info *device)
+{
+    const struct nvdec_budget *budget = nvdec_budget_of(device);
+    pthread_mutex_lock(&mutex);
+    double load = budget ? budget->load : 0;
+    pthread_mutex_unlock(&mutex);
+    return load;
+}

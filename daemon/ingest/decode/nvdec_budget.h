@@ -1,0 +1,64 @@
+/* Shares a GPU's hardware decoders among cameras. A camera that does not fit decodes in software,
+ * which beats making all of them late. Any thread. */
+#pragma once
+
+#include "gpu/vision.h"
+
+#include <libavcodec/codec_par.h>
+
+#include <stdatomic.h>
+
+/* How far NVDEC is filled. Each percent left unused costs a third of a core in software decoding,
+ * but with none left a backlog is never worked off. */
+#define NVDEC_JOIN_LOAD 0.94
+#define NVDEC_MAX_GPUS 64
+
+struct nvdec_budget {
+    void *cuda_context;
+    int max_sessions; /* 0: not a measured model, so used until it refuses or falls behind */
+    int sessions;
+    double load;            /* the share of the throughput that is taken */
+    double opened_s;        /* when a session was last opened */
+    double full_s;          /* when the decoders last fell behind or refused a camera; 0: never */
+    int sessions_when_full; /* without that camera's */
+    int opening;            /* sessions that are being opened */
+};
+
+/* One camera's part. Starts zeroed. */
+struct nvdec_seat {
+    bool taken;
+    double load, fps;
+    double since_s, last_decode_s;
+    int decodes, slow_decodes; /* from `since_s` on */
+};
+
+/* The one budget of that GPU, which lasts as long as the process. NULL for the CPU. */
+struct nvdec_budget *nvdec_budget_of(const struct vision_device_info *device);
+
+/* Takes, keeps or gives up the seat for a stream of this kind, and returns whether it is held now.
+ * Ask at each keyframe. An `fps` of 0 is not known yet. With `insist` the answer is always yes. */
+bool nvdec_budget_claim(struct nvdec_budget *budget, struct nvdec_seat *seat,
+                        const AVCodecParameters *format, double fps, bool insist, double now_s);
+void nvdec_budget_release(struct nvdec_budget *budget, struct nvdec_seat *seat);
+
+/* Reports the monotonic times around one packet's decoding. Where the estimate was too hopeful,
+ * these make cameras give up their seats, one a second, until the rest keep up. */
+void nvdec_seat_note_decode(struct nvdec_seat *seat, double start_s, double end_s);
+
+/* The driver had no session for a camera that holds a seat. For a while no other gets that seat,
+ * as every such attempt holds up the running cameras. */
+void nvdec_budget_note_refusal(struct nvdec_budget *budget, double now_s);
+
+/* Reports the share of the CPU that the process has been using. A thread that waits for a core is
+ * slow in NVDEC too, and would fare worse in software, so no camera leaves while that is high. */
+void nvdec_budget_note_cpu_load(double share);
+
+/* Takes a turn to open a session. The driver opens them one by one, and hundreds of threads that
+ * push into it together hold up the running cameras. Waits until `*cancelled` is set, or with NULL
+ * not at all. Meanwhile `*progress_s`, unless NULL, moves on as others' turns end. */
+bool nvdec_budget_begin_opening(struct nvdec_budget *budget, const atomic_bool *cancelled,
+                                _Atomic double *progress_s);
+void nvdec_budget_end_opening(struct nvdec_budget *budget, double now_s);
+
+/* The estimated share of that GPU's decoding throughput in use; 0 when it cannot be estimated. */
+double nvdec_budget_load(const struct vision_device_info *device);

@@ -1,0 +1,34 @@
+/* Where a camera is, how to connect and how to log in, in the form FFmpeg takes. */
+#pragma once
+
+#include "base/error.h"
+#include "config/settings.h"
+
+enum address_kind {
+    ADDRESS_FILE,
+    ADDRESS_RTSP,
+    ADDRESS_HTTP,
+};
+
+struct address {
+    enum address_kind kind;
+    enum transport_choice transport;
+    bool tls, tls_verify;
+    bool numeric; /* the host is an IP address */
+    bool has_login;
+    char url[CONFIG_URL_SIZE + 6 * CONFIG_TEXT_SIZE]; /* with the login; or a file's path */
+    char peer[CONFIG_TEXT_SIZE + 16];                 /* host:port, safe to show */
+    char ca_file[CONFIG_PATH_SIZE];
+    char password[CONFIG_URL_SIZE]; /* not encoded */
+};
+
+/* A login in the settings wins over one in the URL. Fails on what FFmpeg would cut short. */
+bool address_init(struct address *address, const struct camera_settings *settings,
+                  struct error *error);
+
+/* Whether `url` has the same scheme, host and port. Its own host:port goes to `peer`. */
+bool address_same_peer(const struct address *address, const char *url,
+                       char peer[static CONFIG_TEXT_SIZE + 16]);
+
+/* Overwrites with stars the password, encoded or not, and every part of the path and query. */
+void address_scrub(const struct address *address, char *text);

@@ -1,0 +1,115 @@
+#include "daemon/ingest/input/packet_queue.h"
+
+#include <stdlib.h>
+
+static const double LATE_S = 0.5;
+static const double WINDOW_S = 1;
+static const double CATCHING_UP_SPEED = 1.05;
+enum {
+    SLOW_WINDOWS = 2 /* one may be a hiccup */
+};
+
+struct queued_packet *queued_packet_copy(const struct queued_packet *model)
+{
+    struct queued_packet *item = malloc(sizeof *item);
+    if (!item)
+        return NULL;
+    *item = *model;
+    item->next = NULL;
+    item->packet = av_packet_clone(model->packet);
+    item->format = model->format ? avcodec_parameters_alloc() : NULL;
+    if (item->packet && (!model->format || (item->format && avcodec_parameters_copy(
+                                                                item->format, model->format) >= 0)))
+        return item;
+    queued_packet_free(item);
+    return NULL;
+}
+
+void queued_packet_free(struct queued_packet *item)
+{
+    if (!item)
+        return;
+    av_packet_free(&item->packet);
+    avcodec_parameters_free(&item->format);
+    free(item);
+}
+
+struct queued_packet *packet_queue_pop(struct packet_queue *queue)
+{
+    struct queued_packet *item = queue->oldest;
+    if (!item)
+        return NULL;
+    queue->oldest = item->next;
+    item->next = NULL;
+    if (!queue->oldest)
+        queue->newest = NULL;
+    queue->packets--;
+    queue->bytes -= item->packet->size;
+    return item;
+}
+
+/* `keyframe` is in the queue, or NULL to drop all. */
+static void drop_before(struct packet_queue *queue, struct queued_packet *keyframe)
+{
+    if (queue->oldest == keyframe)
+        return;
+    while (queue->oldest && queue->oldest != keyframe) {
+        queued_packet_free(packet_queue_pop(queue));
+        queue->dropped++;
+    }
+    if (keyframe)
+        keyframe->after_drop = true;
+    else
+        queue->needs_keyframe = true;
+}
+
+void packet_queue_push(struct packet_queue *queue, struct queued_packet *item)
+{
+    while (queue->oldest && (queue->packets >= PACKET_QUEUE_MAX_PACKETS ||
+                             queue->bytes + item->packet->size > PACKET_QUEUE_MAX_BYTES)) {
+        struct queued_packet *keyframe = queue->oldest->next;
+        while (keyframe && !keyframe->format)
+            keyframe = keyframe->next;
+        drop_before(queue, keyframe);
+    }
+    if (queue->needs_keyframe && !item->format) {
+        queued_packet_free(item);
+        queue->dropped++;
+        return;
+    }
+    item->after_drop = queue->needs_keyframe;
+    queue->needs_keyframe = false;
+    *(queue->newest ? &queue->newest->next : &queue->oldest) = item;
+    queue->newest = item;
+    queue->packets++;
+    queue->bytes += item->packet->size;
+}
+
+void packet_queue_skip(struct packet_queue *queue)
+{
+    struct queued_packet *keyframe = queue->oldest;
+    for (struct queued_packet *item = queue->oldest; item; item = item->next)
+        if (item->format)
+            keyframe = item;
+    drop_before(queue, keyframe);
+}
+
+void packet_queue_clear(struct packet_queue *queue)
+{
+    drop_before(queue, NULL);
+}
+
+bool backlog_is_behind(struct backlog *backlog, double now_s, double arrival_s, double stream_s)
+{
+    if (backlog->slow_windows >= SLOW_WINDOWS)
+        return true;
+    double elapsed_s = now_s - backlog->since_s;
+    if (now_s - arrival_s < LATE_S) {
+        *backlog = (struct backlog){0};
+    } else if (!backlog->watching || elapsed_s >= WINDOW_S) {
+        bool slow =
+            backlog->watching && stream_s - backlog->since_stream_s < CATCHING_UP_SPEED * elapsed_s;
+        *backlog = (struct backlog){true, now_s, stream_s, slow ? backlog->slow_windows + 1 : 0};
+    }
+    return backlog->slow_windows >= SLOW_WINDOWS;
+}

@@ -1,0 +1,125 @@
+#include "daemon/ingest/input/stream_format.h"
+
+#include "gpu/vision.h"
+
+#include <libavcodec/avcodec.h>
+#include <libavutil/intreadwrite.h>
+
+static bool has_parameter_sets(const AVCodecParameters *format)
+{
+    return format->codec_id == AV_CODEC_ID_H264 || format->codec_id == AV_CODEC_ID_HEVC;
+}
+
+static int start(struct stream_format *format, const AVStream *stream)
+{
+    if (!(format->current = avcodec_parameters_alloc()))
+        return AVERROR(ENOMEM);
+    int status = avcodec_parameters_copy(format->current, stream->codecpar);
+    bool annex_b = stream->codecpar->extradata_size == 0 || stream->codecpar->extradata[0] == 0;
+    if (status < 0 || !has_parameter_sets(format->current) || !annex_b)
+        return status;
+    status = av_bsf_alloc(av_bsf_get_by_name("extract_extradata"), &format->extractor);
+    if (status < 0)
+        return status;
+    format->extractor->par_in->codec_id = format->current->codec_id;
+    return av_bsf_init(format->extractor);
+}
+
+bool parameter_sets_equal(const AVCodecParameters *format, const uint8_t *sets, size_t size)
+{
+    return (size_t)format->extradata_size == size &&
+           (size == 0 || memcmp(format->extradata, sets, size) == 0);
+}
+
+static int replace_parameter_sets(AVCodecParameters *format, const uint8_t *sets, size_t size)
+{
+    uint8_t *copy = av_mallocz(size + AV_INPUT_BUFFER_PADDING_SIZE);
+    if (!copy)
+        return AVERROR(ENOMEM);
+    av_free(format->extradata);
+    format->extradata = memcpy(copy, sets, size);
+    format->extradata_size = (int)size;
+    return 0;
+}
+
+static int extract_parameter_sets(struct stream_format *format, const AVPacket *keyframe)
+{
+    AVPacket *packet = av_packet_clone(keyframe);
+    int status = packet ? 0 : AVERROR(ENOMEM);
+    /* A keyframe that does not parse is the decoder's to judge. */
+    if (packet && av_bsf_send_packet(format->extractor, packet) >= 0 &&
+        av_bsf_receive_packet(format->extractor, packet) >= 0) {
+        size_t size;
+        const uint8_t *sets = av_packet_get_side_data(packet, AV_PKT_DATA_NEW_EXTRADATA, &size);
+        if (sets && !parameter_sets_equal(format->current, sets, size))
+            status = replace_parameter_sets(format->current, sets, size);
+    }
+    av_packet_free(&packet);
+    return status;
+}
+
+/* FFmpeg's JPEG parser does not report a size, so walk the segments to the frame header. */
+static void read_jpeg_size(AVCodecParameters *format, const AVPacket *packet)
+{
+    const uint8_t *start = memmem(packet->data, (size_t)packet->size, "\xff\xd8", 2);
+    if (!start)
+        return;
+    for (ptrdiff_t at = start - packet->data + 2; at + 9 <= packet->size;) {
+        const uint8_t *segment = packet->data + at;
+        if (segment[0] != 0xff || segment[1] == 0xff) {
+            at++;
+        } else if (segment[1] >= 0xc0 && segment[1] <= 0xc3) {
+            format->height = AV_RB16(segment + 5);
+            format->width = AV_RB16(segment + 7);
+            return;
+        } else {
+            at += 2 + AV_RB16(segment + 2);
+        }
+    }
+}
+
+int stream_format_update(struct stream_format *format, const AVStream *stream,
+                         const AVPacket *keyframe)
+{
+    int status = format->current ? 0 : start(format, stream);
+    if (status < 0)
+        return status;
+    const AVCodecParserContext *parser = av_stream_get_parser(stream);
+    if (format->current->codec_id == AV_CODEC_ID_MJPEG) {
+        read_jpeg_size(format->current, keyframe);
+    } else if (parser && parser->width > 0) {
+        format->current->width = parser->width;
+        format->current->height = parser->height;
+    }
+    return format->extractor ? extract_parameter_sets(format, keyframe) : 0;
+}
+
+bool stream_format_is_complete(const struct stream_format *format)
+{
+    if (has_parameter_sets(format->current))
+        return format->current->width > 0 && format->current->extradata_size > 0;
+    return format->current->codec_id != AV_CODEC_ID_MJPEG || format->current->width > 0;
+}
+
+bool video_size_check(int width, int height, struct error *error)
+{
+    if (FFMIN(width, height) >= VISION_MIN_SIDE && FFMAX(width, height) <= VISION_MAX_SIDE)
+        return true;
+    return error_set(error, ERROR_INVALID,
+                     "the picture is %dx%d; each side must be from %d to %d pixels", width, height,
+                     VISION_MIN_SIDE, VISION_MAX_SIDE);
+}
+
+bool stream_format_undecodable(const AVCodecParameters *format, struct error *error)
+{
+    return error_set(error, ERROR_INVALID,
+                     "video arrives but cannot be decoded as %s; turn off stream encryption in "
+                     "the camera, or choose another of its streams",
+                     avcodec_get_name(format->codec_id));
+}
+
+void stream_format_clear(struct stream_format *format)
+{
+    avcodec_parameters_free(&format->current);
+    av_bsf_free(&format->extractor);
+}
