@@ -111,9 +111,11 @@ bool still_read(const char *path, enum still_format format, struct still *out, s
     *out = (struct still){0};
     struct video_file file;
     AVFrame *picture = av_frame_alloc();
-    bool done = video_file_open(&file, path, error) && (picture || error_no_memory(error));
-    if (done && !decode_first(&file, picture))
-        done = error_set(error, ERROR_INVALID, "%s is not a picture, or is damaged", path);
+    if (!picture)
+        return error_no_memory(error);
+    bool done = video_file_open(&file, path, error) &&
+                (decode_first(&file, picture) ||
+                 error_set(error, ERROR_INVALID, "%s is not a picture, or is damaged", path));
     if (done && !fill(out, picture, format)) {
         still_free(out);
         done = error_set(error, ERROR_FAILED, "cannot convert the pixels of %s", path);
