@@ -12,7 +12,7 @@ static const float BETTER_PICTURE = 1.03f;
 /* The labels and the monotonic clock drift apart by more than this only when the clock is set. */
 static const double CLOCK_STEP_S = 1;
 
-struct entry {
+struct book_entry {
     struct event event;
     uint64_t key;
     uint32_t subject;
@@ -32,7 +32,7 @@ struct event_book {
     double previous_s; /* the last frame */
     uint64_t last_key;
     int count, capacity;
-    struct entry *entries;        /* oldest first */
+    struct book_entry *entries;   /* oldest first */
     struct event_change *changes; /* two for each entry, which may start and end in one frame */
 };
 
@@ -63,10 +63,10 @@ static const char *rule_of(const struct sighting *sighting)
     return sighting->rule ? sighting->rule : "";
 }
 
-static struct entry *find_open(struct event_book *book, const struct sighting *sighting)
+static struct book_entry *find_open(struct event_book *book, const struct sighting *sighting)
 {
     for (int i = 0; i < book->count; i++) {
-        struct entry *entry = &book->entries[i];
+        struct book_entry *entry = &book->entries[i];
         if (!entry->closing && entry->event.type == sighting->type &&
             entry->subject == sighting->subject &&
             strcmp(entry->event.rule, rule_of(sighting)) == 0)
@@ -89,7 +89,7 @@ static bool has_room(const struct event_book *book)
 static bool grow(struct event_book *book)
 {
     size_t capacity = 2 * (size_t)book->capacity + 2;
-    struct entry *entries = reallocarray(book->entries, capacity, sizeof *entries);
+    struct book_entry *entries = reallocarray(book->entries, capacity, sizeof *entries);
     if (!entries)
         return false;
     book->entries = entries;
@@ -101,12 +101,13 @@ static bool grow(struct event_book *book)
     return true;
 }
 
-static struct entry *start(struct event_book *book, const struct sighting *sighting, float since_s)
+static struct book_entry *start(struct event_book *book, const struct sighting *sighting,
+                                float since_s)
 {
     if (!has_room(book) || (book->count == book->capacity && !grow(book)))
         return NULL;
-    struct entry *entry = &book->entries[book->count++];
-    *entry = (struct entry){
+    struct book_entry *entry = &book->entries[book->count++];
+    *entry = (struct book_entry){
         .event = {.type = sighting->type,
                   .start_time = book->now.label - since_s,
                   .end_time = book->now.label,
@@ -130,7 +131,7 @@ static bool lacks_object(const struct event *event, uint32_t object)
     return object != 0;
 }
 
-static void extend(struct entry *entry, const struct sighting *sighting, struct scene_time now)
+static void extend(struct book_entry *entry, const struct sighting *sighting, struct scene_time now)
 {
     entry->frame_box = entry->sighted ? box_union(entry->frame_box, sighting->box) : sighting->box;
     entry->frame_prominence = (entry->sighted ? entry->frame_prominence : 0) + sighting->prominence;
@@ -144,18 +145,18 @@ static void extend(struct entry *entry, const struct sighting *sighting, struct 
 }
 
 /* The present by the clock that dated the event's start. */
-static double unstepped_label(const struct entry *entry, struct scene_time now)
+static double unstepped_label(const struct book_entry *entry, struct scene_time now)
 {
     return now.monotonic_s + entry->label_offset_s;
 }
 
-static bool clock_has_stepped(const struct entry *entry, struct scene_time now)
+static bool clock_has_stepped(const struct book_entry *entry, struct scene_time now)
 {
     return fabs(now.label - unstepped_label(entry, now)) > CLOCK_STEP_S;
 }
 
 /* No pair of dates fits an event across a step of the clock, and its paths are found by date. */
-static bool can_extend(const struct entry *entry, const struct sighting *sighting,
+static bool can_extend(const struct book_entry *entry, const struct sighting *sighting,
                        struct scene_time now)
 {
     bool too_long =
@@ -166,8 +167,8 @@ static bool can_extend(const struct entry *entry, const struct sighting *sightin
 }
 
 /* Ends an event, and starts the one that continues it. */
-static struct entry *hand_over(struct event_book *book, struct entry *entry,
-                               const struct sighting *sighting)
+static struct book_entry *hand_over(struct event_book *book, struct book_entry *entry,
+                                    const struct sighting *sighting)
 {
     struct scene_time now = book->now;
     /* After a pause it ends where it last held, or it would run over by up to its hold. */
@@ -182,7 +183,7 @@ static struct entry *hand_over(struct event_book *book, struct entry *entry,
 
 void event_book_hold(struct event_book *book, const struct sighting *sighting)
 {
-    struct entry *entry = find_open(book, sighting);
+    struct book_entry *entry = find_open(book, sighting);
     if (!entry)
         entry = start(book, sighting, sighting->since_s);
     else if (!can_extend(entry, sighting, book->now))
@@ -193,7 +194,7 @@ void event_book_hold(struct event_book *book, const struct sighting *sighting)
 
 void event_book_instant(struct event_book *book, const struct sighting *sighting)
 {
-    struct entry *entry = start(book, sighting, sighting->since_s);
+    struct book_entry *entry = start(book, sighting, sighting->since_s);
     if (!entry)
         return;
     extend(entry, sighting, book->now);
@@ -214,7 +215,7 @@ void event_book_close_all(struct event_book *book)
         book->entries[i].closing = true;
 }
 
-static bool take_best_picture(struct entry *entry)
+static bool take_best_picture(struct book_entry *entry)
 {
     if (entry->announced && entry->frame_prominence <= entry->best_prominence * BETTER_PICTURE)
         return false;
@@ -227,7 +228,7 @@ int event_book_end_frame(struct event_book *book, const struct event_change **ch
 {
     int count = 0, kept = 0;
     for (int i = 0; i < book->count; i++) {
-        struct entry *entry = &book->entries[i];
+        struct book_entry *entry = &book->entries[i];
         bool ends = entry->closing || book->now.monotonic_s - entry->sighted_s > entry->hold_s;
         if (!entry->announced || (entry->sighted && !ends)) {
             bool best = take_best_picture(entry);

@@ -1,9 +1,9 @@
 /* One camera's handle: follows its open events, and decides what is written when. */
 #include "base/clock.h"
 #include "daemon/ingest/sleep/policy.h"
-#include "daemon/store/event_table.h"
-#include "daemon/store/recorder.h"
-#include "daemon/store/trail_book.h"
+#include "daemon/store/db/event_table.h"
+#include "daemon/store/history/trail_book.h"
+#include "daemon/store/video/recorder.h"
 
 #include <math.h>
 #include <stdio.h>

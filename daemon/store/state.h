@@ -5,10 +5,10 @@
  * so it never steps. */
 #pragma once
 
-#include "daemon/store/queue.h"
-#include "daemon/store/segment_scan.h"
-#include "daemon/store/sql.h"
+#include "daemon/store/db/queue.h"
+#include "daemon/store/db/sql.h"
 #include "daemon/store/store.h"
+#include "daemon/store/video/recording_scan.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -25,7 +25,7 @@ enum store_problem {
     PROBLEM_COUNT,
 };
 
-struct reader;
+struct read_connection;
 
 struct store {
     char directory[CONFIG_PATH_SIZE];
@@ -39,9 +39,9 @@ struct store {
     struct sql sql;
     double clock_offset_s;
     bool pages_checked;
-    int64_t floor_bytes;    /* see policy_floor() */
-    int64_t noted_sequence; /* see numbering_note() */
-    int64_t probed_segment; /* the missing one that was last looked for */
+    int64_t floor_bytes;      /* see policy_floor() */
+    int64_t noted_sequence;   /* see numbering_note() */
+    int64_t probed_recording; /* the missing one that was last looked for */
 
     atomic_int users;         /* the owner and each thread; the last to leave frees the store */
     atomic_bool space_is_low; /* video and snapshots are not written */
@@ -65,7 +65,7 @@ struct store {
     int64_t log_end;
     int writer_count, recorder_count, activity_count;
     struct activity *activity;
-    struct reader *idle_readers;
+    struct read_connection *idle_readers;
     char problems[PROBLEM_COUNT][256];
 };
 

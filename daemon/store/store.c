@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "daemon/log.h"
-#include "daemon/store/database.h"
-#include "daemon/store/reader.h"
+#include "daemon/store/db/database.h"
+#include "daemon/store/db/reader.h"
 
 #include <libavutil/mem.h>
 
@@ -48,7 +48,7 @@ static void release(struct store *store)
 {
     if (--store->users)
         return;
-    for (struct job *jobs; (jobs = queue_take(&store->queue, 0));)
+    for (struct write_job *jobs; (jobs = queue_take(&store->queue, 0));)
         queue_release(&store->queue, jobs, false);
     reader_close_idle(store);
     sql_close(&store->sql);

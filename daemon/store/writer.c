@@ -2,25 +2,25 @@
  * one wait for the disk. */
 #include "base/clock.h"
 #include "daemon/log.h"
-#include "daemon/store/database.h"
-#include "daemon/store/reader.h"
-#include "daemon/store/retention.h"
+#include "daemon/store/db/database.h"
+#include "daemon/store/db/reader.h"
+#include "daemon/store/retention/retention.h"
 
 static const double ROUND_S = 1;
 
-static bool write_jobs(struct store *store, const struct job *jobs)
+static bool write_jobs(struct store *store, const struct write_job *jobs)
 {
     sql_run(&store->sql, "BEGIN", "");
-    for (const struct job *job = jobs; job; job = job->next)
+    for (const struct write_job *job = jobs; job; job = job->next)
         job->apply(store, job->payload, job->size);
     return database_commit(store);
 }
 
 /* Without its snapshots, a batch may fit into the room that is left. */
-static void drop_bulky_jobs(struct store *store, struct job **link)
+static void drop_bulky_jobs(struct store *store, struct write_job **link)
 {
     while (*link) {
-        struct job *job = *link;
+        struct write_job *job = *link;
         if (job->class == JOB_BULKY) {
             *link = job->next;
             job->next = NULL;
@@ -76,7 +76,7 @@ void *writer_run(void *context)
 {
     struct store *store = context;
     pthread_setname_np(pthread_self(), "store");
-    struct job *jobs = NULL;
+    struct write_job *jobs = NULL;
     double next_round_s = 0;
     for (;;) {
         bool closing = queue_wait_closed(&store->queue, 0);

@@ -1,7 +1,7 @@
 /* Each picture's brightness is its number, so a decoded clip says which pictures it holds.
  * Packets are dated around the present and handed in at once; nothing waits for real time. */
 #include "base/clock.h"
-#include "daemon/store/segment_scan.h"
+#include "daemon/store/video/recording_scan.h"
 #include "tests/support/store_rig.h"
 
 #include <libavcodec/avcodec.h>
@@ -322,9 +322,9 @@ static bool scan_copy(struct copies *copies, int number)
 {
     int file = open_copy(copies, number);
     long long before = bytes_read_by_this_thread();
-    struct segment_scan scan;
-    assert_true(segment_scan(&copies->cache, file, &scan) && scan.sample_count > 0);
-    segment_scan_clear(&scan);
+    struct recording_scan scan;
+    assert_true(recording_scan(&copies->cache, file, &scan) && scan.sample_count > 0);
+    recording_scan_clear(&scan);
     close(file);
     return bytes_read_by_this_thread() - before > 1000;
 }

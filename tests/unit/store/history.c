@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "daemon/store/trail.h"
+#include "daemon/store/history/trail.h"
 #include "tests/support/store_rig.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 /* Retention on a real database and real, sparse files, with a made-up disk. The test stands in for
  * the writer thread and moves the store's clock, so weeks pass in an instant. */
-#include "daemon/store/retention.h"
+#include "daemon/store/retention/retention.h"
 
-#include "daemon/store/database.h"
-#include "daemon/store/segment_table.h"
+#include "daemon/store/db/database.h"
+#include "daemon/store/db/recording_table.h"
 #include "tests/support/scratch.h"
 #include "tests/support/unit.h"
 #include "tests/support/wrap.h"
@@ -172,9 +172,9 @@ static struct piece *add(int camera, bool is_video, int64_t bytes)
         sql_run(sql, "REPLACE INTO snapshots VALUES(?, zeroblob(?))", "ll", piece->event, bytes);
         return piece;
     }
-    char file[SEGMENT_NAME_SIZE], path[PATH_MAX];
+    char file[RECORDING_NAME_SIZE], path[PATH_MAX];
     snprintf(file, sizeof file, "20200101T000000.%03dZ.mp4", world.count);
-    segment_path(&world.store, name, file, path);
+    recording_path(&world.store, name, file, path);
     assert_true(snprintf(piece->path, sizeof piece->path, "%s", path) < (int)sizeof piece->path);
     assert_int_equal(mknod(path, S_IFREG | 0600, 0) || truncate(path, bytes), 0);
     sql_run(sql, "INSERT INTO segments VALUES(?1, ?2, ?3 - 1, ?3, ?4, 0)", "ssdl", name, file,

@@ -1,0 +1,187 @@
+#include "daemon/store/db/event_table.h"
+
+#include "daemon/store/db/recording_table.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* How long after an event's end its token still finds it. */
+static const double TOKEN_LIFE_S = 60;
+
+static int64_t find_id(struct sql *sql, struct event_token token)
+{
+    return sql_run(sql, "SELECT id FROM tokens WHERE serial = ? AND key = ?", "ll",
+                   (int64_t)token.camera_serial, (int64_t)token.key);
+}
+
+static void note_span(struct sql *sql, int64_t id, double time)
+{
+    sql_run(sql,
+            "INSERT INTO spans VALUES(CAST(?2 / 3600 AS INTEGER), ?1, ?1) ON CONFLICT DO UPDATE"
+            " SET first_id = min(first_id, ?1), last_id = max(last_id, ?1)",
+            "ld", id, time);
+}
+
+static bool has_snapshot(struct sql *sql, int64_t id)
+{
+    return sql_run(sql, "SELECT 1 FROM snapshots WHERE event = ?", "l", id);
+}
+
+static void write_box(struct sql *sql, int64_t id, struct box box)
+{
+    sql_run(sql, "UPDATE events SET (x, y, width, height) = (?, ?, ?, ?) WHERE id = ?", "ddddl",
+            box.x, box.y, box.width, box.height, id);
+}
+
+static void write_event(struct store *store, const void *payload, size_t size)
+{
+    (void)size;
+    struct sql *sql = &store->sql;
+    const struct event_record *record = payload;
+    const struct event *event = &record->event;
+    double now_s = store_clock_s(store);
+    int64_t id = find_id(sql, record->token);
+    sql_run(sql,
+            "INSERT INTO events(id, camera, type, rule, start_time, end_time, open, objects,"
+            " direction, kind, shift_x, shift_y, cells, video_start, video_end, written, cause,"
+            " ended_by) VALUES(nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET (start_time, end_time, open, objects, direction, kind,"
+            " shift_x, shift_y, cells, video_end, written, ended_by) ="
+            " (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?15, ?16, ?18)",
+            "lsssddibssddldddss", id, event->camera, event_type_names[event->type],
+            event->rule[0] ? event->rule : NULL, event->start_time, event->end_time, event->open,
+            event->objects, (size_t)event->object_count * sizeof *event->objects,
+            crossing_names[event->detail.direction], tamper_kind_names[event->detail.kind],
+            event->detail.shift.x, event->detail.shift.y, (int64_t)record->cells,
+            record->video_start_s + store->clock_offset_s,
+            record->video_end_s + store->clock_offset_s, now_s,
+            event->cause[0] ? event->cause : NULL, outage_ending_names[event->detail.ended_by]);
+    if (!id) {
+        id = sqlite3_last_insert_rowid(sql->database);
+        sql_run(sql, "INSERT INTO tokens VALUES(?, ?, ?, NULL)", "lll",
+                (int64_t)record->token.camera_serial, (int64_t)record->token.key, id);
+        sql_run(sql, "INSERT INTO log VALUES(NULL, ?, 0)", "l", id);
+    }
+    if (!has_snapshot(sql, id))
+        write_box(sql, id, event->box);
+    note_span(sql, id, event->start_time);
+    note_span(sql, id, event->end_time);
+    if (!event->open) {
+        sql_run(sql, "INSERT INTO log VALUES(NULL, ?, 1)", "l", id);
+        sql_run(sql, "UPDATE tokens SET ended = ? WHERE serial = ? AND key = ?", "dll", now_s,
+                (int64_t)record->token.camera_serial, (int64_t)record->token.key);
+        sql_run(sql, "DELETE FROM tokens WHERE ended < ?", "d", now_s - TOKEN_LIFE_S);
+    }
+}
+
+bool event_table_submit(struct store *store, const struct event_record *record,
+                        enum job_class class)
+{
+    size_t size = offsetof(struct event_record, event.objects) +
+                  (size_t)record->event.object_count * sizeof *record->event.objects;
+    return queue_submit(&store->queue, class, write_event, record, size, NULL, 0);
+}
+
+struct snapshot_head {
+    struct event_token token;
+    bool has_box;
+    struct box box;
+};
+
+static void write_snapshot(struct store *store, const void *payload, size_t size)
+{
+    const struct snapshot_head *head = payload;
+    int64_t id = find_id(&store->sql, head->token);
+    sql_run(&store->sql, "REPLACE INTO snapshots SELECT id, ? FROM events WHERE id = ?", "bl",
+            head + 1, size - sizeof *head, id);
+    if (head->has_box)
+        write_box(&store->sql, id, head->box);
+}
+
+void event_table_submit_snapshot(struct store *store, struct event_token token,
+                                 const struct box *box, const uint8_t *jpeg, size_t size)
+{
+    struct snapshot_head head = {token, box != NULL, box ? *box : (struct box){0}};
+    if (store->space_is_low)
+        queue_count_drop(&store->queue);
+    else
+        queue_submit(&store->queue, JOB_BULKY, write_snapshot, &head, sizeof head, jpeg, size);
+}
+
+int event_table_recover(struct store *store)
+{
+    struct sql *sql = &store->sql;
+    sql_script(sql, "CREATE TEMP TABLE tokens(serial, key, id, ended, PRIMARY KEY(serial, key))"
+                    " WITHOUT ROWID;"
+                    "CREATE INDEX temp.tokens_by_age ON tokens(ended);"
+                    /* No frame renews an offline event, but it held while the daemon lived. */
+                    "UPDATE events INDEXED BY events_open"
+                    " SET ended_by = 'crash',"
+                    " end_time = end_time + max(0, (SELECT clock FROM state) - written)"
+                    " WHERE open AND type = 'offline';");
+    int count = 0;
+    sqlite3_stmt *row = sql_query(sql, "SELECT id, end_time FROM events WHERE open", "");
+    for (; sql_row(sql, row); count++) {
+        int64_t id = sqlite3_column_int64(row, 0);
+        note_span(sql, id, sqlite3_column_double(row, 1));
+        sql_run(sql, "INSERT INTO log VALUES(NULL, ?, 1)", "l", id);
+    }
+    sql_script(sql, "UPDATE events SET open = 0 WHERE open");
+    return count;
+}
+
+int name_index(sqlite3_stmt *row, int column, const char *const *names, int count)
+{
+    const char *text = sql_text(row, column);
+    for (int i = 0; i < count; i++) {
+        if (names[i] && strcmp(names[i], text) == 0)
+            return i;
+    }
+    return 0;
+}
+
+static float column_float(sqlite3_stmt *row, int column)
+{
+    return (float)sqlite3_column_double(row, column);
+}
+
+void event_from_row(sqlite3_stmt *row, struct event *out)
+{
+    *out = (struct event){
+        .id = sqlite3_column_int64(row, 0),
+        .type = name_index(row, 2, event_type_names, EVENT_TYPE_COUNT),
+        .start_time = sqlite3_column_double(row, 4),
+        .end_time = sqlite3_column_double(row, 5),
+        .open = sqlite3_column_int(row, 6),
+        .box = {column_float(row, 8), column_float(row, 9), column_float(row, 10),
+                column_float(row, 11)},
+        .detail = {.direction = name_index(row, 12, crossing_names, CROSSING_COUNT),
+                   .kind = name_index(row, 13, tamper_kind_names, TAMPER_KIND_COUNT),
+                   .shift = {column_float(row, 14), column_float(row, 15)},
+                   .ended_by = name_index(row, 17, outage_ending_names, OUTAGE_ENDING_COUNT)},
+    };
+    snprintf(out->camera, sizeof out->camera, "%s", sql_text(row, 1));
+    snprintf(out->rule, sizeof out->rule, "%s", sql_text(row, 3));
+    snprintf(out->cause, sizeof out->cause, "%s", sql_text(row, 16));
+    out->object_count =
+        (int)(sql_bytes(row, 7, out->objects, sizeof out->objects) / sizeof *out->objects);
+}
+
+void event_find_evidence(struct sql *sql, struct event *event)
+{
+    event->has_snapshot = has_snapshot(sql, event->id);
+    sqlite3_stmt *recordings = recording_table_query(sql, event->id);
+    struct clip_recording recording;
+    event->has_clip = recording_table_next(sql, recordings, &recording);
+}
+
+bool event_read(struct sql *sql, int64_t id, struct event *out, struct error *error)
+{
+    sqlite3_stmt *row =
+        sql_query(sql, "SELECT " EVENT_COLUMNS " FROM events e WHERE id = ?", "l", id);
+    if (!sql_row(sql, row))
+        return error_set(error, ERROR_NOT_FOUND, "there is no event %" PRId64, id);
+    event_from_row(row, out);
+    return true;
+}

@@ -1,0 +1,207 @@
+/* The store as a history_service. Each call borrows a reader; one that fails hands back nothing. */
+#include "base/clock.h"
+#include "daemon/store/db/event_table.h"
+#include "daemon/store/db/reader.h"
+#include "daemon/store/history/heat.h"
+#include "daemon/store/history/search.h"
+#include "daemon/store/history/trail.h"
+#include "daemon/store/video/clip.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const double SNAPSHOT_WAIT_S = 0.5, FRESH_S = 3;
+
+static void status(void *store, struct storage_status *out)
+{
+    store_status(store, out);
+}
+
+static bool list_events(void *store, const struct event_query *query, struct event *out, int *count,
+                        struct error *error)
+{
+    struct sql *sql = reader_acquire(store, error);
+    if (!sql)
+        return false;
+    *count = search_events(sql, query, out);
+    return reader_release(store, sql, error);
+}
+
+static bool one_event(void *store, int64_t id, struct event *out, struct error *error)
+{
+    struct sql *sql = reader_acquire(store, error);
+    if (!sql)
+        return false;
+    bool found = event_read(sql, id, out, error);
+    if (found)
+        event_find_evidence(sql, out);
+    return reader_release(store, sql, error) && found;
+}
+
+static bool paths(void *store, int64_t id, struct object_path **out, int *count,
+                  struct error *error)
+{
+    *out = NULL;
+    *count = 0;
+    struct sql *sql = reader_acquire(store, error);
+    if (!sql)
+        return false;
+    struct event event;
+    bool found =
+        event_read(sql, id, &event, error) && trail_event_paths(sql, &event, out, count, error);
+    if (reader_release(store, sql, error) && found)
+        return true;
+    while (*count)
+        free((*out)[--*count].points);
+    free(*out);
+    *out = NULL;
+    return false;
+}
+
+static bool read_snapshot(struct sql *sql, int64_t id, uint8_t **bytes, size_t *size,
+                          struct error *error)
+{
+    sqlite3_stmt *row = sql_query(sql, "SELECT jpeg FROM snapshots WHERE event = ?", "l", id);
+    if (!sql_row(sql, row))
+        return error_set(
+            error, ERROR_NOT_FOUND,
+            "event %" PRId64 " has no snapshot: none was taken, or it was evicted for room", id);
+    size_t capacity = (size_t)sqlite3_column_bytes(row, 0);
+    if (!(*bytes = malloc(capacity + 1)))
+        return error_no_memory(error);
+    *size = sql_bytes(row, 0, *bytes, capacity);
+    return true;
+}
+
+/* A start is announced while its picture is still being encoded, and whoever hears it asks at once.
+ * So the snapshot of an event that holds just now is waited for. */
+static bool snapshot(void *store, int64_t id, uint8_t **bytes, size_t *size, struct error *error)
+{
+    for (double deadline_s = clock_monotonic_s() + SNAPSHOT_WAIT_S;; usleep(10000)) {
+        struct sql *sql = reader_acquire(store, error);
+        if (!sql)
+            return false;
+        struct event event;
+        bool known = event_read(sql, id, &event, error);
+        bool found = known && read_snapshot(sql, id, bytes, size, error);
+        if (!reader_release(store, sql, error) || !known)
+            return false;
+        bool expected = event.type != EVENT_OFFLINE && clock_wall_s() - event.end_time < FRESH_S;
+        if (found || !expected || clock_monotonic_s() > deadline_s)
+            return found;
+    }
+}
+
+static bool open_clip(void *store, int64_t id, int max_frames, struct clip *out,
+                      struct error *error)
+{
+    struct event event;
+    return one_event(store, id, &event, error) && clip_open(store, id, max_frames, out, error);
+}
+
+static void close_clip(void *store, struct clip *clip)
+{
+    (void)store;
+    clip_close(clip);
+}
+
+static bool counts(void *store, const struct count_query *query, struct count_row **out, int *count,
+                   struct error *error)
+{
+    *out = NULL;
+    *count = 0;
+    struct sql *sql = reader_acquire(store, error);
+    if (!sql)
+        return false;
+    bool done = search_counts(sql, query, out, count, error);
+    if (reader_release(store, sql, error) && done)
+        return true;
+    free(*out);
+    *out = NULL;
+    return false;
+}
+
+static bool heat(void *store, const char *camera, double since, double until, struct heat_grid *out,
+                 struct error *error)
+{
+    struct sql *sql = reader_acquire(store, error);
+    if (!sql)
+        return false;
+    bool done = heat_read(sql, camera, since, until, out, error);
+    if (reader_release(store, sql, error) && done)
+        return true;
+    free(out->cells);
+    out->cells = NULL;
+    return false;
+}
+
+/* Returns the log's end once it is past `after`, or at the deadline. */
+static int64_t await_log(struct store *store, int64_t after, double deadline_s)
+{
+    pthread_mutex_lock(&store->mutex);
+    while (store->log_end <= after &&
+           clock_wait_until(&store->changed, &store->mutex, deadline_s)) {
+    }
+    int64_t end = store->log_end;
+    pthread_mutex_unlock(&store->mutex);
+    return end;
+}
+
+static int64_t log_end(void *store)
+{
+    return await_log(store, -1, 0);
+}
+
+static int select_log(struct sql *sql, int64_t after, struct log_entry *out, int capacity)
+{
+    sqlite3_stmt *row = sql_query(sql,
+                                  "SELECT " EVENT_COLUMNS ", sequence, ended"
+                                  " FROM log CROSS JOIN events e ON e.id = log.event"
+                                  " WHERE sequence > ? ORDER BY sequence",
+                                  "l", after);
+    int count = 0;
+    for (; count < capacity && sql_row(sql, row); count++) {
+        struct log_entry *entry = &out[count];
+        entry->sequence = sqlite3_column_int64(row, EVENT_COLUMN_COUNT);
+        entry->ended = sqlite3_column_int(row, EVENT_COLUMN_COUNT + 1);
+        event_from_row(row, &entry->event);
+        event_find_evidence(sql, &entry->event);
+        /* A start reads as one however late it is fetched. */
+        entry->event.open = !entry->ended;
+    }
+    return count;
+}
+
+static bool read_log(void *store, int64_t after, double wait_s, struct log_entry *out, int capacity,
+                     int *count, struct error *error)
+{
+    double deadline_s = clock_monotonic_s() + wait_s;
+    *count = 0;
+    /* It goes round again only when the entries up to the end have aged out. */
+    for (int64_t end; !*count && (end = await_log(store, after, deadline_s)) > after; after = end) {
+        struct sql *sql = reader_acquire(store, error);
+        if (!sql)
+            return false;
+        *count = select_log(sql, after, out, capacity);
+        if (!reader_release(store, sql, error))
+            return false;
+    }
+    return true;
+}
+
+struct history_service store_history(struct store *store)
+{
+    return (struct history_service){.context = store,
+                                    .status = status,
+                                    .list_events = list_events,
+                                    .event = one_event,
+                                    .paths = paths,
+                                    .snapshot = snapshot,
+                                    .open_clip = open_clip,
+                                    .close_clip = close_clip,
+                                    .counts = counts,
+                                    .heat = heat,
+                                    .log_end = log_end,
+                                    .read_log = read_log};
+}

@@ -1,0 +1,87 @@
+#include "daemon/store/history/region.h"
+
+#include <libavutil/common.h>
+
+#include <stdio.h>
+#include <string.h>
+
+/* Reading this much more than an event needs usually covers the other events of its walk. */
+static const double READ_AHEAD_S = 15;
+
+/* Another event's box is that of its best picture, which spans the room between its objects. */
+static bool box_is_one_thing(enum event_type type)
+{
+    return type == EVENT_OBJECT_LEFT || type == EVENT_OBJECT_REMOVED;
+}
+
+static bool piece_touches(const struct trail_piece *piece, int first, struct box box)
+{
+    struct trail_sample bounds = {.left = UINT16_MAX, .top = UINT16_MAX};
+    for (int i = first; i < piece->count; i++) {
+        bounds.left = FFMIN(bounds.left, piece->samples[i].left);
+        bounds.top = FFMIN(bounds.top, piece->samples[i].top);
+        bounds.right = FFMAX(bounds.right, piece->samples[i].right);
+        bounds.bottom = FFMAX(bounds.bottom, piece->samples[i].bottom);
+    }
+    struct trail_sample edges = trail_sample(box, 0);
+    if (bounds.left > edges.right || bounds.top > edges.bottom || bounds.right < edges.left ||
+        bounds.bottom < edges.top)
+        return false;
+    for (int i = first; i < piece->count; i++) {
+        struct box before = trail_box(piece->samples[FFMAX(i - 1, first)]);
+        if (trail_sweeps(before, trail_box(piece->samples[i]), box))
+            return true;
+    }
+    return false;
+}
+
+static bool any_piece_touches(const struct region *region, struct sql *sql, double since,
+                              double until)
+{
+    struct trail_piece piece;
+    sqlite3_stmt *query = trail_query(sql, region->camera, since, until);
+    while (trail_next(sql, query, &piece)) {
+        if (piece_touches(&piece, 0, region->box))
+            return true;
+    }
+    return false;
+}
+
+bool region_may_match(struct region *region, struct sql *sql, const char *camera,
+                      enum event_type type, struct trail_period period)
+{
+    if (box_is_one_thing(type))
+        return true;
+    struct trail_period *clear = &region->clear;
+    double since = period.since - READ_AHEAD_S, until = period.until + READ_AHEAD_S;
+    if (strcmp(region->camera, camera) != 0 || until < clear->since || since > clear->until) {
+        snprintf(region->camera, sizeof region->camera, "%s", camera);
+        *clear = (struct trail_period){since, since};
+    }
+    if (period.since < clear->since) {
+        if (any_piece_touches(region, sql, since, clear->since))
+            return true;
+        clear->since = since;
+    }
+    if (period.until > clear->until) {
+        if (any_piece_touches(region, sql, clear->until, until))
+            return true;
+        clear->until = until;
+    }
+    return false;
+}
+
+bool region_matches(const struct region *region, struct sql *sql, const struct event *event)
+{
+    if (box_is_one_thing(event->type) && trail_sweeps(event->box, event->box, region->box))
+        return true;
+    struct trail_piece piece;
+    struct trail_period period = trail_period(event->start_time, event->end_time);
+    sqlite3_stmt *query = trail_query(sql, event->camera, period.since, period.until);
+    while (event->object_count && trail_next(sql, query, &piece)) {
+        int first = trail_cut_to_event(&piece, event);
+        if (trail_belongs(event, piece.object) && piece_touches(&piece, first, region->box))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,135 @@
+#include "daemon/store/history/search.h"
+
+#include "daemon/store/db/event_table.h"
+#include "daemon/store/history/region.h"
+
+#include <libavutil/avstring.h>
+#include <libavutil/common.h>
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct id_range {
+    int64_t first, last;
+};
+
+/* Every event that overlaps the period has its id in this range, however the clock has stepped. */
+static struct id_range ids_of_period(struct sql *sql, double since, double until)
+{
+    struct id_range range = {0, INT64_MAX};
+    if (isfinite(since))
+        range.first =
+            sql_run(sql,
+                    "SELECT ifnull(min(id), ?2) FROM (SELECT min(first_id) AS id FROM spans"
+                    " WHERE hour > ?1 UNION ALL SELECT min(id) FROM events"
+                    " INDEXED BY events_open WHERE open)",
+                    "dl", since / 3600 - 1, INT64_MAX);
+    if (isfinite(until))
+        range.last =
+            sql_run(sql, "SELECT max(last_id) FROM spans WHERE hour <= ?", "d", until / 3600);
+    return range;
+}
+
+/* Only constants go into the text. The index is named because the planner has no statistics. */
+static void build_list_query(const struct event_query *query, char *text, size_t size)
+{
+    const char *index = query->camera                           ? "INDEXED BY events_by_camera"
+                        : __builtin_popcount(query->types) == 1 ? "INDEXED BY events_by_type"
+                                                                : "NOT INDEXED";
+    snprintf(text, size,
+             "SELECT id, camera, type, start_time, end_time FROM events %s"
+             " WHERE id BETWEEN ?1 AND ?2%s AND (end_time >= ?3 OR open) AND start_time <= ?4%s%s",
+             index, query->has_region ? " AND cells & ?7" : "",
+             query->camera ? " AND camera = ?5" : "", query->rule ? " AND rule = ?6" : "");
+    const char *separator = " AND type IN (";
+    for (int type = 0; type < EVENT_TYPE_COUNT; type++) {
+        if (query->types >> type & 1) {
+            av_strlcatf(text, size, "%s'%s'", separator, event_type_names[type]);
+            separator = ", ";
+        }
+    }
+    av_strlcatf(text, size, "%s ORDER BY id %s", query->types ? ")" : "",
+                query->oldest_first ? "ASC" : "DESC");
+}
+
+static bool row_may_match(struct region *region, struct sql *sql, sqlite3_stmt *row)
+{
+    return region_may_match(
+        region, sql, sql_text(row, 1), name_index(row, 2, event_type_names, EVENT_TYPE_COUNT),
+        trail_period(sqlite3_column_double(row, 3), sqlite3_column_double(row, 4)));
+}
+
+int search_events(struct sql *sql, const struct event_query *query, struct event *out)
+{
+    struct id_range ids = ids_of_period(sql, query->since, query->until);
+    if (query->after_id == INT64_MAX)
+        return 0;
+    ids.first = FFMAX(ids.first, query->after_id + 1);
+    if (query->before_id)
+        ids.last = FFMIN(ids.last, query->before_id - 1);
+
+    char text[1024];
+    build_list_query(query, text, sizeof text);
+    sqlite3_stmt *row =
+        sql_query(sql, text, "llddssl", ids.first, ids.last, query->since, query->until,
+                  query->camera, query->rule, (int64_t)trail_cells(query->region));
+    struct region region = {.box = query->region};
+    int count = 0;
+    while (count < query->limit && sql_row(sql, row)) {
+        if ((!query->has_region || row_may_match(&region, sql, row)) &&
+            event_read(sql, sqlite3_column_int64(row, 0), &out[count], NULL) &&
+            (!query->has_region || region_matches(&region, sql, &out[count])))
+            event_find_evidence(sql, &out[count++]);
+    }
+    return count;
+}
+
+/* Looks only among the last rows, which share a bucket: ids follow time, nearly always. */
+static struct count_row *find_row(struct count_row *rows, int count, int bucket, const char *rule,
+                                  enum crossing direction)
+{
+    for (int i = count - 1; i >= 0 && rows[i].bucket == bucket; i--) {
+        if (rows[i].direction == direction && strcmp(rows[i].rule, rule) == 0)
+            return &rows[i];
+    }
+    return NULL;
+}
+
+/* GROUP BY would sort the rows first, which takes longer than reading them. */
+bool search_counts(struct sql *sql, const struct count_query *query, struct count_row **out,
+                   int *count, struct error *error)
+{
+    struct id_range ids = ids_of_period(sql, query->since, query->until);
+    sqlite3_stmt *row =
+        sql_query(sql,
+                  "SELECT rule, direction, start_time FROM events INDEXED BY events_by_camera"
+                  " WHERE camera = ? AND id BETWEEN ? AND ? AND rule IS NOT NULL"
+                  " AND (+type = 'line' OR +type = 'motion')",
+                  "sll", query->camera, ids.first, ids.last);
+    double until = fmin(query->until, query->since + query->bucket_count * query->step_s);
+    for (int capacity = 0; sql_row(sql, row);) {
+        double time = sqlite3_column_double(row, 2);
+        if (time < query->since || time >= until)
+            continue;
+        int bucket = FFMIN((int)((time - query->since) / query->step_s), query->bucket_count - 1);
+        const char *rule = sql_text(row, 0);
+        enum crossing direction = name_index(row, 1, crossing_names, CROSSING_COUNT);
+        if (*count == capacity) {
+            capacity = 2 * capacity + 64;
+            struct count_row *rows = reallocarray(*out, (size_t)capacity, sizeof *rows);
+            if (!rows)
+                return error_no_memory(error);
+            *out = rows;
+        }
+        struct count_row *sum = find_row(*out, *count, bucket, rule, direction);
+        if (!sum) {
+            sum = &(*out)[(*count)++];
+            *sum = (struct count_row){.direction = direction, .bucket = bucket};
+            av_strlcpy(sum->rule, rule, sizeof sum->rule);
+        }
+        sum->count++;
+    }
+    return true;
+}

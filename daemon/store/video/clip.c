@@ -1,0 +1,191 @@
+#include "daemon/store/video/clip.h"
+
+#include "daemon/store/db/reader.h"
+#include "daemon/store/db/recording_table.h"
+#include "daemon/store/video/clip_index.h"
+#include "daemon/store/video/recording.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+enum {
+    MAX_RECORDINGS = 512,
+    TICKS_PER_S = 90000,
+    /* A clip starts at the keyframe before its time. Past this, the way there is not shown. */
+    SHOWN_LEAD_TICKS = 4 * TICKS_PER_S,
+    /* Where video is missing, the clip goes on after this long. */
+    LONGEST_GAP_TICKS = 2 * TICKS_PER_S,
+};
+
+struct source_file {
+    int file;
+    int64_t start; /* ticks after the clip's own start */
+};
+
+struct cut {
+    int64_t length; /* wanted, in ticks */
+    int max_frames;
+    int file_count;
+    struct source_file files[MAX_RECORDINGS];
+    AVCodecParameters *format;
+    int sample_count;
+    struct clip_sample *samples;
+    int64_t newest_pts, skipped; /* ticks; `skipped` is the missing video so far */
+    uint8_t *index;
+};
+
+/* The files are opened here and stay open, so eviction cannot cut a download short. */
+static bool open_files(struct store *store, int64_t event, struct cut *cut, struct error *error)
+{
+    struct sql *sql = reader_acquire(store, error);
+    if (!sql)
+        return false;
+    bool opened = true;
+    struct clip_recording recording;
+    sqlite3_stmt *query = recording_table_query(sql, event);
+    while (opened && cut->file_count < MAX_RECORDINGS &&
+           recording_table_next(sql, query, &recording)) {
+        char path[PATH_MAX];
+        recording_path(store, recording.camera, recording.name, path);
+        struct source_file *source = &cut->files[cut->file_count];
+        if ((source->file = open(path, O_RDONLY | O_CLOEXEC)) < 0) {
+            opened = errno == ENOENT || error_set(error, ERROR_UNAVAILABLE,
+                                                  "cannot read the video: %s", strerror(errno));
+            continue;
+        }
+        source->start = llround((recording.start_s - recording.clip_start_s) * TICKS_PER_S);
+        cut->length = llround((recording.clip_end_s - recording.clip_start_s) * TICKS_PER_S);
+        cut->file_count++;
+    }
+    return reader_release(store, sql, error) && opened;
+}
+
+/* Keeps the samples from the last keyframe at or before time 0. False when out of memory. */
+static bool add_sample(struct cut *cut, struct clip_sample sample)
+{
+    if (sample.key && sample.pts <= 0)
+        cut->sample_count = 0;
+    /* In an open group, pictures shown before the keyframe refer to the group before. */
+    if (cut->sample_count ? sample.pts < cut->samples[0].pts : !sample.key)
+        return true;
+    cut->newest_pts = cut->sample_count ? FFMAX(cut->newest_pts, sample.pts) : sample.pts;
+    return av_dynarray2_add((void **)&cut->samples, &cut->sample_count, sizeof sample,
+                            (const uint8_t *)&sample);
+}
+
+/* Returns 0 to go on with the next file, AVERROR_EOF when the clip is complete, or an error. */
+static int add_samples(struct cut *cut, const struct source_file *source,
+                       const struct recording_scan *scan)
+{
+    const AVCodecParameters *format = scan->format;
+    if (cut->sample_count && !video_same_format(cut->format, format)) {
+        /* A track has one format. The longer part of the clip is the better guess at the event. */
+        if (cut->newest_pts > cut->length / 2)
+            return AVERROR_EOF;
+        cut->sample_count = 0;
+    }
+    if (!cut->sample_count && avcodec_parameters_copy(cut->format, format) < 0)
+        return AVERROR(ENOMEM);
+    int64_t start = source->start - cut->skipped;
+    if (cut->sample_count) {
+        /* Files overlap by a little when a restart has shifted the clock. */
+        int64_t joined = av_clip64(start, cut->newest_pts + 1, cut->newest_pts + LONGEST_GAP_TICKS);
+        cut->skipped += start - joined;
+        start = joined;
+    }
+    for (int i = 0; i < scan->sample_count; i++) {
+        struct clip_sample sample = scan->samples[i];
+        sample.pts += start;
+        sample.file = source->file;
+        /* Cutting only before a picture that is shown last leaves no hole among B-frames. */
+        if (cut->sample_count && cut->newest_pts + cut->skipped >= cut->length &&
+            sample.pts > cut->newest_pts)
+            return AVERROR_EOF;
+        if (!add_sample(cut, sample))
+            return AVERROR(ENOMEM);
+    }
+    return 0;
+}
+
+static int add_file(struct store *store, struct cut *cut, const struct source_file *source)
+{
+    struct recording_scan scan;
+    int result = recording_scan(&store->scans, source->file, &scan) ? 0 : AVERROR(ENOMEM);
+    if (result == 0 && scan.sample_count) /* an unreadable file is a gap */
+        result = add_samples(cut, source, &scan);
+    recording_scan_clear(&scan);
+    return result;
+}
+
+static bool list_parts(const struct cut *cut, int index_size, struct clip *clip)
+{
+    struct clip_part index = {.bytes = cut->index, .file = -1, .size = (uint64_t)index_size};
+    struct clip_part *last = av_dynarray2_add((void **)&clip->parts, &clip->part_count,
+                                              sizeof index, (const uint8_t *)&index);
+    for (int i = 0; last && i < cut->sample_count; i++) {
+        const struct clip_sample *sample = &cut->samples[i];
+        struct clip_part part = {NULL, sample->file, (uint64_t)sample->offset,
+                                 (uint64_t)sample->size};
+        if (last->file == part.file && last->offset + last->size == part.offset)
+            last->size += part.size;
+        else
+            last = av_dynarray2_add((void **)&clip->parts, &clip->part_count, sizeof part,
+                                    (const uint8_t *)&part);
+    }
+    return last;
+}
+
+static bool assemble(struct store *store, struct cut *cut, int64_t event, struct clip *clip,
+                     struct error *error)
+{
+    int result = (cut->format = avcodec_parameters_alloc()) ? 0 : AVERROR(ENOMEM);
+    for (int i = 0; result == 0 && i < cut->file_count; i++)
+        result = add_file(store, cut, &cut->files[i]);
+    if (result == AVERROR(ENOMEM))
+        return error_no_memory(error);
+    if (!cut->sample_count)
+        return error_set(error, ERROR_NOT_FOUND,
+                         "event %" PRId64 " has no clip: none was recorded yet, or it was evicted",
+                         event);
+
+    clip->frame_count = cut->sample_count = FFMIN(cut->sample_count, cut->max_frames);
+    int64_t origin = cut->samples[0].pts;
+    if (origin < -SHOWN_LEAD_TICKS && cut->samples[cut->sample_count - 1].pts > 0)
+        origin = 0;
+    for (int i = 0; i < cut->sample_count; i++)
+        cut->samples[i].pts -= origin;
+    result = clip_index_build(cut->format, cut->samples, cut->sample_count, &cut->index);
+    if (result < 0)
+        return error_set(error, ERROR_FAILED, "cannot make the clip: %s", av_err2str(result));
+    return list_parts(cut, result, clip) || error_no_memory(error);
+}
+
+bool clip_open(struct store *store, int64_t event, int max_frames, struct clip *out,
+               struct error *error)
+{
+    struct cut *cut = av_mallocz(sizeof *cut);
+    *out = (struct clip){.owner = cut};
+    if (!cut)
+        return error_no_memory(error);
+    cut->max_frames = max_frames;
+    bool made = open_files(store, event, cut, error) && assemble(store, cut, event, out, error);
+    avcodec_parameters_free(&cut->format);
+    av_freep(&cut->samples);
+    if (!made)
+        clip_close(out);
+    return made;
+}
+
+void clip_close(struct clip *clip)
+{
+    struct cut *cut = clip->owner;
+    for (int i = 0; i < cut->file_count; i++)
+        close(cut->files[i].file);
+    av_free(cut->index);
+    av_free(cut);
+    av_free(clip->parts);
+    *clip = (struct clip){0};
+}
