@@ -136,6 +136,7 @@ static void extend(struct book_entry *entry, const struct sighting *sighting, st
     entry->frame_box = entry->sighted ? box_union(entry->frame_box, sighting->box) : sighting->box;
     entry->frame_prominence = (entry->sighted ? entry->frame_prominence : 0) + sighting->prominence;
     entry->sighted = true;
+    entry->closing = sighting->instant;
     entry->sighted_s = now.monotonic_s;
     entry->hold_s = sighting->hold_s;
     entry->event.end_time = fmax(entry->event.end_time, now.label);
@@ -183,22 +184,13 @@ static struct book_entry *hand_over(struct event_book *book, struct book_entry *
 
 void event_book_hold(struct event_book *book, const struct sighting *sighting)
 {
-    struct book_entry *entry = find_open(book, sighting);
+    struct book_entry *entry = sighting->instant ? NULL : find_open(book, sighting);
     if (!entry)
         entry = start(book, sighting, sighting->since_s);
     else if (!can_extend(entry, sighting, book->now))
         entry = hand_over(book, entry, sighting);
     if (entry)
         extend(entry, sighting, book->now);
-}
-
-void event_book_instant(struct event_book *book, const struct sighting *sighting)
-{
-    struct book_entry *entry = start(book, sighting, sighting->since_s);
-    if (!entry)
-        return;
-    extend(entry, sighting, book->now);
-    entry->closing = true;
 }
 
 void event_book_close_rule(struct event_book *book, const char *rule)

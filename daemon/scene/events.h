@@ -42,6 +42,7 @@ struct sighting {
     float lead_s;       /* what it reports happened this long before its start */
     float hold_s;       /* the event ends when it has had no sighting for longer than this */
     float max_length_s; /* it then ends, and a new one takes over; 0 for no limit */
+    bool instant;       /* an event of its own that starts and ends now, such as a line crossing */
     float prominence;   /* summed over a frame; the frame with the most is the best picture */
     struct event_detail detail;
 };
@@ -60,11 +61,8 @@ void event_book_begin_frame(struct event_book *book, struct scene_time now);
  * memory, a new one waits for a free place. */
 void event_book_hold(struct event_book *book, const struct sighting *sighting);
 
-/* An event of its own that starts and ends in this frame, such as a line crossing. */
-void event_book_instant(struct event_book *book, const struct sighting *sighting);
-
-/* Ends, without waiting for their hold time, the events of one rule (it was edited or removed),
- * or every event. */
+/* Ends with this frame or, between frames, with the next the events of one rule (it was edited or
+ * removed), or every event. */
 void event_book_close_rule(struct event_book *book, const char *rule);
 void event_book_close_all(struct event_book *book);
 

@@ -11,7 +11,8 @@ enum presence {
 };
 
 struct scene_object {
-    /* Rules fill in `zones`. Objects that never travelled have an id too, but are not published. */
+    /* `zones` comes from the rules' findings. Objects that never travelled have an id too, but are
+     * not published. */
     struct tracked_object record;
     /* It has moved under its own power. False for a bag put down, or the gap where one stood:
      * those raise no motion event, cross no line and do not loiter. */
@@ -21,7 +22,6 @@ struct scene_object {
     float still_s; /* how long it has stayed in one place; 0 while it travels */
     enum presence presence;
     float prominence; /* how well this frame shows it, for a sighting */
-    /* Rules set this, in each frame, to keep a still object from being taken into the background
-     * while they time it. */
+    /* From the rules' findings: a rule is timing it, so it is kept out of the background. */
     bool watched;
 };

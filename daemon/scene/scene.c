@@ -1,8 +1,6 @@
 #include "daemon/scene/scene.h"
 
-#include "config/settings.h"
 #include "daemon/scene/report.h"
-#include "daemon/scene/rules/rules.h"
 #include "daemon/scene/tamper.h"
 
 #include <stdlib.h>
@@ -34,27 +32,17 @@ struct scene {
     struct event_book *book;
 };
 
-static void take_settings(struct scene *scene, const struct camera_settings *settings)
-{
-    scene->strictness =
-        (float)pow(STRICTNESS_PER_STEP, DEFAULT_SENSITIVITY - settings->sensitivity);
-    scene->hold_s = (float)settings->event_hold_s;
-    scene->max_length_s = (float)settings->event_max_length_s;
-    scene->report_tamper = settings->tamper;
-}
-
 struct scene *scene_create(const struct camera_settings *settings)
 {
     struct scene *scene = calloc(1, sizeof *scene);
     if (!scene)
         return NULL;
     scene->book = event_book_create();
-    scene->rules = rules_create(settings);
-    if (!scene->book || !scene->rules) {
+    scene->rules = rules_create();
+    if (!scene->book || !scene->rules || !scene_configure(scene, settings)) {
         scene_destroy(scene);
         return NULL;
     }
-    take_settings(scene, settings);
     return scene;
 }
 
@@ -69,9 +57,13 @@ void scene_destroy(struct scene *scene)
 
 bool scene_configure(struct scene *scene, const struct camera_settings *settings)
 {
-    if (!rules_configure(scene->rules, settings))
+    if (!rules_configure(scene->rules, settings, scene->book))
         return false;
-    take_settings(scene, settings);
+    scene->strictness =
+        (float)pow(STRICTNESS_PER_STEP, DEFAULT_SENSITIVITY - settings->sensitivity);
+    scene->hold_s = (float)settings->event_hold_s;
+    scene->max_length_s = (float)settings->event_max_length_s;
+    scene->report_tamper = settings->tamper;
     return true;
 }
 
@@ -123,6 +115,18 @@ static void report_motion(struct scene *scene)
     }
 }
 
+void scene_apply_findings(const struct findings *findings, struct scene_object *objects,
+                          int object_count, struct event_book *book)
+{
+    for (int i = 0; i < object_count; i++) {
+        objects[i].record.zones = findings->objects[i].zones;
+        objects[i].watched = findings->objects[i].watched;
+        objects[i].travelled &= !findings->objects[i].lying;
+    }
+    for (int i = 0; i < findings->sighting_count; i++)
+        event_book_hold(book, &findings->sightings[i]);
+}
+
 static void begin_output(struct scene *scene, struct scene_output *out)
 {
     *out = (struct scene_output){
@@ -166,7 +170,8 @@ void scene_update(struct scene *scene, const struct scene_input *input, struct s
                                     .flows = input->flows,
                                     .flow_count = input->flow_count,
                                     .damaged = input->damaged};
-    rules_update(scene->rules, &for_rules, scene->book);
+    scene_apply_findings(rules_update(scene->rules, &for_rules), report->objects,
+                         report->object_count, scene->book);
 
     report_tracks(report, &scene->tracker, &frame, &out->tracks);
     report_feedback(report, &scene->tracker, &scene->feedback);

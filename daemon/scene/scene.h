@@ -4,12 +4,11 @@
 #pragma once
 
 #include "base/records.h"
-#include "daemon/scene/events.h"
+#include "daemon/scene/rules/rules.h"
 #include "gpu/vision.h"
 
 #include <stddef.h>
 
-struct camera_settings;
 struct scene;
 
 struct scene_input {
@@ -43,6 +42,10 @@ void scene_destroy(struct scene *scene);
 bool scene_configure(struct scene *scene, const struct camera_settings *settings);
 
 void scene_update(struct scene *scene, const struct scene_input *input, struct scene_output *out);
+
+/* The step of an update that acts on what the rules found about `objects`. */
+void scene_apply_findings(const struct findings *findings, struct scene_object *objects,
+                          int object_count, struct event_book *book);
 
 /* Whether the last frame had an open event or an object. A gap in the background, which a starved
  * encoder also makes, counts only while a rule is timing it. */

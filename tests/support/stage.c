@@ -22,13 +22,12 @@ void stage_configure(const char *text)
             &(struct document){DOCUMENT_SOURCELESS, "stage", NULL, &settings, &problems, NULL},
             text))
         fail_msg("%s", problems.text);
-    if (rules) {
-        assert_true(rules_configure(rules, &settings));
-        return;
+    if (!rules) {
+        rules = rules_create();
+        book = event_book_create();
     }
-    rules = rules_create(&settings);
-    book = event_book_create();
     assert_true(rules && book);
+    assert_true(rules_configure(rules, &settings, book));
 }
 
 int stage_teardown(void **state)
@@ -68,10 +67,10 @@ static void run_frame(void)
         object->still_s = object->moving ? 0 : object->still_s + FRAME_S;
     }
     event_book_begin_frame(book, stage.time);
-    rules_update(rules,
-                 &(struct rules_input){stage.time, 2, stage.objects, stage.object_count,
-                                       &stage.flow, stage.flow_count, stage.damaged},
-                 book);
+    struct rules_input input = {stage.time,         2,           stage.objects,
+                                stage.object_count, &stage.flow, stage.flow_count,
+                                stage.damaged};
+    scene_apply_findings(rules_update(rules, &input), stage.objects, stage.object_count, book);
     const struct event_change *changes;
     int count = event_book_end_frame(book, &changes);
     for (int i = 0; i < count; i++) {

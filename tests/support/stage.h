@@ -1,7 +1,7 @@
 /* Scripted objects in front of a camera's rules, at ten frames a second. One stage at a time. */
 #pragma once
 
-#include "daemon/scene/rules/rules.h"
+#include "daemon/scene/scene.h"
 
 struct stage {
     struct scene_time time;

@@ -1,5 +1,7 @@
 #include "daemon/scene/rules/judge.h"
 
+#include <libavutil/mem.h>
+
 #include <math.h>
 
 bool rule_accepts(const struct rule *rule, const struct scene_object *object)
@@ -10,20 +12,6 @@ bool rule_accepts(const struct rule *rule, const struct scene_object *object)
     /* An unknown distance passes: a failed measurement must not hide an intruder. */
     return distance_m <= 0 || (distance_m >= rule->min_distance_m &&
                                (rule->max_distance_m == 0 || distance_m <= rule->max_distance_m));
-}
-
-bool rule_heading_matches(const struct rule *rule, float dx, float dy)
-{
-    static const struct point headings[] = {
-        [HEADING_UP] = {0, -1},        [HEADING_UP_RIGHT] = {1, -1}, [HEADING_RIGHT] = {1, 0},
-        [HEADING_DOWN_RIGHT] = {1, 1}, [HEADING_DOWN] = {0, 1},      [HEADING_DOWN_LEFT] = {-1, 1},
-        [HEADING_LEFT] = {-1, 0},      [HEADING_UP_LEFT] = {-1, -1},
-    };
-    if (rule->heading == HEADING_ANY)
-        return true;
-    struct point way = headings[rule->heading];
-    float lengths = sqrtf((dx * dx + dy * dy) * (way.x * way.x + way.y * way.y));
-    return dx * way.x + dy * way.y > lengths * cosf(rule->heading_tolerance_degrees * M_PI / 180);
 }
 
 struct point standing_point(struct box box)
@@ -44,4 +32,15 @@ struct sighting rule_sighting(const struct rule *rule, enum event_type type,
         .max_length_s = frame->max_length_s,
         .prominence = object->prominence,
     };
+}
+
+void rule_report(const struct rule_frame *frame, struct sighting sighting)
+{
+    struct findings *findings = frame->findings;
+    struct sighting *all = av_fast_realloc(findings->sightings, &findings->sighting_bytes,
+                                           (findings->sighting_count + 1) * sizeof *all);
+    if (!all)
+        return;
+    findings->sightings = all;
+    all[findings->sighting_count++] = sighting;
 }

@@ -3,6 +3,10 @@
 
 #include "daemon/scene/rules/rules.h"
 
+enum {
+    RULE_SLOTS = 2 * TRACKS_MAX_OBJECTS
+};
+
 /* What one zone remembers of one object. Starts zeroed. */
 struct zone_visit {
     bool present;   /* inside, or only just outside */
@@ -35,6 +39,7 @@ struct rule_state {
     double flow_course_s;        /* how long the flow has gone the way that the zone asks for */
     struct sighting last_change; /* the latest object_left or object_removed */
     double last_change_s;
+    union visit visits[RULE_SLOTS]; /* by the object's slot */
 };
 
 struct rule_frame {
@@ -43,7 +48,7 @@ struct rule_frame {
     double intact_s;  /* since the last damaged frame, which has 0 */
     const struct rules_input *input;
     float hold_s, max_length_s;
-    struct event_book *book;
+    struct findings *findings;
 };
 
 /* Whether the object's size and distance are in the rule's ranges. */
@@ -55,9 +60,14 @@ struct point standing_point(struct box box);
 struct sighting rule_sighting(const struct rule *rule, enum event_type type,
                               const struct scene_object *object, const struct rule_frame *frame);
 
-/* Returns whether the object stands in the zone. `carried` comes from company_follow(). */
-bool zone_judge_object(struct rule_state *zone, struct zone_visit *visit,
-                       struct scene_object *object, bool carried, const struct rule_frame *frame);
+/* Adds to the findings. Out of memory, the sighting is lost. */
+void rule_report(const struct rule_frame *frame, struct sighting sighting);
+
+/* `zones` of the result is 1 if the object stands in the zone. `carried` comes from
+ * company_follow(). */
+struct object_findings zone_judge_object(struct rule_state *zone, struct zone_visit *visit,
+                                         const struct scene_object *object, bool carried,
+                                         const struct rule_frame *frame);
 
 /* `flow` is NULL in a frame without a measurement. */
 void zone_judge_flow(struct rule_state *zone, const struct zone_flow *flow,
@@ -68,6 +78,7 @@ void line_judge_object(const struct rule_state *line, struct line_visit *visit,
                        const struct scene_object *object, bool newborn,
                        const struct rule_frame *frame);
 
-/* The object's track has ended. */
-void line_judge_loss(const struct rule_state *line, const struct line_visit *visit,
-                     const struct rule_frame *frame);
+/* Reports the pending crossing, if there is one. Also for a track that has ended, since a door or
+ * the picture's edge just behind the line leaves no room to get clear of it. */
+void line_settle(const struct rule_state *line, const struct line_visit *visit,
+                 const struct rule_frame *frame);

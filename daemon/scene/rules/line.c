@@ -29,8 +29,8 @@ static int side_of(const struct polygon *line, struct point point)
     return offset_of(line, point) > 0 ? 1 : -1;
 }
 
-static void report(const struct rule_state *line, const struct line_visit *visit,
-                   const struct rule_frame *frame)
+void line_settle(const struct rule_state *line, const struct line_visit *visit,
+                 const struct rule_frame *frame)
 {
     bool rightwards = visit->side < 0;
     if (!visit->through || !line->armed || !visit->pending.object ||
@@ -39,7 +39,8 @@ static void report(const struct rule_state *line, const struct line_visit *visit
     struct sighting sighting = visit->pending;
     sighting.detail.direction = rightwards ? CROSSING_LEFT_TO_RIGHT : CROSSING_RIGHT_TO_LEFT;
     sighting.since_s = fmin(frame->now_s - visit->changed_s, MAX_BACKDATING_S);
-    event_book_instant(frame->book, &sighting);
+    sighting.instant = true;
+    rule_report(frame, sighting);
 }
 
 static void step(const struct polygon *shape, struct line_visit *visit, struct point foot,
@@ -75,15 +76,8 @@ void line_judge_object(const struct rule_state *line, struct line_visit *visit,
     else if (rule_accepts(&line->rule, object))
         visit->pending = rule_sighting(&line->rule, EVENT_LINE, object, frame);
     if (beyond >= clearance(shape, object->record.box)) {
-        report(line, visit, frame);
+        line_settle(line, visit, frame);
         visit->side = -visit->side;
         visit->pending.object = 0;
     }
-}
-
-/* A door or the picture's edge just behind the line leaves no room to get clear of it. */
-void line_judge_loss(const struct rule_state *line, const struct line_visit *visit,
-                     const struct rule_frame *frame)
-{
-    report(line, visit, frame);
 }

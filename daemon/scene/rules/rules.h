@@ -1,5 +1,6 @@
 /* A camera's zones and lines, applied to its confirmed objects. Ignored areas act earlier, on the
- * mask. No allocation per frame; one thread at a time. */
+ * mask. A rule reads the input, changes only its own state and adds to the findings, so no rule
+ * sees what another found. One thread at a time. */
 #pragma once
 
 #include "config/settings.h"
@@ -12,31 +13,45 @@ struct rules_input {
     /* Schedules go by the label. Seconds into a file say nothing of the day, so there every
      * schedule holds. */
     struct scene_time time;
-    float aspect;                 /* the picture's width over its height */
-    struct scene_object *objects; /* receive `record.zones` and `watched`; may lose `travelled` */
-    int object_count;
+    float aspect; /* the picture's width over its height */
+    const struct scene_object *objects;
+    int object_count; /* at most TRACKS_MAX_OBJECTS */
     const struct zone_flow *flows;
     int flow_count;
     bool damaged; /* the picture is known to be corrupt */
 };
 
-/* Copies what it needs of `settings`. NULL when out of memory. */
-struct rules *rules_create(const struct camera_settings *settings);
+/* What the rules found about one object. */
+struct object_findings {
+    uint64_t zones; /* bit i: it stands in rule i */
+    bool watched;   /* a rule is timing it */
+    bool lying;     /* it is a thing at rest, even if it travelled there */
+};
+
+/* What the rules found in one frame. */
+struct findings {
+    struct object_findings objects[TRACKS_MAX_OBJECTS]; /* in the order of the input */
+    int sighting_count;
+    unsigned sighting_bytes; /* allocated */
+    struct sighting *sightings;
+};
+
+/* A set without rules. NULL when out of memory. */
+struct rules *rules_create(void);
 void rules_destroy(struct rules *rules);
 
-/* A rule that is unchanged keeps its timers and its events. Those of the others end with the next
- * update. False when out of memory; the old rules then stay. */
-bool rules_configure(struct rules *rules, const struct camera_settings *settings);
+/* Copies what it needs of `settings`. A rule that is unchanged keeps its timers and its events.
+ * Those of the others are closed in `book`, which may be NULL the first time. False when out of
+ * memory; the old rules then stay. */
+bool rules_configure(struct rules *rules, const struct camera_settings *settings,
+                     struct event_book *book);
 
 /* Forgets every object: the tracks were dropped, or the background starts again. */
 void rules_reset(struct rules *rules);
 
-/* Call between event_book_begin_frame() and event_book_end_frame(). */
-void rules_update(struct rules *rules, const struct rules_input *input, struct event_book *book);
+/* Judges one frame. The findings are valid until the next call on `rules`. */
+const struct findings *rules_update(struct rules *rules, const struct rules_input *input);
 
 /* Sets `rule_count` and `rule_names`, in the order of the settings. The names stay at one address
  * until the rules are destroyed. */
 void rules_describe(const struct rules *rules, struct tracks *tracks);
-
-/* Whether a movement in pixels goes the way that a zone's `direction` asks for. */
-bool rule_heading_matches(const struct rule *rule, float dx, float dy);

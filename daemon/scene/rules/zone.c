@@ -28,6 +28,21 @@ static bool has_timers(const struct rule *rule)
     return rule->loiter_s > 0 || rule->object_left_s > 0 || rule->object_removed_s > 0;
 }
 
+/* Whether a movement in pixels goes the way that the zone's `direction` asks for. */
+static bool heading_matches(const struct rule *rule, float dx, float dy)
+{
+    static const struct point headings[] = {
+        [HEADING_UP] = {0, -1},        [HEADING_UP_RIGHT] = {1, -1}, [HEADING_RIGHT] = {1, 0},
+        [HEADING_DOWN_RIGHT] = {1, 1}, [HEADING_DOWN] = {0, 1},      [HEADING_DOWN_LEFT] = {-1, 1},
+        [HEADING_LEFT] = {-1, 0},      [HEADING_UP_LEFT] = {-1, -1},
+    };
+    if (rule->heading == HEADING_ANY)
+        return true;
+    struct point way = headings[rule->heading];
+    float lengths = sqrtf((dx * dx + dy * dy) * (way.x * way.x + way.y * way.y));
+    return dx * way.x + dy * way.y > lengths * cosf(rule->heading_tolerance_degrees * M_PI / 180);
+}
+
 /* A box also shifts when objects meet and part, and a velocity trembles, so both must agree. */
 static bool keeps_course(const struct rule *rule, struct zone_visit *visit,
                          const struct tracked_object *record, float aspect)
@@ -38,12 +53,12 @@ static bool keeps_course(const struct rule *rule, struct zone_visit *visit,
     visit->anchored = true;
     float dx = (centre.x - visit->anchor.x) * aspect, dy = centre.y - visit->anchor.y;
     if (dx * dx + dy * dy >= COURSE_STEP * COURSE_STEP) {
-        visit->on_course = rule_heading_matches(rule, dx, dy);
+        visit->on_course = heading_matches(rule, dx, dy);
         visit->anchor = centre;
     }
     return rule->heading == HEADING_ANY ||
            (visit->on_course &&
-            rule_heading_matches(rule, record->velocity.x * aspect, record->velocity.y));
+            heading_matches(rule, record->velocity.x * aspect, record->velocity.y));
 }
 
 static void follow_visit(const struct rule *rule, struct zone_visit *visit, struct point foot,
@@ -60,17 +75,16 @@ static void follow_visit(const struct rule *rule, struct zone_visit *visit, stru
         visit->present = false;
 }
 
-/* Somebody who stands still is kept out of the background, where leaving would look like a thing
- * taken away. A parked car must get there in the end. */
-static void judge_traveller(const struct rule *rule, struct zone_visit *visit,
-                            struct scene_object *object, const struct rule_frame *frame)
+/* Returns whether to keep the object out of the background. Once in it, a person who walks off
+ * would look like a thing taken away; but a parked car must get there in the end. */
+static bool judge_loitering(const struct rule *rule, struct zone_visit *visit,
+                            const struct scene_object *object, const struct rule_frame *frame)
 {
     double stayed_s = frame->now_s - visit->entered_s;
     /* Let go just before a second event would take over from the first. */
     if (object->still_s >= frame->max_length_s &&
         stayed_s + frame->elapsed_s >= rule->loiter_s + frame->max_length_s)
-        return;
-    object->watched = true;
+        return false;
     /* Packet loss leaves a copy of a passer-by standing until the next keyframe. */
     bool believed = object->visible && (visit->loitering || !frame->input->damaged);
     if (rule->loiter_s > 0 && visit->inside_s == frame->now_s && believed &&
@@ -79,8 +93,9 @@ static void judge_traveller(const struct rule *rule, struct zone_visit *visit,
         struct sighting sighting = rule_sighting(rule, EVENT_LOITER, object, frame);
         sighting.subject = object->record.id;
         sighting.hold_s = fmaxf(sighting.hold_s, ABSENCE_S);
-        event_book_hold(frame->book, &sighting);
+        rule_report(frame, sighting);
     }
+    return true;
 }
 
 static bool repeats_last_change(const struct rule_state *zone, const struct sighting *sighting,
@@ -123,39 +138,41 @@ static double waiting_time(const struct rule *rule, const struct scene_object *o
     }
 }
 
-/* Once reported, the thing is released into the background, so that its removal shows in turn. */
-static void judge_change(struct rule_state *zone, struct zone_visit *visit,
-                         struct scene_object *object, const struct rule_frame *frame)
+/* Returns whether the thing is still being timed. Once reported, it is released into the
+ * background, so that its removal shows in turn. */
+static bool judge_change(struct rule_state *zone, struct zone_visit *visit,
+                         const struct scene_object *object, const struct rule_frame *frame)
 {
     const struct rule *rule = &zone->rule;
     double waiting_s = waiting_time(rule, object, frame);
     if (visit->reported || waiting_s == 0)
-        return;
+        return false;
     /* What stirs right now may be about to walk off. A smear from packet loss lies as still as a
      * bag and spoils `presence`, so only intact pictures count. */
     bool calm =
         object->visible && fmin(object->still_s, frame->intact_s) >= fmin(waiting_s, CALM_S);
     if (frame->now_s - visit->put_down_s < waiting_s || !calm ||
-        company_holds(object, frame->input)) {
-        object->watched = true;
-        return;
-    }
+        company_holds(object, frame->input))
+        return true;
     bool added = object->presence == PRESENCE_ADDED;
     if (object->presence == PRESENCE_UNKNOWN || (added && rule->object_left_s == 0))
-        return;
+        return false;
     visit->reported = true;
     struct sighting sighting =
         rule_sighting(rule, added ? EVENT_OBJECT_LEFT : EVENT_OBJECT_REMOVED, object, frame);
     if (repeats_last_change(zone, &sighting, frame->now_s))
-        return;
+        return false;
     sighting.lead_s = frame->now_s - visit->put_down_s;
+    sighting.instant = true;
     zone->last_change = sighting;
     zone->last_change_s = frame->now_s;
-    event_book_instant(frame->book, &sighting);
+    rule_report(frame, sighting);
+    return false;
 }
 
-bool zone_judge_object(struct rule_state *zone, struct zone_visit *visit,
-                       struct scene_object *object, bool carried, const struct rule_frame *frame)
+struct object_findings zone_judge_object(struct rule_state *zone, struct zone_visit *visit,
+                                         const struct scene_object *object, bool carried,
+                                         const struct rule_frame *frame)
 {
     const struct rule *rule = &zone->rule;
     struct point foot = standing_point(object->record.box);
@@ -163,22 +180,20 @@ bool zone_judge_object(struct rule_state *zone, struct zone_visit *visit,
     bool accepted = zone->armed && rule_accepts(rule, object);
     bool on_course = keeps_course(rule, visit, &object->record, frame->input->aspect);
     follow_visit(rule, visit, foot, inside, frame->now_s);
+    struct object_findings found = {.zones = inside};
     if (!accepted || !visit->present)
-        return inside;
-    if (inside && rule->motion && object->moving && on_course && !follows_flow(rule)) {
-        struct sighting sighting = rule_sighting(rule, EVENT_MOTION, object, frame);
-        event_book_hold(frame->book, &sighting);
-    }
+        return found;
+    if (inside && rule->motion && object->moving && on_course && !follows_flow(rule))
+        rule_report(frame, rule_sighting(rule, EVENT_MOTION, object, frame));
     if (!has_timers(rule))
-        return inside;
+        return found;
     follow_rest(visit, object, carried, frame->now_s);
-    if (visit->lying) {
-        object->travelled = false;
-        judge_change(zone, visit, object, frame);
-    } else if (object->travelled && !carried) {
-        judge_traveller(rule, visit, object, frame);
-    }
-    return inside;
+    found.lying = visit->lying;
+    if (visit->lying)
+        found.watched = judge_change(zone, visit, object, frame);
+    else if (object->travelled && !carried)
+        found.watched = judge_loitering(rule, visit, object, frame);
+    return found;
 }
 
 static struct box bounds_of(const struct polygon *shape)
@@ -206,13 +221,13 @@ void zone_judge_flow(struct rule_state *zone, const struct zone_flow *flow,
     bool sustained = zone->flow_course_s >= FLOW_MIN_S;
     zone->flow_course_s = fmin(zone->flow_course_s + frame->elapsed_s, 2 * FLOW_MIN_S);
     if (sustained)
-        event_book_hold(frame->book, &(struct sighting){
-                                         .type = EVENT_MOTION,
-                                         .rule = rule->name,
-                                         .box = bounds,
-                                         .since_s = FLOW_MIN_S,
-                                         .hold_s = frame->hold_s,
-                                         .max_length_s = frame->max_length_s,
-                                         .prominence = area,
-                                     });
+        rule_report(frame, (struct sighting){
+                               .type = EVENT_MOTION,
+                               .rule = rule->name,
+                               .box = bounds,
+                               .since_s = FLOW_MIN_S,
+                               .hold_s = frame->hold_s,
+                               .max_length_s = frame->max_length_s,
+                               .prominence = area,
+                           });
 }

@@ -205,6 +205,24 @@ static void a_carried_thing_is_left_but_a_dog_loiters(void **state)
     assert_int_equal(stage.events[1].objects[0], dog->record.id);
 }
 
+/* A zone finds a bag lying while the tracker still has it travelling, and it slips over a line. */
+static void the_order_of_sections_changes_nothing(void **state)
+{
+#define STEP "[line step]\npoints = 0.5,0.803 1,0.803\n"
+    const char *orders[] = {YARD TIMERS STEP, STEP YARD TIMERS};
+    for (int order = 0; order < 2; order++) {
+        stage_teardown(state);
+        stage_configure(orders[order]);
+        stage_enter(0.6F, 0.8F);
+        struct scene_object *bag = bag_at(0.61F);
+        stage_wait(1);
+        bag->travelled = true;
+        stage_walk(bag, 0.61F, 0.815F, 0.1);
+        assert_true(bag->watched && !bag->travelled);
+        assert_true(stage.event_count == 1 && stage_count(EVENT_LINE, "step") == 1);
+    }
+}
+
 static void a_track_that_shrinks_is_a_bag_only_if_somebody_walks_away(void **state)
 {
     (void)state;
@@ -305,6 +323,7 @@ int main(void)
         stage_test(damage_neither_starts_nor_ends_loitering),
         stage_test(flow_in_a_damaged_picture_is_not_believed),
         stage_test(a_carried_thing_is_left_but_a_dog_loiters),
+        stage_test(the_order_of_sections_changes_nothing),
         stage_test(a_track_that_shrinks_is_a_bag_only_if_somebody_walks_away),
         stage_test(a_tremor_does_not_restart_the_timer_but_a_move_does),
         stage_test(a_zone_for_removals_lets_new_things_settle),

@@ -154,8 +154,8 @@ static void every_start_has_an_end_even_in_a_flood(void **state)
         event_book_begin_frame(*state, (struct scene_time){step, step});
         event_book_close_all(*state);
         for (uint32_t subject = 0; subject < 1000 && step < 3; subject++)
-            (step == 1 ? event_book_instant : event_book_hold)(
-                *state, &(struct sighting){.subject = subject, .hold_s = 9});
+            event_book_hold(
+                *state, &(struct sighting){.subject = subject, .hold_s = 9, .instant = step == 1});
         int count = event_book_end_frame(*state, &changes);
         assert_in_range(count, 1, EVENT_BOOK_MAX_CHANGES);
         for (int i = 0; i < count; i++) {
