@@ -15,13 +15,10 @@ static bool create_parts(struct camera *camera, const struct camera_params *para
     camera->pipeline = pipeline_create(camera->stream, params->settings, error);
     if (!camera->pipeline)
         return false;
-    camera->store = store_camera_open(params->store, params->settings, error);
-    if (!camera->store)
+    camera->events = open_events_create(params->store, params->settings, error);
+    if (!camera->events)
         return false;
-    camera->evidence = evidence_create(camera->store);
-    if (!camera->evidence)
-        return error_no_memory(error);
-    struct source_params source = {params->settings, store_camera_tap(camera->store),
+    struct source_params source = {params->settings, open_events_tap(camera->events),
                                    .decoded = true};
     struct decoder_front_params decoding = {
         .device = params->device,
@@ -83,8 +80,8 @@ void camera_close(struct camera *camera)
 {
     if (camera->source)
         source_close(camera->source);
-    store_camera_close(camera->store);
-    camera->store = NULL;
+    open_events_destroy(camera->events);
+    camera->events = NULL;
 }
 
 void camera_destroy(struct camera *camera)
@@ -93,7 +90,6 @@ void camera_destroy(struct camera *camera)
     video_frame_free(camera->frame);
     decoder_front_close(&camera->reader.front);
     source_destroy(camera->source);
-    evidence_destroy(camera->evidence);
     pipeline_destroy(camera->pipeline);
     if (camera->stream)
         vision_stream_destroy(camera->stream);
@@ -111,7 +107,7 @@ bool camera_configure(struct camera *camera, const struct camera_settings *setti
     bool ok = pipeline_configure(camera->pipeline, settings, error);
     pthread_mutex_unlock(&camera->work);
     if (ok)
-        store_camera_configure(camera->store, settings);
+        open_events_configure(camera->events, settings);
     return ok;
 }
 
@@ -159,6 +155,14 @@ static void judge_state(const struct camera *camera, struct source_status *sourc
         snprintf(source->error, sizeof source->error, "%s", camera->failure.message);
 }
 
+static void note_open_event(void *context, const struct event *event)
+{
+    struct camera_status *status = context;
+    status->motion |= event->type == EVENT_MOTION;
+    if (event->type == EVENT_TAMPER)
+        status->tamper = event->detail.kind;
+}
+
 void camera_status(struct camera *camera, struct camera_status *out)
 {
     struct source_status source;
@@ -195,6 +199,7 @@ void camera_status(struct camera *camera, struct camera_status *out)
         out->sleep.awake_reason = NULL;
     }
     statistics_report(&statistics, out);
+    open_events_visit(camera->events, note_open_event, out);
 }
 
 void camera_no_picture(const char *name, enum camera_state state, const char *reason,

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "api/service.h"
+#include "daemon/camera/open_events.h"
 #include "daemon/store/checkpoint.h"
-#include "daemon/store/store.h"
 #include "gpu/vision.h"
 
 struct camera;

@@ -12,22 +12,7 @@ static const double IDLE_CHECK_S = 0.5;
 /* A failed allocation on the GPU stalls the other cameras, so it is not repeated on every frame. */
 static const double FAILURE_PAUSE_S = 2;
 static const double DEVICE_CHECK_S = 10;
-
-static void store_changes(struct camera *camera, const struct tracks *tracks,
-                          const struct scene_output *output)
-{
-    evidence_store_ending(camera->evidence, output);
-    store_camera_update(camera->store, tracks, output->changes, output->change_count);
-}
-
-/* For changes that the store has seen and that come with no picture. */
-static void follow_changes(struct camera *camera, const struct scene_output *output)
-{
-    evidence_update(camera->evidence, output, NULL, clock_monotonic_s());
-    pthread_mutex_lock(&camera->published);
-    statistics_add_changes(&camera->statistics, output);
-    pthread_mutex_unlock(&camera->published);
-}
+static const int SNAPSHOT_MAX_WIDTH = 1280;
 
 static void end_events(struct camera *camera)
 {
@@ -36,8 +21,7 @@ static void end_events(struct camera *camera)
     struct scene_output output;
     pthread_mutex_lock(&camera->work);
     pipeline_finish(camera->pipeline, &output);
-    store_changes(camera, NULL, &output);
-    follow_changes(camera, &output);
+    open_events_update(camera->events, NULL, output.changes, output.change_count);
 
     pthread_mutex_lock(&camera->published);
     camera->live = false;
@@ -64,9 +48,9 @@ static void publish(struct camera *camera, struct video_frame *frame, const stru
     pthread_cond_broadcast(&camera->frame_done);
 }
 
-static void read_evidence(struct camera *camera, const struct tracks *tracks, struct image *out)
+static void read_snapshot(struct camera *camera, const struct tracks *tracks, struct image *out)
 {
-    int width = MIN(tracks->width, EVIDENCE_MAX_WIDTH);
+    int width = MIN(tracks->width, SNAPSHOT_MAX_WIDTH);
     int height = MAX(VISION_MIN_SIDE, tracks->height * width / tracks->width);
     pipeline_read(camera->pipeline, camera->frame, VIEW_FRAME, width, height, out, NULL);
 }
@@ -77,30 +61,28 @@ static bool analyze(struct camera *camera, struct video_frame *frame, struct err
     struct scene_output output;
     struct image picture = {0};
     const struct tracks *result = NULL;
+    bool wants_picture = false;
 
     pthread_mutex_lock(&camera->work);
     if (atomic_exchange(&camera->reset_wanted, false))
         pipeline_reset(camera->pipeline);
     bool analyzed = pipeline_process(camera->pipeline, frame, &output, error);
     if (analyzed) {
-        store_changes(camera, &output.tracks, &output);
+        wants_picture =
+            open_events_update(camera->events, &output.tracks, output.changes, output.change_count);
         result = result_create(&output.tracks);
         decoder_front_report(&camera->reader.front, pipeline_activity(camera->pipeline));
     }
     if (result) {
         publish(camera, frame, result, &output);
-        if (evidence_wants_picture(&output))
-            read_evidence(camera, result, &picture);
-    } else if (analyzed) {
-        follow_changes(camera, &output);
+        if (wants_picture)
+            read_snapshot(camera, result, &picture);
     }
     pthread_mutex_unlock(&camera->work);
 
     if (!result)
         return analyzed ? error_no_memory(error) : false;
-    /* New settings may arrive from here on, and move the scene's arrays. */
-    output.tracks = *result;
-    evidence_update(camera->evidence, &output, picture.planes[0] ? &picture : NULL, frame->time_s);
+    open_events_offer_picture(camera->events, result, &picture, frame->time_s);
     image_free(&picture);
     return true;
 }
@@ -148,7 +130,7 @@ static void take_frame(struct camera *camera, struct video_frame *frame)
     double now_s = clock_monotonic_s();
     if (now_s >= camera->retry_analysis_s) {
         if (analyze(camera, frame, &error)) {
-            outage_end(&camera->outage, camera->store, ENDED_BY_RECOVERY);
+            open_events_end_outage(camera->events, ENDED_BY_RECOVERY);
             return;
         }
         error_set(&error, error.kind, "cannot analyse its frames: %s", error.message);
@@ -163,7 +145,7 @@ static void take_frame(struct camera *camera, struct video_frame *frame)
     camera->failure = error;
     camera->statistics.frames_failed++;
     pthread_mutex_unlock(&camera->published);
-    outage_begin(&camera->outage, camera->store, error.message);
+    open_events_begin_outage(camera->events, error.message);
 }
 
 /* A poisoned context stops NVDEC too, and then no analysis runs that would notice it. */
@@ -186,7 +168,7 @@ static void check_silence(struct camera *camera)
         check_device(camera);
         camera->check_device_s = clock_monotonic_s() + DEVICE_CHECK_S;
     }
-    outage_begin(&camera->outage, camera->store, source.error);
+    open_events_begin_outage(camera->events, source.error);
 }
 
 void *camera_loop(void *argument)
@@ -204,6 +186,6 @@ void *camera_loop(void *argument)
             check_silence(camera);
     }
     end_events(camera);
-    outage_end(&camera->outage, camera->store, ENDED_BY_STOP);
+    open_events_end_outage(camera->events, ENDED_BY_STOP);
     return NULL;
 }

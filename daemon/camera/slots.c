@@ -2,6 +2,7 @@
 #include "daemon/camera/slots.h"
 
 #include "base/clock.h"
+#include "daemon/camera/state.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -87,18 +88,19 @@ bool supervisor_list(struct supervisor *supervisor, struct camera_status **out, 
     return *out || error_no_memory(error);
 }
 
-bool supervisor_settings(struct supervisor *supervisor, const char *name,
-                         struct camera_settings *settings, char path[CONFIG_PATH_SIZE],
-                         struct error *error)
+bool supervisor_file(struct supervisor *supervisor, const char *name, char path[CONFIG_PATH_SIZE],
+                     struct error *error)
 {
     pthread_mutex_lock(&supervisor->lock);
     const struct slot *slot = slot_find(supervisor, name, error);
-    if (slot && settings)
-        *settings = slot->settings;
-    if (slot && path)
+    if (slot)
         memcpy(path, slot->path, CONFIG_PATH_SIZE);
     pthread_mutex_unlock(&supervisor->lock);
-    return slot != NULL;
+    return slot &&
+           (path[0] || error_set(error, ERROR_CONFLICT,
+                                 "camera %s comes from the command line, so it has no file to keep "
+                                 "rules in; give it one in cameras.d",
+                                 name));
 }
 
 bool supervisor_rules(struct supervisor *supervisor, const char *name, struct rule **out,
@@ -112,6 +114,15 @@ bool supervisor_rules(struct supervisor *supervisor, const char *name, struct ru
         memcpy(*out, slot->settings.rules, *count * sizeof **out);
     pthread_mutex_unlock(&supervisor->lock);
     return slot && (*out || error_no_memory(error));
+}
+
+void supervisor_visit_events(struct supervisor *supervisor, event_visitor *visit, void *context)
+{
+    pthread_mutex_lock(&supervisor->lock);
+    for (int i = 0; i < supervisor->count; i++)
+        if (supervisor->slots[i]->camera)
+            open_events_visit(supervisor->slots[i]->camera->events, visit, context);
+    pthread_mutex_unlock(&supervisor->lock);
 }
 
 double supervisor_oldest_progress_s(struct supervisor *supervisor, char name[NAME_SIZE])

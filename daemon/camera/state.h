@@ -2,8 +2,6 @@
 #pragma once
 
 #include "daemon/camera/camera.h"
-#include "daemon/camera/evidence.h"
-#include "daemon/camera/outage.h"
 #include "daemon/camera/pipeline.h"
 #include "daemon/camera/statistics.h"
 #include "daemon/ingest/live_reader.h"
@@ -16,7 +14,7 @@ struct camera {
     char name[NAME_SIZE];
     struct vision_device *device;
     struct vision_stream *stream;
-    struct store_camera *store;
+    struct open_events *events;
     struct source *source;
     struct checkpoint_file checkpoint;
     pthread_t thread;
@@ -28,8 +26,6 @@ struct camera {
 
     /* The thread's own. */
     struct live_reader reader;
-    struct evidence *evidence;
-    struct outage outage;
     double retry_analysis_s, check_device_s;
     bool had_frame;
 

@@ -34,23 +34,6 @@ void statistics_add_frame(struct statistics *statistics, const struct scene_outp
         (float)latency_s;
     count_latency(latency_s);
     memcpy(statistics->rejections, output->rejected_counts, sizeof statistics->rejections);
-    statistics_add_changes(statistics, output);
-}
-
-void statistics_add_changes(struct statistics *statistics, const struct scene_output *output)
-{
-    for (int i = 0; i < output->change_count; i++) {
-        const struct event_change *change = &output->changes[i];
-        bool started = change->phase == EVENT_STARTED, ended = change->phase == EVENT_ENDED;
-        if (change->event.type == EVENT_MOTION)
-            statistics->open_motion_events += started - ended;
-        if (change->event.type != EVENT_TAMPER)
-            continue;
-        if (!ended)
-            statistics->tamper = change->event.detail.kind;
-        else if (statistics->tamper == change->event.detail.kind)
-            statistics->tamper = TAMPER_NONE;
-    }
 }
 
 static int compare_floats(const void *left, const void *right)
@@ -67,7 +50,5 @@ void statistics_report(struct statistics *copy, struct camera_status *out)
     out->latency_p99_s = copy->latencies_s[recent * 99 / 100];
     out->frames_analyzed = copy->frames_analyzed;
     out->frames_dropped += copy->frames_failed;
-    out->motion = copy->open_motion_events > 0;
-    out->tamper = copy->tamper;
     memcpy(out->rejections, copy->rejections, sizeof out->rejections);
 }

@@ -12,14 +12,11 @@ enum {
 struct statistics {
     uint64_t frames_analyzed, frames_failed;
     uint64_t rejections[REJECTION_COUNT];
-    int open_motion_events;
-    enum tamper_kind tamper;
     float latencies_s[STATISTICS_RECENT_FRAMES];
 };
 
 void statistics_add_frame(struct statistics *statistics, const struct scene_output *output,
                           double latency_s);
-void statistics_add_changes(struct statistics *statistics, const struct scene_output *output);
 
 /* Sorts the latencies, so give it a copy. */
 void statistics_report(struct statistics *copy, struct camera_status *out);

@@ -46,13 +46,14 @@ bool supervisor_camera_status(struct supervisor *supervisor, const char *name,
 /* Sorted by name; free `*out` with free(). */
 bool supervisor_list(struct supervisor *supervisor, struct camera_status **out, int *count,
                      struct error *error);
-/* The settings in force, and the file. Either output may be NULL. */
-bool supervisor_settings(struct supervisor *supervisor, const char *name,
-                         struct camera_settings *settings, char path[CONFIG_PATH_SIZE],
-                         struct error *error);
-/* Only its rules; free `*out` with free(). */
+/* Its file; ERROR_CONFLICT for a source on the command line. */
+bool supervisor_file(struct supervisor *supervisor, const char *name, char path[CONFIG_PATH_SIZE],
+                     struct error *error);
+/* The rules in force; free `*out` with free(). */
 bool supervisor_rules(struct supervisor *supervisor, const char *name, struct rule **out,
                       int *count, struct error *error);
+/* As open_events_visit(), for every camera. */
+void supervisor_visit_events(struct supervisor *supervisor, event_visitor *visit, void *context);
 /* The camera whose thread has gone longest without progress, and since when; now if there is none.
  */
 double supervisor_oldest_progress_s(struct supervisor *supervisor, char name[NAME_SIZE]);

@@ -28,7 +28,7 @@ struct session {
     struct mqtt_topics topics;
     bool connected, send_everything;
     double refresh_due_s;
-    unsigned activity_version;
+    unsigned events_version;
     /* The broker confirms in order: `confirmed` of the `sent` events so far. */
     int sent, confirmed;
     int message_ids[EVENTS_IN_FLIGHT];
@@ -152,12 +152,12 @@ static int publish_events(struct session *session)
 
 static int publish_states(struct session *session)
 {
-    unsigned version = store_activity_version(session->channel->outlet->store);
+    unsigned version = open_events_version();
     bool everything = session->send_everything, first = !session->topics.retained;
-    if (!everything && version == session->activity_version &&
+    if (!everything && version == session->events_version &&
         clock_monotonic_s() < session->refresh_due_s)
         return MOSQ_ERR_SUCCESS;
-    session->activity_version = version;
+    session->events_version = version;
     session->refresh_due_s = clock_monotonic_s() + REFRESH_S;
     session->send_everything = false;
     if (!mqtt_topics_publish(&session->topics, everything))

@@ -163,25 +163,17 @@ static bool publish_camera(struct mqtt_topics *topics, const struct camera_statu
     return ok;
 }
 
-/* The set of state topics that are ON. */
-static json_t *find_active(const struct mqtt_topics *topics)
+/* Adds the event's state topic to those that are ON. */
+static void note_active(void *context, const struct event *event)
 {
-    struct activity *open;
-    int count;
-    if (!store_activity(topics->outlet->store, &open, &count))
-        return NULL;
-    json_t *active = json_object();
-    for (int i = 0; i < count; i++) {
-        char path[TOPIC_SIZE], topic[TOPIC_SIZE];
-        if (open[i].type == EVENT_MOTION && open[i].rule[0])
-            snprintf(path, sizeof path, "zone/%s", open[i].rule);
-        else
-            snprintf(path, sizeof path, "%s", event_type_names[open[i].type]);
-        camera_topic(topics, open[i].camera, path, topic);
-        json_put(&active, topic, json_true());
-    }
-    free(open);
-    return active;
+    struct mqtt_topics *topics = context;
+    char path[TOPIC_SIZE], topic[TOPIC_SIZE];
+    if (event->type == EVENT_MOTION && event->rule[0])
+        snprintf(path, sizeof path, "zone/%s", event->rule);
+    else
+        snprintf(path, sizeof path, "%s", event_type_names[event->type]);
+    camera_topic(topics, event->camera, path, topic);
+    json_put(&topics->active, topic, json_true());
 }
 
 bool mqtt_topics_publish(struct mqtt_topics *topics, bool everything)
@@ -189,7 +181,8 @@ bool mqtt_topics_publish(struct mqtt_topics *topics, bool everything)
     struct camera_status *cameras = NULL;
     int count = 0;
     topics->wanted = json_object();
-    topics->active = find_active(topics);
+    topics->active = json_object();
+    supervisor_visit_events(topics->outlet->supervisor, note_active, topics);
     bool ok = topics->wanted && topics->active &&
               supervisor_list(topics->outlet->supervisor, &cameras, &count, NULL);
     for (int i = 0; ok && i < count; i++)

@@ -111,11 +111,7 @@ static bool list_rules(void *context, const char *name, struct rule **out, int *
 static bool camera_file(void *context, const char *name, char path[CONFIG_PATH_SIZE],
                         struct error *error)
 {
-    return supervisor_settings(supervisor_of(context), name, NULL, path, error) &&
-           (path[0] || error_set(error, ERROR_CONFLICT,
-                                 "camera %s comes from the command line, so it has no file to keep "
-                                 "rules in; give it one in cameras.d",
-                                 name));
+    return supervisor_file(supervisor_of(context), name, path, error);
 }
 
 static bool check_stereo_camera(void *context, const char *name, struct error *error)

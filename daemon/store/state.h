@@ -1,4 +1,4 @@
-/* What the files of the store share. Nothing outside this folder includes it.
+/* What the files of the store share. Nothing outside this folder reads it.
  *
  * Rows carry two kinds of time. Unix time labels them for people. The store's own clock ages them
  * and ties events to video: it is the monotonic clock plus an offset that is chosen at each start,
@@ -48,8 +48,7 @@ struct store {
     _Atomic double video_failed_s; /* monotonic */
     atomic_int generation;         /* from 1; rises when readers must connect anew */
     atomic_int damaged_generation; /* in which damage was seen, for the writer to act on */
-    atomic_uint camera_serial;     /* the last one given to a handle */
-    atomic_uint activity_version;
+    _Atomic int64_t last_token;
     atomic_uint_fast64_t events_started[EVENT_TYPE_COUNT];
 
     pthread_mutex_t mutex; /* guards the rest */
@@ -63,8 +62,7 @@ struct store {
     char shortfall[SHORTFALL_SIZE];
     double clip_hours;
     int64_t log_end;
-    int writer_count, recorder_count, activity_count;
-    struct activity *activity;
+    int writer_count, recorder_count;
     struct read_connection *idle_readers;
     char problems[PROBLEM_COUNT][256];
 };
@@ -78,9 +76,6 @@ void store_problem(struct store *store, enum store_problem problem, const char *
 void store_problem_clear(struct store *store, enum store_problem problem);
 
 void store_status(struct store *store, struct storage_status *out);
-
-/* Adds an open event to store_activity(), or removes it. */
-void store_note_activity(struct store *store, const struct event *event);
 
 /* The store's clock. Writer thread only. */
 double store_clock_s(const struct store *store);

@@ -35,6 +35,11 @@ void store_problem_clear(struct store *store, enum store_problem problem)
         log_info("storage: resolved: %s", text);
 }
 
+void store_count_drop(struct store *store)
+{
+    store->queue.dropped++;
+}
+
 void store_status(struct store *store, struct storage_status *out)
 {
     *out = (struct storage_status){0};

@@ -56,7 +56,6 @@ static void release(struct store *store)
     if (store->folder >= 0)
         close(store->folder);
     av_free(store->keeps);
-    free(store->activity);
     free(store);
 }
 

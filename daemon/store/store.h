@@ -7,11 +7,9 @@
 
 #include "base/history.h"
 #include "config/settings.h"
-#include "daemon/ingest/input/tap.h"
-#include "daemon/scene/events.h"
+#include "daemon/store/db/queue.h"
 
 struct store;
-struct store_camera;
 
 /* Creates the folder and locks it; ERROR_CONFLICT when another daemon has it, or when a newer vigil
  * wrote it. Sets a damaged database aside, and ends the events that a crash left open. */
@@ -39,17 +37,28 @@ enum {
 bool store_read_cursor(struct store *store, const char *name, int64_t *out, struct error *error);
 void store_save_cursor(struct store *store, const char *name, int64_t sequence);
 
-/* An event that is open now. */
-struct activity {
-    char camera[NAME_SIZE], rule[NAME_SIZE];
-    enum event_type type;
+struct event_record {
+    int64_t token;                     /* from store_begin_event() */
+    uint64_t cells;                    /* see trail_cells() */
+    double video_start_s, video_end_s; /* monotonic */
+    struct event event;                /* last, as its unused objects are not queued */
 };
 
-/* From memory, so it stays true while the disk fails. The caller frees `*out` with free(). */
-bool store_activity(struct store *store, struct activity **out, int *count);
+/* Counts a new event, and returns the token that names it until a minute after its end. Its id is
+ * given out later, by the writer. */
+int64_t store_begin_event(struct store *store, enum event_type type);
 
-/* Differs after each change to store_activity(). */
-unsigned store_activity_version(struct store *store);
+/* Queues the event's whole state. The first record of a token logs a start, and the first that is
+ * not open logs an end. False when the queue had no room for it. */
+bool store_save_event(struct store *store, const struct event_record *record, enum job_class class);
+
+/* Queues a JPEG file as the event's snapshot, in place of an earlier one. `box` is what it shows;
+ * the stored box then changes only with the snapshot. */
+void store_save_snapshot(struct store *store, int64_t token, struct box box, const uint8_t *jpeg,
+                         size_t size);
+
+/* Counts a write that was given up before it reached the queue. */
+void store_count_drop(struct store *store);
 
 /* Waits until all that was handed in so far is on disk and in the log. False when the monotonic
  * `deadline_s` passes first. */
@@ -58,31 +67,3 @@ bool store_flush(struct store *store, double deadline_s);
 /* Writes what is queued and finishes the video, for at most 0.7 s. Close every camera, the server
  * and the notifiers first. NULL is ignored. */
 void store_close(struct store *store);
-
-/* Copies the name, `clips` and `pre_roll_s`. */
-struct store_camera *store_camera_open(struct store *store, const struct camera_settings *settings,
-                                       struct error *error);
-
-/* Takes new `clips` and `pre_roll_s`. Any thread. */
-void store_camera_configure(struct store_camera *camera, const struct camera_settings *settings);
-
-/* For source_params. It must not be called after store_camera_close(). */
-struct packet_tap store_camera_tap(struct store_camera *camera);
-
-/* One frame's objects and every change to its events, as the scene gave them; times are Unix
- * seconds. `tracks` is NULL when there is no picture, as for an offline event. A change's `key`
- * is any number that no other event of this handle has had. The store gives out the ids.
- * One thread at a time per camera. */
-void store_camera_update(struct store_camera *camera, const struct tracks *tracks,
-                         const struct event_change *changes, int change_count);
-
-/* Copies a JPEG file as the event's snapshot, in place of an earlier one. It shows the box of the
- * event's last change, and the stored box then changes only with the snapshot. Between updates,
- * from the one that started the event until a minute after its end. Each call is a write to the
- * disk, so replace a snapshot every few seconds at most. */
-void store_camera_snapshot(struct store_camera *camera, uint64_t key, const uint8_t *jpeg,
-                           size_t size);
-
-/* Ends the events that are still open at their last known time, and returns at once; the video is
- * finished in the background. NULL is ignored. */
-void store_camera_close(struct store_camera *camera);

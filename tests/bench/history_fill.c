@@ -5,7 +5,7 @@
  * The events are spread over the 30 days before END_TIME. Each walk makes three: motion in the
  * picture, motion in a zone, and a line crossing. cam0 has ten times the walks of any other. */
 #include "base/clock.h"
-#include "daemon/store/store.h"
+#include "daemon/camera/open_events.h"
 #include "tests/support/unit.h"
 
 #include <stdio.h>
@@ -21,7 +21,7 @@ enum {
 static const double FRAME_S = 0.2, PERIOD_S = 30 * 86400;
 
 /* Straight across, below the top fifth of the picture. */
-static void walk(struct store_camera *camera, uint32_t number, double time, uint64_t *seed)
+static void walk(struct open_events *camera, uint32_t number, double time, uint64_t *seed)
 {
     bool rightwards = random_next(seed) & 1;
     float first_y = random_between(seed, 0.2, 0.8), last_y = random_between(seed, 0.2, 0.8);
@@ -53,7 +53,7 @@ static void walk(struct store_camera *camera, uint32_t number, double time, uint
             change->event.objects[change->event.object_count++] = number;
             change->event.box = object.box;
         }
-        store_camera_update(camera, &tracks, changes, count);
+        open_events_update(camera, &tracks, changes, count);
     }
 }
 
@@ -73,11 +73,11 @@ int main(int argc, char **argv)
         return 1;
     }
     static struct camera_settings settings;
-    static struct store_camera *cameras[CONFIG_MAX_CAMERAS];
+    static struct open_events *cameras[CONFIG_MAX_CAMERAS];
     assert_in_range(camera_count, 1, CONFIG_MAX_CAMERAS);
     for (int i = 0; i < camera_count; i++) {
         snprintf(settings.name, sizeof settings.name, "cam%d", i);
-        assert_non_null(cameras[i] = store_camera_open(store, &settings, NULL));
+        assert_non_null(cameras[i] = open_events_create(store, &settings, NULL));
     }
     uint64_t seed = 1;
     for (long i = 1; i <= walks; i++) {
@@ -88,7 +88,7 @@ int main(int argc, char **argv)
             assert_true(store_flush(store, clock_monotonic_s() + 600));
     }
     for (int i = 0; i < camera_count; i++)
-        store_camera_close(cameras[i]);
+        open_events_destroy(cameras[i]);
     store_close(store);
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "tests/support/store_rig.h"
 
 #include "base/clock.h"
+#include "daemon/store/state.h"
 
 #include <libavutil/avstring.h>
 #include <sqlite3.h>
@@ -42,12 +43,12 @@ void rig_open(struct store_rig *rig)
     assert_eventually((rig->store = store_open(&rig->settings, NULL)));
     rig_configure(rig);
     rig->history = store_history(rig->store);
-    assert_non_null(rig->camera = store_camera_open(rig->store, &rig->camera_settings, NULL));
+    assert_non_null(rig->camera = open_events_create(rig->store, &rig->camera_settings, NULL));
 }
 
 void rig_close(struct store_rig *rig)
 {
-    store_camera_close(rig->camera);
+    open_events_destroy(rig->camera);
     if (rig->store)
         rig_flush(rig);
     store_close(rig->store);
@@ -81,7 +82,8 @@ int64_t rig_sql(const char *script)
 void rig_change(struct store_rig *rig, enum event_phase phase, uint64_t key, struct event event)
 {
     struct event_change change = {.phase = phase, .key = key, .event = event};
-    store_camera_update(rig->camera, NULL, &change, 1);
+    rig->last_box = event.box;
+    open_events_update(rig->camera, NULL, &change, 1);
 }
 
 uint64_t rig_start(struct store_rig *rig, struct event event)
@@ -94,6 +96,11 @@ uint64_t rig_event(struct store_rig *rig, struct event event)
 {
     rig_change(rig, EVENT_ENDED, rig_start(rig, event), event);
     return rig->last_key;
+}
+
+void rig_snapshot(struct store_rig *rig, const uint8_t *jpeg, size_t size)
+{
+    store_save_snapshot(rig->store, rig->store->last_token, rig->last_box, jpeg, size);
 }
 
 void rig_walk(struct store_rig *rig, double time, const struct point *route, int count)
@@ -111,7 +118,7 @@ void rig_walk(struct store_rig *rig, double time, const struct point *route, int
         change.event.box = frame ? box_union(change.event.box, object.box) : object.box;
         change.event.end_time = tracks.time = time + frame / 10.0;
         change.phase = frame ? EVENT_UPDATED : EVENT_STARTED;
-        store_camera_update(rig->camera, &tracks, &change, 1);
+        open_events_update(rig->camera, &tracks, &change, 1);
     }
     rig_change(rig, EVENT_ENDED, change.key, change.event);
 }

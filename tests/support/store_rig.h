@@ -1,7 +1,7 @@
 /* A store in the scratch folder with one camera, "gate", and ways to act out events on it. */
 #pragma once
 
-#include "daemon/store/store.h"
+#include "daemon/camera/open_events.h"
 #include "tests/support/scratch.h"
 #include "tests/support/unit.h"
 
@@ -12,9 +12,10 @@ struct store_rig {
     struct storage_settings settings;
     struct camera_settings camera_settings;
     struct store *store;
-    struct store_camera *camera;
+    struct open_events *camera;
     struct history_service history;
     uint64_t last_key;
+    struct box last_box;
 };
 
 /* For cmocka. The state is an open struct store_rig. */
@@ -36,6 +37,8 @@ uint64_t rig_start(struct store_rig *rig, struct event event);
 void rig_change(struct store_rig *rig, enum event_phase phase, uint64_t key, struct event event);
 /* Starts and ends an event, and returns its key. */
 uint64_t rig_event(struct store_rig *rig, struct event event);
+/* Stores a snapshot of the event that started last. */
+void rig_snapshot(struct store_rig *rig, const uint8_t *jpeg, size_t size);
 
 /* A motion event in which one object, a tenth of the picture wide and high, goes from corner to
  * corner of `route` with its top left, taking 2 s for each leg, at 10 frames a second. */

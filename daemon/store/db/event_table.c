@@ -9,10 +9,9 @@
 /* How long after an event's end its token still finds it. */
 static const double TOKEN_LIFE_S = 60;
 
-static int64_t find_id(struct sql *sql, struct event_token token)
+static int64_t find_id(struct sql *sql, int64_t token)
 {
-    return sql_run(sql, "SELECT id FROM tokens WHERE serial = ? AND key = ?", "ll",
-                   (int64_t)token.camera_serial, (int64_t)token.key);
+    return sql_run(sql, "SELECT id FROM tokens WHERE token = ?", "l", token);
 }
 
 static void note_span(struct sql *sql, int64_t id, double time)
@@ -59,8 +58,7 @@ static void write_event(struct store *store, const void *payload, size_t size)
             event->cause[0] ? event->cause : NULL, outage_ending_names[event->detail.ended_by]);
     if (!id) {
         id = sqlite3_last_insert_rowid(sql->database);
-        sql_run(sql, "INSERT INTO tokens VALUES(?, ?, ?, NULL)", "lll",
-                (int64_t)record->token.camera_serial, (int64_t)record->token.key, id);
+        sql_run(sql, "INSERT INTO tokens VALUES(?, ?, NULL)", "ll", record->token, id);
         sql_run(sql, "INSERT INTO log VALUES(NULL, ?, 0)", "l", id);
     }
     if (!has_snapshot(sql, id))
@@ -69,14 +67,18 @@ static void write_event(struct store *store, const void *payload, size_t size)
     note_span(sql, id, event->end_time);
     if (!event->open) {
         sql_run(sql, "INSERT INTO log VALUES(NULL, ?, 1)", "l", id);
-        sql_run(sql, "UPDATE tokens SET ended = ? WHERE serial = ? AND key = ?", "dll", now_s,
-                (int64_t)record->token.camera_serial, (int64_t)record->token.key);
+        sql_run(sql, "UPDATE tokens SET ended = ? WHERE token = ?", "dl", now_s, record->token);
         sql_run(sql, "DELETE FROM tokens WHERE ended < ?", "d", now_s - TOKEN_LIFE_S);
     }
 }
 
-bool event_table_submit(struct store *store, const struct event_record *record,
-                        enum job_class class)
+int64_t store_begin_event(struct store *store, enum event_type type)
+{
+    store->events_started[type]++;
+    return ++store->last_token;
+}
+
+bool store_save_event(struct store *store, const struct event_record *record, enum job_class class)
 {
     size_t size = offsetof(struct event_record, event.objects) +
                   (size_t)record->event.object_count * sizeof *record->event.objects;
@@ -84,8 +86,7 @@ bool event_table_submit(struct store *store, const struct event_record *record,
 }
 
 struct snapshot_head {
-    struct event_token token;
-    bool has_box;
+    int64_t token;
     struct box box;
 };
 
@@ -95,16 +96,15 @@ static void write_snapshot(struct store *store, const void *payload, size_t size
     int64_t id = find_id(&store->sql, head->token);
     sql_run(&store->sql, "REPLACE INTO snapshots SELECT id, ? FROM events WHERE id = ?", "bl",
             head + 1, size - sizeof *head, id);
-    if (head->has_box)
-        write_box(&store->sql, id, head->box);
+    write_box(&store->sql, id, head->box);
 }
 
-void event_table_submit_snapshot(struct store *store, struct event_token token,
-                                 const struct box *box, const uint8_t *jpeg, size_t size)
+void store_save_snapshot(struct store *store, int64_t token, struct box box, const uint8_t *jpeg,
+                         size_t size)
 {
-    struct snapshot_head head = {token, box != NULL, box ? *box : (struct box){0}};
+    struct snapshot_head head = {token, box};
     if (store->space_is_low)
-        queue_count_drop(&store->queue);
+        store_count_drop(store);
     else
         queue_submit(&store->queue, JOB_BULKY, write_snapshot, &head, sizeof head, jpeg, size);
 }
@@ -112,8 +112,7 @@ void event_table_submit_snapshot(struct store *store, struct event_token token,
 int event_table_recover(struct store *store)
 {
     struct sql *sql = &store->sql;
-    sql_script(sql, "CREATE TEMP TABLE tokens(serial, key, id, ended, PRIMARY KEY(serial, key))"
-                    " WITHOUT ROWID;"
+    sql_script(sql, "CREATE TEMP TABLE tokens(token INTEGER PRIMARY KEY, id, ended);"
                     "CREATE INDEX temp.tokens_by_age ON tokens(ended);"
                     /* No frame renews an offline event, but it held while the daemon lived. */
                     "UPDATE events INDEXED BY events_open"

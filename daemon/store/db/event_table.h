@@ -3,28 +3,6 @@
 
 #include "daemon/store/state.h"
 
-/* Names an event until the writer has given it an id. */
-struct event_token {
-    unsigned camera_serial;
-    uint64_t key;
-};
-
-struct event_record {
-    struct event_token token;
-    uint64_t cells;                    /* see trail_cells() */
-    double video_start_s, video_end_s; /* monotonic */
-    struct event event;                /* last, as its unused objects are not queued */
-};
-
-/* Queues the event's whole state. The first record of a token logs a start, and the first that is
- * not open logs an end. False when the queue had no room for it. */
-bool event_table_submit(struct store *store, const struct event_record *record,
-                        enum job_class class);
-
-/* `box` is what the picture shows, and becomes the event's; NULL leaves the event's as it is. */
-void event_table_submit_snapshot(struct store *store, struct event_token token,
-                                 const struct box *box, const uint8_t *jpeg, size_t size);
-
 /* Prepares a newly opened database, and ends the events that are open in it. Returns how many. */
 int event_table_recover(struct store *store);
 

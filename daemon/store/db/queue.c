@@ -49,13 +49,6 @@ bool queue_submit(struct job_queue *queue, enum job_class class, job_function *a
     return accepted;
 }
 
-void queue_count_drop(struct job_queue *queue)
-{
-    pthread_mutex_lock(&queue->mutex);
-    queue->dropped++;
-    pthread_mutex_unlock(&queue->mutex);
-}
-
 struct write_job *queue_take(struct job_queue *queue, double deadline_s)
 {
     pthread_mutex_lock(&queue->mutex);

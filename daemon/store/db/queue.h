@@ -32,7 +32,8 @@ struct job_queue {
     struct write_job *first, *last;
     size_t bytes; /* of jobs that are queued or being written */
     bool urgent, closed;
-    uint64_t accepted, finished, dropped;
+    uint64_t accepted, finished;
+    _Atomic uint64_t dropped;
 };
 
 void queue_init(struct job_queue *queue);
@@ -41,9 +42,6 @@ void queue_init(struct job_queue *queue);
  * and the result is false. */
 bool queue_submit(struct job_queue *queue, enum job_class class, job_function *apply,
                   const void *head, size_t head_size, const void *tail, size_t tail_size);
-
-/* Counts a write that was given up before it reached the queue. */
-void queue_count_drop(struct job_queue *queue);
 
 /* Waits for urgent work until the monotonic deadline, then takes the oldest jobs, if any. */
 struct write_job *queue_take(struct job_queue *queue, double deadline_s);

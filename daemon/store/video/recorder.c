@@ -131,7 +131,7 @@ static bool keep(struct recorder *recorder, const struct tapped_packet *tapped)
     if (!recorder->enabled || (recorder->broken && !tapped->format))
         return false;
     if (recorder->recording && recorder->outbox.bytes > BUFFER_BYTES) {
-        queue_count_drop(&recorder->store->queue);
+        store_count_drop(recorder->store);
         return false;
     }
     struct held_packet *held = held_copy(tapped);

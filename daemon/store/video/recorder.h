@@ -2,6 +2,7 @@
  * passes them to a thread that writes recordings. It starts and stops only at keyframes. */
 #pragma once
 
+#include "daemon/ingest/input/tap.h"
 #include "daemon/store/state.h"
 
 struct recorder;

@@ -124,7 +124,7 @@ struct recording *recording_open(struct store *store, const char *camera,
 {
     struct recording *recording = store->space_is_low ? NULL : av_malloc(sizeof *recording);
     if (!recording) {
-        queue_count_drop(&store->queue);
+        store_count_drop(store);
         return NULL;
     }
     *recording = (struct recording){.store = store,

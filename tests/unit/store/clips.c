@@ -82,7 +82,7 @@ static void encode(struct video *video, const char *codec, int keyframe_interval
 
 static void send_until(struct store_rig *rig, struct video *video, int end)
 {
-    struct packet_tap tap = store_camera_tap(rig->camera);
+    struct packet_tap tap = open_events_tap(rig->camera);
     for (; video->sent < end; video->sent++) {
         AVPacket **packet = &video->packets[video->sent];
         bool key = (*packet)->flags & AV_PKT_FLAG_KEY;
@@ -215,16 +215,16 @@ static void overlapping_events_share_files(void **state)
     encode(&video, "libx264", 8);
     struct camera_settings *settings = &rig->camera_settings;
     settings->pre_roll_s = 30;
-    store_camera_configure(rig->camera, settings);
+    open_events_configure(rig->camera, settings);
     send_until(rig, &video, EVENT_FRAME);
     rig_event(rig, (struct event){.start_time = video.event_time});
     settings->pre_roll_s = 1;
-    store_camera_configure(rig->camera, settings);
+    open_events_configure(rig->camera, settings);
     rig_event(rig, (struct event){.start_time = video.event_time});
     struct event bag = {.type = EVENT_OBJECT_LEFT, .start_time = video.event_time};
     struct event_change left[] = {{EVENT_STARTED, 99, true, bag, .lead_s = 20},
                                   {EVENT_ENDED, 99, false, bag, 0}};
-    store_camera_update(rig->camera, NULL, left, 2);
+    open_events_update(rig->camera, NULL, left, 2);
     send_until(rig, &video, FRAME_COUNT);
     await_finished_segments(2);
 
@@ -426,11 +426,11 @@ static void size_evicts_the_oldest_evidence_and_never_events(void **state)
     struct store_rig *rig = *state;
     record(rig, "libx264", 8, 1);
     static uint8_t jpeg[200000];
-    store_camera_snapshot(rig->camera, rig->last_key, jpeg, sizeof jpeg);
+    rig_snapshot(rig, jpeg, sizeof jpeg);
     rig_flush(rig);
     rig_sql("UPDATE snapshot_sizes SET written = written - 3600");
-    store_camera_snapshot(rig->camera, rig_event(rig, (struct event){.type = EVENT_OFFLINE}), jpeg,
-                          sizeof jpeg);
+    rig_event(rig, (struct event){.type = EVENT_OFFLINE});
+    rig_snapshot(rig, jpeg, sizeof jpeg);
     assert_eventually(rig_status(rig).used_bytes > 2 * sizeof jpeg);
     struct storage_status status = rig_status(rig);
     double hours = (double)rig_sql("SELECT 1e9 * clip_seconds / clip_bytes / 3600 FROM state");

@@ -198,7 +198,7 @@ static void events_wait_unannounced_while_writes_fail(void **state)
     /* Bulk fills its share of the queue and is then dropped, while events still get in. */
     static uint8_t jpeg[1 << 20];
     for (int i = 0; i < 40; i++)
-        store_camera_snapshot(rig->camera, UINT64_MAX, jpeg, sizeof jpeg);
+        store_save_snapshot(rig->store, INT64_MAX, (struct box){0}, jpeg, sizeof jpeg);
     rig_event(rig, (struct event){0});
     struct storage_status status = rig_status(rig);
     limit_file_size(RLIM_INFINITY);
@@ -233,7 +233,7 @@ static void rows_age_out_together_and_ids_go_on(void **state)
 {
     struct store_rig *rig = *state;
     rig_walk(rig, clock_wall_s(), DIAGONAL, 2);
-    store_camera_snapshot(rig->camera, rig->last_key, (const uint8_t *)"x", 1);
+    rig_snapshot(rig, (const uint8_t *)"x", 1);
     uint64_t still_open = rig_start(rig, (struct event){0});
     rig_flush(rig);
     rig->settings.keep_s = 0.01;

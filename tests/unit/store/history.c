@@ -21,9 +21,9 @@ static void event_survives_a_restart_whole(void **state)
                          .objects = {7, UINT32_MAX},
                          .box = {0.1f, 0.2f, 0.3f, 0.4f},
                          .detail = {CROSSING_RIGHT_TO_LEFT, TAMPER_MOVED, {0.5f, -0.25f}}};
-    uint64_t key = rig_event(rig, sent);
-    store_camera_snapshot(rig->camera, key, (const uint8_t *)"first", 5);
-    store_camera_snapshot(rig->camera, key, (const uint8_t *)"better", 6);
+    rig_event(rig, sent);
+    rig_snapshot(rig, (const uint8_t *)"first", 5);
+    rig_snapshot(rig, (const uint8_t *)"better", 6);
     rig_close(rig);
     rig_open(rig);
 
@@ -53,7 +53,7 @@ static void *take_snapshot(void *state)
 {
     struct store_rig *rig = state;
     rig_pause();
-    store_camera_snapshot(rig->camera, rig->last_key, (const uint8_t *)"late", 4);
+    rig_snapshot(rig, (const uint8_t *)"late", 4);
     return NULL;
 }
 
@@ -136,9 +136,9 @@ static void filters_agree_with_a_plain_scan(void **state)
     };
     struct store_rig *rig = *state;
     static struct event events[COUNT];
-    struct store_camera *cameras[2] = {rig->camera};
+    struct open_events *cameras[2] = {rig->camera};
     snprintf(rig->camera_settings.name, NAME_SIZE, "yard");
-    cameras[1] = store_camera_open(rig->store, &rig->camera_settings, NULL);
+    cameras[1] = open_events_create(rig->store, &rig->camera_settings, NULL);
     uint64_t seed = 1;
     for (int i = 0; i < COUNT; i++) {
         struct event *event = &events[i];
@@ -150,7 +150,7 @@ static void filters_agree_with_a_plain_scan(void **state)
         snprintf(event->camera, NAME_SIZE, "%s", use & 16 ? "yard" : "gate");
         struct event_change changes[] = {{EVENT_STARTED, i, false, *event, 0},
                                          {EVENT_ENDED, i, false, *event, 0}};
-        store_camera_update(cameras[use >> 4 & 1], NULL, changes, event->open ? 1 : 2);
+        open_events_update(cameras[use >> 4 & 1], NULL, changes, event->open ? 1 : 2);
     }
     rig_flush(rig);
 
@@ -164,7 +164,7 @@ static void filters_agree_with_a_plain_scan(void **state)
         }
         assert_string_equal(rig_ids(rig, query), expected);
     }
-    store_camera_close(cameras[1]);
+    open_events_destroy(cameras[1]);
 }
 
 static const char *ids_in_region(struct store_rig *rig, struct box region)
@@ -316,7 +316,7 @@ static void heat_of_a_quick_object_is_even(void **state)
         car.box.x = 0.19f * (float)frame;
         struct tracks tracks = {
             .time = RIG_EPOCH + frame * 0.2, .object_count = 1, .objects = &car};
-        store_camera_update(rig->camera, &tracks, NULL, 0);
+        open_events_update(rig->camera, &tracks, NULL, 0);
     }
     rig_close(rig);
     rig_open(rig);

@@ -1,0 +1,312 @@
+#include "daemon/camera/open_events.h"
+
+#include "api/image/codec.h"
+#include "api/image/overlay.h"
+#include "base/clock.h"
+#include "daemon/ingest/sleep/policy.h"
+#include "daemon/store/history/trail_book.h"
+#include "daemon/store/video/recorder.h"
+
+#include <libavutil/mem.h>
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Open events and trails are saved this often, which bounds what a crash takes from them. */
+static const double SAVE_INTERVAL_S = 2;
+/* An approaching person looks better in every frame; this bounds the writing of snapshots. */
+static const double SNAPSHOT_INTERVAL_S = 5;
+static const double POST_ROLL_S = 2;
+static const double CLIP_LIMIT_S = 900;
+/* How far before its discovery an event's clip may start, on video that is already stored. */
+static const double BACKDATING_LIMIT_S = 600;
+/* The scene's keys count up from 1. */
+static const uint64_t OUTAGE_KEY = 0;
+
+static atomic_uint version;
+
+/* It stays past its end until the store has taken that, and its picture. */
+struct open_event {
+    uint64_t key;
+    double noticed_s; /* monotonic */
+    bool unsaved;
+    bool wants_picture;     /* of the last update's frame */
+    struct encoded picture; /* of the event's box, while the store has an older one */
+    double snapshot_due_s;
+    struct event_record record;
+};
+
+struct open_events {
+    struct store *store;
+    char camera[NAME_SIZE];
+    struct recorder *recorder;
+    atomic_bool clips;
+    _Atomic double pre_roll_s;
+    double next_save; /* Unix time, as the frames are dated */
+    struct trail_book trails;
+
+    pthread_mutex_t lock; /* held to change the list or an event, and by other threads to read */
+    int count;
+    unsigned list_bytes;
+    struct open_event *list; /* oldest first */
+};
+
+struct open_events *open_events_create(struct store *store, const struct camera_settings *settings,
+                                       struct error *error)
+{
+    struct open_events *events = calloc(1, sizeof *events);
+    if (!events || !(events->recorder = recorder_start(store, settings->name))) {
+        free(events);
+        error_set(error, ERROR_UNAVAILABLE, "cannot start a thread: out of memory or of threads");
+        return NULL;
+    }
+    events->store = events->trails.store = store;
+    events->trails.camera = memcpy(events->camera, settings->name, NAME_SIZE);
+    pthread_mutex_init(&events->lock, NULL);
+    open_events_configure(events, settings);
+    return events;
+}
+
+void open_events_configure(struct open_events *events, const struct camera_settings *settings)
+{
+    events->clips = settings->clips;
+    events->pre_roll_s = settings->pre_roll_s;
+    /* A sleeping camera learns of an event that much later. */
+    double late_s = settings->decode == DECODE_ON_ACTIVITY ? SLEEP_MAX_INTERVAL_S : 0;
+    recorder_configure(events->recorder, settings->clips, settings->pre_roll_s + late_s);
+}
+
+struct packet_tap open_events_tap(struct open_events *events)
+{
+    return (struct packet_tap){recorder_receive, events->recorder};
+}
+
+/* Keeps the recorder going for an event that holds now, and returns where its clip would end. */
+static double record_video(struct open_events *events, const struct event_record *record)
+{
+    if (!events->clips || !record->event.open || record->event.type == EVENT_OFFLINE)
+        return record->video_end_s;
+    double until_s = clock_monotonic_s() + POST_ROLL_S;
+    if (until_s > record->video_start_s + CLIP_LIMIT_S)
+        return record->video_start_s + CLIP_LIMIT_S;
+    recorder_want(events->recorder, record->video_start_s, until_s);
+    return until_s;
+}
+
+static struct open_event *find_event(struct open_events *events, uint64_t key)
+{
+    for (int i = 0; i < events->count; i++) {
+        if (events->list[i].key == key && events->list[i].record.event.open)
+            return &events->list[i];
+    }
+    return NULL;
+}
+
+static struct open_event *begin_event(struct open_events *events, const struct event_change *change)
+{
+    struct open_event *list = NULL;
+    if (events->count < EVENT_BOOK_MAX_CHANGES)
+        list =
+            av_fast_realloc(events->list, &events->list_bytes, (events->count + 1) * sizeof *list);
+    if (!list) {
+        store_count_drop(events->store);
+        return NULL;
+    }
+    events->list = list;
+    double age_s = fmin(fmax(clock_wall_s() - change->event.start_time, 0), BACKDATING_LIMIT_S);
+    /* The clip of a bag should show who left it. A motion event has recorded that. */
+    if (age_s + change->lead_s <= BACKDATING_LIMIT_S)
+        age_s += change->lead_s;
+    double now_s = clock_monotonic_s(), start_s = now_s - age_s - events->pre_roll_s;
+    list[events->count] = (struct open_event){
+        .key = change->key,
+        .noticed_s = now_s,
+        .snapshot_due_s = -INFINITY,
+        .record = {.token = store_begin_event(events->store, change->event.type),
+                   .video_start_s = start_s,
+                   .video_end_s = start_s},
+    };
+    return &list[events->count++];
+}
+
+static void save_event(struct open_events *events, struct open_event *open, enum job_class class)
+{
+    struct event_record *record = &open->record;
+    record->cells |= trail_book_cells(&events->trails, &record->event);
+    if (box_area(record->event.box) > 0)
+        record->cells |= trail_cells(record->event.box);
+    open->unsaved = !store_save_event(events->store, record, class);
+}
+
+static void save_picture(struct open_events *events, struct open_event *open)
+{
+    if (open->picture.bytes)
+        store_save_snapshot(events->store, open->record.token, open->record.event.box,
+                            open->picture.bytes, open->picture.size);
+    av_freep(&open->picture.bytes);
+}
+
+static void end_event(struct open_events *events, struct open_event *open)
+{
+    /* These first, so that whoever hears of the end finds the final snapshot and the whole path. */
+    save_picture(events, open);
+    trail_book_save(&events->trails);
+    open->record.event.open = false;
+    save_event(events, open, JOB_ESSENTIAL);
+}
+
+static void apply_change(struct open_events *events, const struct event_change *change)
+{
+    struct open_event *open = change->phase == EVENT_STARTED ? begin_event(events, change)
+                                                             : find_event(events, change->key);
+    if (!open)
+        return;
+    struct event_record *record = &open->record;
+    record->event = change->event;
+    record->event.open = true;
+    /* The wall clock may have stepped back. */
+    record->event.end_time = fmax(change->event.end_time, change->event.start_time);
+    memcpy(record->event.camera, events->camera, NAME_SIZE);
+    open->unsaved = true;
+    if (change->best_picture) {
+        av_freep(&open->picture.bytes); /* it shows the old box */
+        open->wants_picture = true;
+    }
+    /* An end comes after the hold time, so it does not lengthen the clip. */
+    if (change->phase == EVENT_ENDED)
+        end_event(events, open);
+    else
+        record->video_end_s = record_video(events, record);
+    if (change->phase == EVENT_STARTED)
+        save_event(events, open, JOB_ESSENTIAL);
+    if (change->phase != EVENT_UPDATED)
+        version++;
+}
+
+/* Also tries again the ends that found no room in the queue, or they would wait for a restart. */
+static void save_progress(struct open_events *events, double time)
+{
+    trail_book_save(&events->trails);
+    for (int i = 0; i < events->count; i++) {
+        struct open_event *open = &events->list[i];
+        if (open->unsaved)
+            save_event(events, open, open->record.event.open ? JOB_ROUTINE : JOB_ESSENTIAL);
+    }
+    trail_book_forget(&events->trails, time);
+    events->next_save = time + SAVE_INTERVAL_S;
+}
+
+static void forget_last_frame(struct open_events *events)
+{
+    int kept = 0;
+    for (int i = 0; i < events->count; i++) {
+        struct open_event *open = &events->list[i];
+        open->wants_picture = false;
+        if (open->record.event.open || open->unsaved)
+            memmove(&events->list[kept++], open, sizeof *open);
+    }
+    events->count = kept;
+}
+
+bool open_events_update(struct open_events *events, const struct tracks *tracks,
+                        const struct event_change *changes, int change_count)
+{
+    if (tracks)
+        trail_book_observe(&events->trails, tracks);
+
+    pthread_mutex_lock(&events->lock);
+    forget_last_frame(events);
+    for (int i = 0; i < change_count; i++)
+        apply_change(events, &changes[i]);
+    pthread_mutex_unlock(&events->lock);
+
+    bool wants_picture = false;
+    for (int i = 0; i < events->count; i++) {
+        /* Recording goes on through the hold time, in case the event resumes. */
+        record_video(events, &events->list[i].record);
+        wants_picture |= events->list[i].wants_picture;
+    }
+    /* The second test notices a clock that stepped back. */
+    if (tracks && (tracks->time >= events->next_save ||
+                   tracks->time < events->next_save - 2 * SAVE_INTERVAL_S ||
+                   trail_book_is_full(&events->trails)))
+        save_progress(events, tracks->time);
+    return wants_picture;
+}
+
+void open_events_offer_picture(struct open_events *events, const struct tracks *tracks,
+                               struct image *picture, double now_s)
+{
+    struct encoded jpeg = {0};
+    if (picture->planes[0]) {
+        overlay_draw(picture, &(struct overlay){OVERLAY_OBJECTS, tracks, NULL, NULL, 0});
+        jpeg_encode(picture, &jpeg, NULL);
+    }
+    for (int i = 0; i < events->count; i++) {
+        struct open_event *open = &events->list[i];
+        if (open->wants_picture)
+            open->picture = (struct encoded){av_memdup(jpeg.bytes, jpeg.size), jpeg.size};
+        if (open->picture.bytes && (!open->record.event.open || now_s >= open->snapshot_due_s)) {
+            save_picture(events, open);
+            open->snapshot_due_s = now_s + SNAPSHOT_INTERVAL_S;
+        }
+    }
+    free(jpeg.bytes);
+}
+
+void open_events_begin_outage(struct open_events *events, const char *cause)
+{
+    if (find_event(events, OUTAGE_KEY))
+        return;
+    struct event_change change = {.phase = EVENT_STARTED,
+                                  .key = OUTAGE_KEY,
+                                  .event = {.type = EVENT_OFFLINE, .box = {0, 0, 1, 1}}};
+    change.event.start_time = clock_wall_s();
+    snprintf(change.event.cause, sizeof change.event.cause, "%s", cause);
+    open_events_update(events, NULL, &change, 1);
+}
+
+void open_events_end_outage(struct open_events *events, enum outage_ending ended_by)
+{
+    const struct open_event *open = find_event(events, OUTAGE_KEY);
+    if (!open)
+        return;
+    struct event_change change = {
+        .phase = EVENT_ENDED, .key = OUTAGE_KEY, .event = open->record.event};
+    /* The wall clock may have been set meanwhile. */
+    change.event.end_time = change.event.start_time + (clock_monotonic_s() - open->noticed_s);
+    change.event.detail.ended_by = ended_by;
+    open_events_update(events, NULL, &change, 1);
+}
+
+void open_events_visit(struct open_events *events, event_visitor *visit, void *context)
+{
+    pthread_mutex_lock(&events->lock);
+    for (int i = 0; i < events->count; i++) {
+        if (events->list[i].record.event.open)
+            visit(context, &events->list[i].record.event);
+    }
+    pthread_mutex_unlock(&events->lock);
+}
+
+unsigned open_events_version(void)
+{
+    return version;
+}
+
+void open_events_destroy(struct open_events *events)
+{
+    if (!events)
+        return;
+    trail_book_save(&events->trails);
+    for (int i = 0; i < events->count; i++) {
+        if (events->list[i].record.event.open || events->list[i].unsaved)
+            end_event(events, &events->list[i]);
+    }
+    recorder_stop(events->recorder);
+    pthread_mutex_destroy(&events->lock);
+    av_free(events->list);
+    free(events);
+}
