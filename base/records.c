@@ -48,3 +48,12 @@ const char *const wakefulness_names[WAKEFULNESS_COUNT] = {
     [WAKEFULNESS_AWAKE] = "awake",
     [WAKEFULNESS_SHARING] = "sharing",
 };
+
+int event_object_index(const struct event *event, uint32_t object)
+{
+    for (int i = 0; i < event->object_count; i++) {
+        if (event->objects[i] == object)
+            return i;
+    }
+    return -1;
+}

@@ -124,6 +124,7 @@ struct event {
     enum event_type type;
     double start_time;
     double end_time; /* the last time it was known to hold; reported as null while open */
+    double delay_s;  /* how far past its start the video had been read when it began; not stored */
     struct box box;
     struct event_detail detail;
     char cause[EVENT_CAUSE_SIZE]; /* offline: the camera's error at the start */
@@ -131,6 +132,9 @@ struct event {
     int object_count;
     uint32_t objects[EVENT_MAX_OBJECTS]; /* last, so that a copy can leave out the unused ones */
 };
+
+/* Where an object is in event->objects, or -1. */
+int event_object_index(const struct event *event, uint32_t object);
 
 enum camera_state {
     CAMERA_CONNECTING,

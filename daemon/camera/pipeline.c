@@ -157,6 +157,7 @@ bool pipeline_process(struct pipeline *pipeline, const struct video_frame *frame
     struct scene_input input = {
         .motion = &motion,
         .time = {.monotonic_s = frame->time_s, .label = frame->wall_s},
+        .read_s = frame->arrival_s,
         .keyframe = frame->keyframe,
         .slept = frame->on_trial,
         .damaged = frame->damaged,

@@ -29,10 +29,6 @@ struct analysis {
     long damaged_frames;
     bool on_terminal;
     double started_s, progress_shown_s;
-    struct {
-        uint64_t key; /* 0: the place is free */
-        double delay_s;
-    } delays[2 * EVENT_BOOK_MAX_OPEN]; /* of the open events, with `decode = on_activity` */
 };
 
 static void erase_progress(const struct analysis *analysis)
@@ -64,25 +60,12 @@ static bool write_line(FILE *file, const char *path, json_t *document, struct er
     return ok;
 }
 
-/* Moves the place of the event `from` to the event `to`, and returns its delay. */
-static double *pass_delay(struct analysis *analysis, uint64_t from, uint64_t to)
-{
-    int place = 0;
-    while (analysis->delays[place].key != from)
-        place++;
-    analysis->delays[place].key = to;
-    return &analysis->delays[place].delay_s;
-}
-
 static bool print_ended_events(struct analysis *analysis, const struct scene_output *output,
                                struct error *error)
 {
     bool sleeps = analysis->settings.decode == DECODE_ON_ACTIVITY;
     for (int i = 0; i < output->change_count; i++) {
         const struct event_change *change = &output->changes[i];
-        if (sleeps && change->phase == EVENT_STARTED)
-            *pass_delay(analysis, 0, change->key) =
-                file_reader_read_s(&analysis->reader) - change->event.start_time;
         if (change->phase != EVENT_ENDED)
             continue;
         struct event event = change->event;
@@ -90,7 +73,7 @@ static bool print_ended_events(struct analysis *analysis, const struct scene_out
         memcpy(event.camera, analysis->settings.name, NAME_SIZE);
         json_t *json = event_json(&event, TIME_FILE);
         if (sleeps)
-            json_put(&json, "delay", json_rounded(*pass_delay(analysis, change->key, 0), 3));
+            json_put(&json, "delay", json_rounded(event.delay_s, 3));
         erase_progress(analysis);
         if (!write_line(stdout, "the standard output", json, error))
             return false;

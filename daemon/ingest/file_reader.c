@@ -70,6 +70,8 @@ bool file_reader_next(struct file_reader *reader, struct video_frame **out, stru
             if (reader->frames++ == 0)
                 reader->origin_s = frame->time_s;
             reader->last_s = frame->wall_s = frame->time_s -= reader->origin_s;
+            frame->arrival_s = fmax(
+                reader->start_s + reader->file.clock.highest_s - reader->origin_s, reader->last_s);
             return true;
         }
         if (reader->file.ended)
@@ -78,11 +80,6 @@ bool file_reader_next(struct file_reader *reader, struct video_frame **out, stru
             break;
     }
     return false;
-}
-
-double file_reader_read_s(const struct file_reader *reader)
-{
-    return fmax(reader->start_s + reader->file.clock.highest_s - reader->origin_s, reader->last_s);
 }
 
 double file_reader_progress(const struct file_reader *reader)

@@ -27,8 +27,5 @@ void file_reader_close(struct file_reader *reader);
  * skipped; a file that cannot be read, is cut short, or has under two frames fails at its end. */
 bool file_reader_next(struct file_reader *reader, struct video_frame **out, struct error *error);
 
-/* The time of the newest frame that was read, which sleep may not have let through yet. */
-double file_reader_read_s(const struct file_reader *reader);
-
 /* The share of the file that has been read, 0..1. */
 double file_reader_progress(const struct file_reader *reader);

@@ -29,6 +29,7 @@ struct book_entry {
 
 struct event_book {
     struct scene_time now;
+    double read_s;
     double previous_s; /* the last frame */
     uint64_t last_key;
     int count, capacity;
@@ -50,8 +51,9 @@ void event_book_destroy(struct event_book *book)
     free(book);
 }
 
-void event_book_begin_frame(struct event_book *book, struct scene_time now)
+void event_book_begin_frame(struct event_book *book, struct scene_time now, double read_s)
 {
+    book->read_s = read_s;
     book->previous_s = book->now.monotonic_s;
     book->now = now;
     for (int i = 0; i < book->count; i++)
@@ -111,6 +113,7 @@ static struct book_entry *start(struct event_book *book, const struct sighting *
         .event = {.type = sighting->type,
                   .start_time = book->now.label - since_s,
                   .end_time = book->now.label,
+                  .delay_s = book->read_s - (book->now.monotonic_s - since_s),
                   .open = true},
         .key = ++book->last_key,
         .subject = sighting->subject,
@@ -124,11 +127,7 @@ static struct book_entry *start(struct event_book *book, const struct sighting *
 
 static bool lacks_object(const struct event *event, uint32_t object)
 {
-    for (int i = 0; i < event->object_count; i++) {
-        if (event->objects[i] == object)
-            return false;
-    }
-    return object != 0;
+    return object != 0 && event_object_index(event, object) < 0;
 }
 
 static void extend(struct book_entry *entry, const struct sighting *sighting, struct scene_time now)
@@ -193,18 +192,12 @@ void event_book_hold(struct event_book *book, const struct sighting *sighting)
         extend(entry, sighting, book->now);
 }
 
-void event_book_close_rule(struct event_book *book, const char *rule)
+void event_book_close(struct event_book *book, const char *rule)
 {
     for (int i = 0; i < book->count; i++) {
-        if (strcmp(book->entries[i].event.rule, rule ? rule : "") == 0)
+        if (!rule || strcmp(book->entries[i].event.rule, rule) == 0)
             book->entries[i].closing = true;
     }
-}
-
-void event_book_close_all(struct event_book *book)
-{
-    for (int i = 0; i < book->count; i++)
-        book->entries[i].closing = true;
 }
 
 static bool take_best_picture(struct book_entry *entry)

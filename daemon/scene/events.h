@@ -53,18 +53,18 @@ struct event_book;
 struct event_book *event_book_create(void);
 void event_book_destroy(struct event_book *book);
 
-/* Forgets the last frame's changes. */
-void event_book_begin_frame(struct event_book *book, struct scene_time now);
+/* Forgets the last frame's changes. `read_s` is how far the video has been read, on the monotonic
+ * scale; it gives the `delay_s` of events that start in this frame. */
+void event_book_begin_frame(struct event_book *book, struct scene_time now, double read_s);
 
 /* Starts or extends an event. One that is too long, has no room for the object or began before a
  * step of the clock ends, and a new one continues it. With EVENT_BOOK_MAX_OPEN open, or out of
  * memory, a new one waits for a free place. */
 void event_book_hold(struct event_book *book, const struct sighting *sighting);
 
-/* Ends with this frame or, between frames, with the next the events of one rule (it was edited or
- * removed), or every event. */
-void event_book_close_rule(struct event_book *book, const char *rule);
-void event_book_close_all(struct event_book *book);
+/* Ends the events of one rule, or with NULL all, without waiting for their hold time. Between
+ * frames, they end with the next. */
+void event_book_close(struct event_book *book, const char *rule);
 
 /* Between frames. */
 bool event_book_is_empty(const struct event_book *book);

@@ -127,7 +127,7 @@ void scene_apply_findings(const struct findings *findings, struct scene_object *
         event_book_hold(book, &findings->sightings[i]);
 }
 
-static void begin_output(struct scene *scene, struct scene_output *out)
+static void begin_output(struct scene *scene, double read_s, struct scene_output *out)
 {
     *out = (struct scene_output){
         .tracks = {.time = scene->time.label, .width = scene->width, .height = scene->height},
@@ -135,13 +135,13 @@ static void begin_output(struct scene *scene, struct scene_output *out)
         .feedback = &scene->feedback,
     };
     rules_describe(scene->rules, &out->tracks);
-    event_book_begin_frame(scene->book, scene->time);
+    event_book_begin_frame(scene->book, scene->time, read_s);
 }
 
 void scene_update(struct scene *scene, const struct scene_input *input, struct scene_output *out)
 {
     struct tracking_frame frame = begin_frame(scene, input);
-    begin_output(scene, out);
+    begin_output(scene, input->read_s, out);
 
     struct tamper_outcome view =
         tamper_update(&scene->tamper, input, scene->report_tamper, scene->book);
@@ -207,8 +207,8 @@ void scene_finish(struct scene *scene, struct scene_output *out)
     tamper_forget_watch(&scene->tamper);
     rules_reset(scene->rules);
     scene->feedback.region_count = 0;
-    begin_output(scene, out);
-    event_book_close_all(scene->book);
+    begin_output(scene, 0, out);
+    event_book_close(scene->book, NULL);
     out->change_count = event_book_end_frame(scene->book, &out->changes);
 }
 

@@ -15,8 +15,9 @@ struct scene_input {
     const struct vision_motion_result *motion; /* its size may change from frame to frame */
     struct scene_time time;
     bool keyframe;
-    bool slept;   /* the frames since the last were quiet and left out, so it counts for them all */
-    bool damaged; /* the picture is known to be corrupt: nothing new is believed */
+    bool slept; /* the frames since the last were quiet and left out, so it counts for them all */
+    double read_s; /* see event_book_begin_frame() */
+    bool damaged;  /* the picture is known to be corrupt: nothing new is believed */
     int flow_count;
     const struct zone_flow *flows; /* optional; passed on to the rules and the tracks */
     /* Optional. Asked for each object before the rules run; returns 0 when unknown. */

@@ -25,7 +25,15 @@ enum store_problem {
     PROBLEM_COUNT,
 };
 
-struct read_connection;
+enum {
+    IDLE_READERS = 4
+};
+
+struct read_connection {
+    struct sql sql;
+    int generation;
+    double deadline_s;
+};
 
 struct store {
     char directory[CONFIG_PATH_SIZE];
@@ -63,7 +71,8 @@ struct store {
     double clip_hours;
     int64_t log_end;
     int writer_count, recorder_count;
-    struct read_connection *idle_readers;
+    int idle_count;
+    struct read_connection idle_readers[IDLE_READERS];
     char problems[PROBLEM_COUNT][256];
 };
 
@@ -75,7 +84,8 @@ void store_problem(struct store *store, enum store_problem problem, const char *
     __attribute__((format(printf, 3, 4)));
 void store_problem_clear(struct store *store, enum store_problem problem);
 
-void store_status(struct store *store, struct storage_status *out);
+/* As history_service.status. */
+void store_status(void *context, struct storage_status *out);
 
 /* The store's clock. Writer thread only. */
 double store_clock_s(const struct store *store);

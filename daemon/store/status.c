@@ -40,8 +40,9 @@ void store_count_drop(struct store *store)
     store->queue.dropped++;
 }
 
-void store_status(struct store *store, struct storage_status *out)
+void store_status(void *context, struct storage_status *out)
 {
+    struct store *store = context;
     *out = (struct storage_status){0};
     for (int type = 0; type < EVENT_TYPE_COUNT; type++)
         out->events_started[type] = store->events_started[type];

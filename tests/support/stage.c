@@ -66,7 +66,7 @@ static void run_frame(void)
         object->record.age_s += FRAME_S;
         object->still_s = object->moving ? 0 : object->still_s + FRAME_S;
     }
-    event_book_begin_frame(book, stage.time);
+    event_book_begin_frame(book, stage.time, 0);
     struct rules_input input = {stage.time,         2,           stage.objects,
                                 stage.object_count, &stage.flow, stage.flow_count,
                                 stage.damaged};

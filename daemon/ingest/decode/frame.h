@@ -13,7 +13,8 @@ struct video_frame {
      * source keeps it near clock_monotonic_s(); a file reader counts from 0. */
     double time_s;
     double wall_s;    /* time_s as Unix time; from a file reader, the same as time_s */
-    double arrival_s; /* clock_monotonic_s() when its packet came in; 0 from a file reader */
+    double arrival_s; /* clock_monotonic_s() when its packet came in; from a file, the
+                       * `time_s` up to which that has been read */
     int64_t pts_us;   /* of its packet, as the decoder tells */
     bool keyframe;
     bool damaged;           /* data was lost since the last keyframe: expect smears */

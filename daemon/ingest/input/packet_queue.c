@@ -48,8 +48,7 @@ struct queued_packet *packet_queue_pop(struct packet_queue *queue)
     return item;
 }
 
-/* `keyframe` is in the queue, or NULL to drop all. */
-static void drop_before(struct packet_queue *queue, struct queued_packet *keyframe)
+void packet_queue_drop_before(struct packet_queue *queue, struct queued_packet *keyframe)
 {
     if (queue->oldest == keyframe)
         return;
@@ -63,6 +62,14 @@ static void drop_before(struct packet_queue *queue, struct queued_packet *keyfra
         queue->needs_keyframe = true;
 }
 
+void packet_queue_append(struct packet_queue *queue, struct queued_packet *item)
+{
+    *(queue->newest ? &queue->newest->next : &queue->oldest) = item;
+    queue->newest = item;
+    queue->packets++;
+    queue->bytes += item->packet->size;
+}
+
 void packet_queue_push(struct packet_queue *queue, struct queued_packet *item)
 {
     while (queue->oldest && (queue->packets >= PACKET_QUEUE_MAX_PACKETS ||
@@ -70,7 +77,7 @@ void packet_queue_push(struct packet_queue *queue, struct queued_packet *item)
         struct queued_packet *keyframe = queue->oldest->next;
         while (keyframe && !keyframe->format)
             keyframe = keyframe->next;
-        drop_before(queue, keyframe);
+        packet_queue_drop_before(queue, keyframe);
     }
     if (queue->needs_keyframe && !item->format) {
         queued_packet_free(item);
@@ -79,10 +86,7 @@ void packet_queue_push(struct packet_queue *queue, struct queued_packet *item)
     }
     item->after_drop = queue->needs_keyframe;
     queue->needs_keyframe = false;
-    *(queue->newest ? &queue->newest->next : &queue->oldest) = item;
-    queue->newest = item;
-    queue->packets++;
-    queue->bytes += item->packet->size;
+    packet_queue_append(queue, item);
 }
 
 void packet_queue_skip(struct packet_queue *queue)
@@ -91,12 +95,12 @@ void packet_queue_skip(struct packet_queue *queue)
     for (struct queued_packet *item = queue->oldest; item; item = item->next)
         if (item->format)
             keyframe = item;
-    drop_before(queue, keyframe);
+    packet_queue_drop_before(queue, keyframe);
 }
 
 void packet_queue_clear(struct packet_queue *queue)
 {
-    drop_before(queue, NULL);
+    packet_queue_drop_before(queue, NULL);
 }
 
 bool backlog_is_behind(struct backlog *backlog, double now_s, double arrival_s, double stream_s)

@@ -39,6 +39,10 @@ struct packet_queue {
 
 /* Takes `item`. Makes room by dropping the oldest packets. */
 void packet_queue_push(struct packet_queue *queue, struct queued_packet *item);
+/* Takes `item` and drops nothing, for a caller with a bound of its own. */
+void packet_queue_append(struct packet_queue *queue, struct queued_packet *item);
+/* `keyframe` is in the queue, or NULL to drop all. */
+void packet_queue_drop_before(struct packet_queue *queue, struct queued_packet *keyframe);
 /* The oldest, for the caller to free or to push elsewhere, or NULL. */
 struct queued_packet *packet_queue_pop(struct packet_queue *queue);
 /* Drops everything before the newest keyframe, if there is one. */

@@ -19,7 +19,7 @@ static bool within_reach(struct box thing, const struct scene_object *carrier)
            box_overlap(box_grown(body, ARM_LENGTH * body.height), thing) > 0;
 }
 
-/* A much taller traveller that has just come into being, a stride from the thing. */
+/* Whether a much taller object appeared just now, within a stride of the thing. */
 static bool walked_out_of(struct box thing, const struct scene_object *carrier)
 {
     const struct tracked_object *record = &carrier->record;

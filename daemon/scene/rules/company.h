@@ -1,6 +1,6 @@
 /* Tells a thing that was carried from somebody who came on foot. A bag that swings clear of its
- * owner, or that is left holding its owner's track, is tracked as travelling like any person. But
- * it never takes a step alone. */
+ * owner, or that is left holding its owner's track, is tracked as travelling like any person.
+ * Unlike a person, it moves only next to somebody taller. */
 #pragma once
 
 #include "daemon/scene/rules/judge.h"
@@ -8,7 +8,7 @@
 /* Starts zeroed. */
 struct company {
     float recent_height; /* the greatest of the last few seconds */
-    bool escorted;       /* it has been next to a much taller traveller */
+    bool escorted;       /* it has been next to a much taller object that travels */
     bool independent;    /* it has gone its own length without one */
     struct point start;  /* where it last had company */
 };
@@ -17,5 +17,5 @@ struct company {
 bool company_follow(struct company *company, const struct scene_object *object,
                     const struct rule_frame *frame);
 
-/* Whether the object is on, above or below a larger traveller: a head, or a bag in a lap. */
+/* Whether the object is on, above or below a larger one that travels: a head, or a bag in a lap. */
 bool company_holds(const struct scene_object *object, const struct rules_input *input);

@@ -51,7 +51,7 @@ bool rules_configure(struct rules *rules, const struct camera_settings *settings
         if (i < count)
             next[i] = rules->states[old];
         else
-            event_book_close_rule(book, rules->names[old]);
+            event_book_close(book, rules->names[old]);
     }
     for (int i = 0; i < count; i++) {
         next[i].rule = settings->rules[i];

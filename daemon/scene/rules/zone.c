@@ -81,7 +81,7 @@ static bool judge_loitering(const struct rule *rule, struct zone_visit *visit,
                             const struct scene_object *object, const struct rule_frame *frame)
 {
     double stayed_s = frame->now_s - visit->entered_s;
-    /* Let go just before a second event would take over from the first. */
+    /* Release it just before its event reaches the longest length and a second one would start. */
     if (object->still_s >= frame->max_length_s &&
         stayed_s + frame->elapsed_s >= rule->loiter_s + frame->max_length_s)
         return false;
@@ -147,8 +147,8 @@ static bool judge_change(struct rule_state *zone, struct zone_visit *visit,
     double waiting_s = waiting_time(rule, object, frame);
     if (visit->reported || waiting_s == 0)
         return false;
-    /* What stirs right now may be about to walk off. A smear from packet loss lies as still as a
-     * bag and spoils `presence`, so only intact pictures count. */
+    /* An object that moves right now may be about to walk off. A smear from packet loss lies as
+     * still as a bag and spoils `presence`, so only intact pictures count. */
     bool calm =
         object->visible && fmin(object->still_s, frame->intact_s) >= fmin(waiting_s, CALM_S);
     if (frame->now_s - visit->put_down_s < waiting_s || !calm ||

@@ -5,12 +5,11 @@
 
 bool store_read_cursor(struct store *store, const char *name, int64_t *out, struct error *error)
 {
-    struct sql *sql = reader_acquire(store, error);
-    if (!sql)
-        return false;
+    struct read_connection reader;
+    struct sql *sql = reader_begin(store, &reader);
     *out = sql_run(sql, "SELECT ifnull((SELECT sequence FROM cursors WHERE name = ?), ?)", "si",
                    name, STORE_NO_CURSOR);
-    return reader_release(store, sql, error);
+    return reader_end(store, &reader, error);
 }
 
 static void write_cursor(struct store *store, const void *payload, size_t size)

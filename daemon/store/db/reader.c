@@ -2,20 +2,7 @@
 
 #include "base/clock.h"
 
-#include <stdlib.h>
-
-enum {
-    IDLE_READERS = 4,
-    QUERY_LIMIT_S = 5,
-};
-
-struct read_connection {
-    struct sql sql; /* first, so that it leads back to the reader */
-    struct read_connection *next;
-    int depth; /* in the idle list, from 1 */
-    int generation;
-    double deadline_s;
-};
+static const int QUERY_LIMIT_S = 5;
 
 static int past_deadline(void *context)
 {
@@ -23,77 +10,62 @@ static int past_deadline(void *context)
     return clock_monotonic_s() > reader->deadline_s;
 }
 
-static void destroy(struct read_connection *reader)
-{
-    sql_close(&reader->sql);
-    free(reader);
-}
-
-static struct read_connection *take_idle(struct store *store)
+static bool take_idle(struct store *store, struct read_connection *out)
 {
     pthread_mutex_lock(&store->mutex);
-    struct read_connection *reader = store->idle_readers;
-    if (reader)
-        store->idle_readers = reader->next;
+    bool found = store->idle_count > 0;
+    if (found)
+        *out = store->idle_readers[--store->idle_count];
     pthread_mutex_unlock(&store->mutex);
-    return reader;
+    return found;
 }
 
-static bool keep_idle(struct store *store, struct read_connection *reader)
+static bool keep_idle(struct store *store, const struct read_connection *reader)
 {
     pthread_mutex_lock(&store->mutex);
-    reader->next = store->idle_readers;
-    reader->depth = reader->next ? reader->next->depth + 1 : 1;
-    bool kept = reader->depth <= IDLE_READERS;
+    bool kept = store->idle_count < IDLE_READERS;
     if (kept)
-        store->idle_readers = reader;
+        store->idle_readers[store->idle_count++] = *reader;
     pthread_mutex_unlock(&store->mutex);
     return kept;
 }
 
-struct sql *reader_acquire(struct store *store, struct error *error)
+struct sql *reader_begin(struct store *store, struct read_connection *reader)
 {
-    struct read_connection *reader;
-    while ((reader = take_idle(store)) && reader->generation != store->generation)
-        destroy(reader);
-    if (!reader) {
-        reader = calloc(1, sizeof *reader);
-        if (!reader) {
-            error_no_memory(error);
-            return NULL;
-        }
+    struct sql *sql = &reader->sql;
+    bool reused;
+    while ((reused = take_idle(store, reader)) && reader->generation != store->generation)
+        sql_close(sql);
+    if (!reused)
         reader->generation = store->generation;
-        if (!sql_open(&reader->sql, store->database_path, SQLITE_OPEN_READONLY)) {
-            reader_release(store, &reader->sql, error);
-            return NULL;
-        }
-        sqlite3_progress_handler(reader->sql.database, 20000, past_deadline, reader);
-    }
     reader->deadline_s = clock_monotonic_s() + QUERY_LIMIT_S;
-    sql_run(&reader->sql, "BEGIN", "");
-    return &reader->sql;
+    if (reused || sql_open(sql, store->database_path, SQLITE_OPEN_READONLY))
+        sqlite3_progress_handler(sql->database, 20000, past_deadline, reader);
+    sql_run(sql, "BEGIN", "");
+    return sql;
 }
 
-bool reader_release(struct store *store, struct sql *sql, struct error *error)
+bool reader_end(struct store *store, struct read_connection *reader, struct error *error)
 {
-    struct read_connection *reader = (struct read_connection *)sql;
+    struct sql *sql = &reader->sql;
     bool succeeded = !sql->failure;
     if (sql_damaged(sql) && reader->generation == store->generation)
         store->damaged_generation = reader->generation;
-    if (succeeded)
+    if (succeeded) {
         sql_reset(sql);
-    else if (sql->failure == SQLITE_INTERRUPT)
+        sqlite3_progress_handler(sql->database, 0, NULL, NULL); /* `reader` is about to go */
+    } else if (sql->failure == SQLITE_INTERRUPT)
         error_set(error, ERROR_UNAVAILABLE,
                   "the query took over %d s; name a camera or a shorter period", QUERY_LIMIT_S);
     else
         error_set(error, ERROR_UNAVAILABLE, "the history cannot be read: %s", sql->message);
     if (!succeeded || !keep_idle(store, reader))
-        destroy(reader);
+        sql_close(sql);
     return succeeded;
 }
 
 void reader_close_idle(struct store *store)
 {
-    for (struct read_connection *reader; (reader = take_idle(store));)
-        destroy(reader);
+    for (struct read_connection reader; take_idle(store, &reader);)
+        sql_close(&reader.sql);
 }

@@ -3,10 +3,10 @@
 
 #include "daemon/store/state.h"
 
-/* NULL with an error when the database cannot be opened. */
-struct sql *reader_acquire(struct store *store, struct error *error);
+/* A failure to connect sticks in reader->sql like any other, so every begin needs only its end. */
+struct sql *reader_begin(struct store *store, struct read_connection *reader);
 
 /* False, with an error, when one of the reader's statements failed or they took too long. */
-bool reader_release(struct store *store, struct sql *sql, struct error *error);
+bool reader_end(struct store *store, struct read_connection *reader, struct error *error);
 
 void reader_close_idle(struct store *store);

@@ -13,30 +13,23 @@
 
 static const double SNAPSHOT_WAIT_S = 0.5, FRESH_S = 3;
 
-static void status(void *store, struct storage_status *out)
-{
-    store_status(store, out);
-}
-
 static bool list_events(void *store, const struct event_query *query, struct event *out, int *count,
                         struct error *error)
 {
-    struct sql *sql = reader_acquire(store, error);
-    if (!sql)
-        return false;
+    struct read_connection reader;
+    struct sql *sql = reader_begin(store, &reader);
     *count = search_events(sql, query, out);
-    return reader_release(store, sql, error);
+    return reader_end(store, &reader, error);
 }
 
 static bool one_event(void *store, int64_t id, struct event *out, struct error *error)
 {
-    struct sql *sql = reader_acquire(store, error);
-    if (!sql)
-        return false;
+    struct read_connection reader;
+    struct sql *sql = reader_begin(store, &reader);
     bool found = event_read(sql, id, out, error);
     if (found)
         event_find_evidence(sql, out);
-    return reader_release(store, sql, error) && found;
+    return reader_end(store, &reader, error) && found;
 }
 
 static bool paths(void *store, int64_t id, struct object_path **out, int *count,
@@ -44,13 +37,12 @@ static bool paths(void *store, int64_t id, struct object_path **out, int *count,
 {
     *out = NULL;
     *count = 0;
-    struct sql *sql = reader_acquire(store, error);
-    if (!sql)
-        return false;
+    struct read_connection reader;
+    struct sql *sql = reader_begin(store, &reader);
     struct event event;
     bool found =
         event_read(sql, id, &event, error) && trail_event_paths(sql, &event, out, count, error);
-    if (reader_release(store, sql, error) && found)
+    if (reader_end(store, &reader, error) && found)
         return true;
     while (*count)
         free((*out)[--*count].points);
@@ -79,13 +71,12 @@ static bool read_snapshot(struct sql *sql, int64_t id, uint8_t **bytes, size_t *
 static bool snapshot(void *store, int64_t id, uint8_t **bytes, size_t *size, struct error *error)
 {
     for (double deadline_s = clock_monotonic_s() + SNAPSHOT_WAIT_S;; usleep(10000)) {
-        struct sql *sql = reader_acquire(store, error);
-        if (!sql)
-            return false;
+        struct read_connection reader;
+        struct sql *sql = reader_begin(store, &reader);
         struct event event;
         bool known = event_read(sql, id, &event, error);
         bool found = known && read_snapshot(sql, id, bytes, size, error);
-        if (!reader_release(store, sql, error) || !known)
+        if (!reader_end(store, &reader, error) || !known)
             return false;
         bool expected = event.type != EVENT_OFFLINE && clock_wall_s() - event.end_time < FRESH_S;
         if (found || !expected || clock_monotonic_s() > deadline_s)
@@ -93,29 +84,15 @@ static bool snapshot(void *store, int64_t id, uint8_t **bytes, size_t *size, str
     }
 }
 
-static bool open_clip(void *store, int64_t id, int max_frames, struct clip *out,
-                      struct error *error)
-{
-    struct event event;
-    return one_event(store, id, &event, error) && clip_open(store, id, max_frames, out, error);
-}
-
-static void close_clip(void *store, struct clip *clip)
-{
-    (void)store;
-    clip_close(clip);
-}
-
 static bool counts(void *store, const struct count_query *query, struct count_row **out, int *count,
                    struct error *error)
 {
     *out = NULL;
     *count = 0;
-    struct sql *sql = reader_acquire(store, error);
-    if (!sql)
-        return false;
+    struct read_connection reader;
+    struct sql *sql = reader_begin(store, &reader);
     bool done = search_counts(sql, query, out, count, error);
-    if (reader_release(store, sql, error) && done)
+    if (reader_end(store, &reader, error) && done)
         return true;
     free(*out);
     *out = NULL;
@@ -125,11 +102,10 @@ static bool counts(void *store, const struct count_query *query, struct count_ro
 static bool heat(void *store, const char *camera, double since, double until, struct heat_grid *out,
                  struct error *error)
 {
-    struct sql *sql = reader_acquire(store, error);
-    if (!sql)
-        return false;
+    struct read_connection reader;
+    struct sql *sql = reader_begin(store, &reader);
     bool done = heat_read(sql, camera, since, until, out, error);
-    if (reader_release(store, sql, error) && done)
+    if (reader_end(store, &reader, error) && done)
         return true;
     free(out->cells);
     out->cells = NULL;
@@ -180,11 +156,10 @@ static bool read_log(void *store, int64_t after, double wait_s, struct log_entry
     *count = 0;
     /* It goes round again only when the entries up to the end have aged out. */
     for (int64_t end; !*count && (end = await_log(store, after, deadline_s)) > after; after = end) {
-        struct sql *sql = reader_acquire(store, error);
-        if (!sql)
-            return false;
+        struct read_connection reader;
+        struct sql *sql = reader_begin(store, &reader);
         *count = select_log(sql, after, out, capacity);
-        if (!reader_release(store, sql, error))
+        if (!reader_end(store, &reader, error))
             return false;
     }
     return true;
@@ -193,13 +168,13 @@ static bool read_log(void *store, int64_t after, double wait_s, struct log_entry
 struct history_service store_history(struct store *store)
 {
     return (struct history_service){.context = store,
-                                    .status = status,
+                                    .status = store_status,
                                     .list_events = list_events,
                                     .event = one_event,
                                     .paths = paths,
                                     .snapshot = snapshot,
-                                    .open_clip = open_clip,
-                                    .close_clip = close_clip,
+                                    .open_clip = clip_open,
+                                    .close_clip = clip_close,
                                     .counts = counts,
                                     .heat = heat,
                                     .log_end = log_end,

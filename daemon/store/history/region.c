@@ -80,7 +80,8 @@ bool region_matches(const struct region *region, struct sql *sql, const struct e
     sqlite3_stmt *query = trail_query(sql, event->camera, period.since, period.until);
     while (event->object_count && trail_next(sql, query, &piece)) {
         int first = trail_cut_to_event(&piece, event);
-        if (trail_belongs(event, piece.object) && piece_touches(&piece, first, region->box))
+        if (event_object_index(event, piece.object) >= 0 &&
+            piece_touches(&piece, first, region->box))
             return true;
     }
     return false;

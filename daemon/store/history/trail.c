@@ -106,20 +106,6 @@ bool trail_next(struct sql *sql, sqlite3_stmt *query, struct trail_piece *out)
     return true;
 }
 
-static int object_index(const struct event *event, uint32_t object)
-{
-    for (int i = 0; i < event->object_count; i++) {
-        if (event->objects[i] == object)
-            return i;
-    }
-    return -1;
-}
-
-bool trail_belongs(const struct event *event, uint32_t object)
-{
-    return object_index(event, object) >= 0;
-}
-
 struct trail_period trail_period(double start_time, double end_time)
 {
     return (struct trail_period){start_time - APPROACH_S - TRAIL_MAX_SPAN_S, end_time + ROUNDING_S};
@@ -165,7 +151,8 @@ bool trail_event_paths(struct sql *sql, const struct event *event, struct object
     struct trail_period period = trail_period(event->start_time, event->end_time);
     sqlite3_stmt *query = trail_query(sql, event->camera, period.since, period.until);
     while (trail_next(sql, query, &piece)) {
-        int first = trail_cut_to_event(&piece, event), index = object_index(event, piece.object);
+        int first = trail_cut_to_event(&piece, event),
+            index = event_object_index(event, piece.object);
         if (index >= 0 && !extend_path(&paths[index], &piece, first))
             return error_no_memory(error);
     }

@@ -39,9 +39,6 @@ void trail_submit(struct store *store, const char *camera, const struct trail_pi
 sqlite3_stmt *trail_query(struct sql *sql, const char *camera, double since, double until);
 bool trail_next(struct sql *sql, sqlite3_stmt *query, struct trail_piece *out);
 
-/* Whether an object is the event's. */
-bool trail_belongs(const struct event *event, uint32_t object);
-
 /* Where the trails of an event that starts and ends at these times begin: in [since, until). */
 struct trail_period {
     double since, until;

@@ -83,7 +83,7 @@ uint64_t trail_book_cells(const struct trail_book *book, const struct event *eve
 {
     uint64_t cells = 0;
     for (int i = 0; i < book->count; i++) {
-        if (trail_belongs(event, book->trails[i].piece.object))
+        if (event_object_index(event, book->trails[i].piece.object) >= 0)
             cells |= book->trails[i].cells;
     }
     return cells;

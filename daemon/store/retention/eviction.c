@@ -1,7 +1,6 @@
-#include "daemon/store/retention/eviction.h"
-
 #include "daemon/store/db/database.h"
 #include "daemon/store/db/recording_table.h"
+#include "daemon/store/retention/retention.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -89,30 +88,31 @@ static void evict(struct store *store, const struct piece *piece, double stored_
             "dis", stored_s, limit == LIMIT_DISK, piece->camera);
 }
 
-static enum eviction_result evict_from(struct store *store, const struct budget *budget,
-                                       struct candidates *all)
+bool eviction_run(struct store *store, const struct budget *budget)
 {
-    for (int count = 0; count < PIECES_PER_ROUND && !store->sql.failure; count++) {
+    struct candidates all = {0};
+    if (policy_limit(budget, database_used_bytes(&store->sql), 1) != LIMIT_NONE)
+        all = read_candidates(store);
+    bool done = false, exhausted = false;
+    for (int count = 0; !done && count < PIECES_PER_ROUND && !store->sql.failure; count++) {
         int64_t used_bytes = database_used_bytes(&store->sql);
-        int chosen = policy_choose(all->holdings, all->count);
-        if (chosen < 0)
-            return used_bytes > budget->max_bytes ? EVICTION_EXHAUSTED : EVICTION_DONE;
-        enum limit limit = policy_limit(budget, used_bytes, all->pieces[chosen].bytes);
-        if (limit == LIMIT_NONE)
-            return EVICTION_DONE;
-        evict(store, &all->pieces[chosen], all->holdings[chosen].oldest_s, limit);
-        read_candidate(store, &all->holdings[chosen], &all->pieces[chosen]);
+        int chosen = policy_choose(all.holdings, all.count);
+        enum limit limit =
+            chosen < 0 ? LIMIT_NONE : policy_limit(budget, used_bytes, all.pieces[chosen].bytes);
+        exhausted = chosen < 0 && used_bytes > budget->max_bytes;
+        done = limit == LIMIT_NONE;
+        if (!done) {
+            evict(store, &all.pieces[chosen], all.holdings[chosen].oldest_s, limit);
+            read_candidate(store, &all.holdings[chosen], &all.pieces[chosen]);
+        }
     }
-    return EVICTION_UNFINISHED;
-}
-
-enum eviction_result eviction_run(struct store *store, const struct budget *budget)
-{
-    if (policy_limit(budget, database_used_bytes(&store->sql), 1) == LIMIT_NONE)
-        return EVICTION_DONE;
-    struct candidates all = read_candidates(store);
-    enum eviction_result result = evict_from(store, budget, &all);
     free(all.holdings);
     free(all.pieces);
-    return result;
+    if (exhausted)
+        store_problem(store, PROBLEM_SIZE,
+                      "the events and their newest evidence alone exceed max_size; raise max_size "
+                      "or lower keep");
+    else if (done)
+        store_problem_clear(store, PROBLEM_SIZE);
+    return !done;
 }

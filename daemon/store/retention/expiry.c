@@ -1,6 +1,5 @@
-#include "daemon/store/retention/expiry.h"
-
 #include "daemon/store/db/recording_table.h"
+#include "daemon/store/retention/retention.h"
 
 #include <libavutil/mem.h>
 

@@ -4,8 +4,6 @@
 #include "daemon/store/db/database.h"
 #include "daemon/store/db/recording_table.h"
 #include "daemon/store/history/heat.h"
-#include "daemon/store/retention/eviction.h"
-#include "daemon/store/retention/expiry.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/common.h>
@@ -149,18 +147,6 @@ static void publish_shortfall(struct store *store, const struct budget *budget, 
         log_warning("storage: %s", text);
 }
 
-static bool evict(struct store *store, const struct budget *budget)
-{
-    enum eviction_result result = eviction_run(store, budget);
-    if (result == EVICTION_EXHAUSTED)
-        store_problem(store, PROBLEM_SIZE,
-                      "the events and their newest evidence alone exceed max_size; raise max_size "
-                      "or lower keep");
-    else if (result == EVICTION_DONE)
-        store_problem_clear(store, PROBLEM_SIZE);
-    return result == EVICTION_UNFINISHED;
-}
-
 bool retention_run(struct store *store)
 {
     struct sql *sql = &store->sql;
@@ -182,7 +168,7 @@ bool retention_run(struct store *store)
     if (!sql->failure)
         store->floor_bytes = policy_floor(store->floor_bytes, database_used_bytes(sql));
     budget.floor_bytes = store->floor_bytes;
-    unfinished = unfinished || evict(store, &budget);
+    unfinished = unfinished || eviction_run(store, &budget);
     unfinished |= heat_sum_hours(store);
 
     bool shrunk = shrink_database(sql, journal_bytes);

@@ -1,5 +1,6 @@
 #include "daemon/store/video/clip.h"
 
+#include "daemon/store/db/event_table.h"
 #include "daemon/store/db/reader.h"
 #include "daemon/store/db/recording_table.h"
 #include "daemon/store/video/clip_index.h"
@@ -40,10 +41,10 @@ struct cut {
 /* The files are opened here and stay open, so eviction cannot cut a download short. */
 static bool open_files(struct store *store, int64_t event, struct cut *cut, struct error *error)
 {
-    struct sql *sql = reader_acquire(store, error);
-    if (!sql)
-        return false;
-    bool opened = true;
+    struct read_connection reader;
+    struct sql *sql = reader_begin(store, &reader);
+    struct event row;
+    bool opened = event_read(sql, event, &row, error);
     struct clip_recording recording;
     sqlite3_stmt *query = recording_table_query(sql, event);
     while (opened && cut->file_count < MAX_RECORDINGS &&
@@ -60,7 +61,7 @@ static bool open_files(struct store *store, int64_t event, struct cut *cut, stru
         cut->length = llround((recording.clip_end_s - recording.clip_start_s) * TICKS_PER_S);
         cut->file_count++;
     }
-    return reader_release(store, sql, error) && opened;
+    return reader_end(store, &reader, error) && opened;
 }
 
 /* Keeps the samples from the last keyframe at or before time 0. False when out of memory. */
@@ -68,7 +69,7 @@ static bool add_sample(struct cut *cut, struct clip_sample sample)
 {
     if (sample.key && sample.pts <= 0)
         cut->sample_count = 0;
-    /* In an open group, pictures shown before the keyframe refer to the group before. */
+    /* In an open GOP, pictures shown before the keyframe refer to the GOP before. */
     if (cut->sample_count ? sample.pts < cut->samples[0].pts : !sample.key)
         return true;
     cut->newest_pts = cut->sample_count ? FFMAX(cut->newest_pts, sample.pts) : sample.pts;
@@ -163,8 +164,7 @@ static bool assemble(struct store *store, struct cut *cut, int64_t event, struct
     return list_parts(cut, result, clip) || error_no_memory(error);
 }
 
-bool clip_open(struct store *store, int64_t event, int max_frames, struct clip *out,
-               struct error *error)
+bool clip_open(void *store, int64_t event, int max_frames, struct clip *out, struct error *error)
 {
     struct cut *cut = av_mallocz(sizeof *cut);
     *out = (struct clip){.owner = cut};
@@ -175,12 +175,13 @@ bool clip_open(struct store *store, int64_t event, int max_frames, struct clip *
     avcodec_parameters_free(&cut->format);
     av_freep(&cut->samples);
     if (!made)
-        clip_close(out);
+        clip_close(store, out);
     return made;
 }
 
-void clip_close(struct clip *clip)
+void clip_close(void *store, struct clip *clip)
 {
+    (void)store;
     struct cut *cut = clip->owner;
     for (int i = 0; i < cut->file_count; i++)
         close(cut->files[i].file);

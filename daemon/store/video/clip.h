@@ -5,6 +5,5 @@
 #include "daemon/store/state.h"
 
 /* As history_service.open_clip and close_clip. The same video gives the same bytes. */
-bool clip_open(struct store *store, int64_t event, int max_frames, struct clip *out,
-               struct error *error);
-void clip_close(struct clip *clip);
+bool clip_open(void *store, int64_t event, int max_frames, struct clip *out, struct error *error);
+void clip_close(void *store, struct clip *clip);

@@ -1,6 +1,7 @@
 #include "daemon/store/video/recorder.h"
 
 #include "base/clock.h"
+#include "daemon/ingest/input/packet_queue.h"
 #include "daemon/store/video/recording.h"
 
 #include <math.h>
@@ -9,25 +10,14 @@
 #include <string.h>
 
 /* For the pre-roll, and again for the packets that wait for the disk. Two minutes at 4 Mbit/s. */
-static const size_t BUFFER_BYTES = 64 << 20;
+static const int64_t BUFFER_BYTES = 64 << 20;
+static const int64_t BOOKKEEPING_BYTES = 512; /* around each packet */
 /* An event is dated back to when its object appeared, so more than the pre-roll is held. */
 static const double BACKDATING_S = 5;
 /* A recording is finished when its camera has sent nothing for this long. */
 static const double SILENCE_S = 10;
 /* Packets are gathered for this long, because waking a thread costs more than writing one. */
 static const double GATHER_S = 0.25;
-
-struct held_packet {
-    struct held_packet *next;
-    AVPacket *packet;
-    AVCodecParameters *format; /* of a keyframe */
-    bool after_gap;
-};
-
-struct packet_list {
-    struct held_packet *first, *last;
-    size_t bytes;
-};
 
 struct recorder {
     struct store *store;
@@ -39,84 +29,41 @@ struct recorder {
     bool gathering; /* a new packet need not wake the thread */
     bool broken;    /* a packet was left out, so the next that is kept must be a keyframe */
     double pre_roll_s, until_s;
-    struct packet_list pre_roll; /* starts at a keyframe; empty while recording */
-    struct packet_list outbox;
+    struct packet_queue pre_roll; /* starts at a keyframe; empty while recording */
+    struct packet_queue outbox;
 };
 
-static void held_free(struct held_packet *held)
+static struct queued_packet *copy_packet(const struct tapped_packet *tapped)
 {
-    if (!held)
-        return;
-    av_packet_free(&held->packet);
-    avcodec_parameters_free(&held->format);
-    free(held);
-}
-
-/* A reference would pin the demuxer's buffer, which can be larger than the bound accounts for. */
-static AVPacket *copy_packet(const AVPacket *packet)
-{
-    AVPacket *copy = av_packet_alloc();
-    if (!copy || av_new_packet(copy, packet->size) < 0) {
-        av_packet_free(&copy);
+    struct queued_packet *held = queued_packet_copy(&(struct queued_packet){
+        .packet = (AVPacket *)tapped->packet, .format = (AVCodecParameters *)tapped->format});
+    /* A reference would pin the demuxer's buffer, which can be larger than the bound allows for. */
+    if (!held || av_packet_make_writable(held->packet) < 0) {
+        queued_packet_free(held);
         return NULL;
     }
-    memcpy(copy->data, packet->data, packet->size);
-    copy->pts = packet->pts;
-    copy->dts = packet->dts;
-    copy->flags = packet->flags;
-    return copy;
-}
-
-static struct held_packet *held_copy(const struct tapped_packet *tapped)
-{
-    struct held_packet *held = calloc(1, sizeof *held);
-    if (held && (held->packet = copy_packet(tapped->packet)) &&
-        (!tapped->format || ((held->format = avcodec_parameters_alloc()) &&
-                             avcodec_parameters_copy(held->format, tapped->format) >= 0)))
-        return held;
-    held_free(held);
-    return NULL;
-}
-
-static size_t held_bytes(const struct held_packet *held)
-{
-    return (size_t)held->packet->size + 512; /* with the bookkeeping around it */
-}
-
-static void list_push(struct packet_list *list, struct held_packet *held)
-{
-    held->next = NULL;
-    *(list->first ? &list->last->next : &list->first) = held;
-    list->last = held;
-    list->bytes += held_bytes(held);
-}
-
-static struct held_packet *list_pop(struct packet_list *list)
-{
-    struct held_packet *held = list->first;
-    if (held) {
-        list->first = held->next;
-        list->bytes -= held_bytes(held);
-    }
+    av_packet_free_side_data(held->packet);
     return held;
 }
 
-/* Drops whole groups of pictures: those that end before `from_s`, and those beyond the bound. */
-static void trim(struct packet_list *list, double from_s)
+static bool is_overfull(const struct packet_queue *queue)
 {
-    while (list->first) {
-        const struct held_packet *last = list->first;
+    return queue->bytes + queue->packets * BOOKKEEPING_BYTES > BUFFER_BYTES;
+}
+
+/* Drops whole GOPs: those that end before `from_s`, and those beyond the bound. */
+static void trim(struct packet_queue *list, double from_s)
+{
+    while (list->oldest) {
+        const struct queued_packet *last = list->oldest;
         while (last->next && !last->next->format)
             last = last->next;
-        const struct held_packet *next = last->next;
-        /* The group on screen at `from_s` is needed even if its last picture came earlier. */
-        const AVPacket *end = next && !next->after_gap ? next->packet : last->packet;
-        if (list->bytes <= BUFFER_BYTES && (!next || (double)end->pts * 1e-6 > from_s))
+        struct queued_packet *next = last->next;
+        /* The GOP on screen at `from_s` is needed even if its last picture came earlier. */
+        const AVPacket *end = next && !next->after_drop ? next->packet : last->packet;
+        if (!is_overfull(list) && (!next || (double)end->pts * 1e-6 > from_s))
             return;
-        while (list->first != next)
-            held_free(list_pop(list));
-        if (list->first)
-            list->first->after_gap = true;
+        packet_queue_drop_before(list, next);
     }
 }
 
@@ -130,24 +77,24 @@ static bool keep(struct recorder *recorder, const struct tapped_packet *tapped)
     }
     if (!recorder->enabled || (recorder->broken && !tapped->format))
         return false;
-    if (recorder->recording && recorder->outbox.bytes > BUFFER_BYTES) {
+    if (recorder->recording && is_overfull(&recorder->outbox)) {
         store_count_drop(recorder->store);
         return false;
     }
-    struct held_packet *held = held_copy(tapped);
+    struct queued_packet *held = copy_packet(tapped);
     if (!held)
         return false;
-    held->after_gap = tapped->first || recorder->broken;
+    held->after_drop = tapped->first || recorder->broken;
     if (recorder->recording) {
-        list_push(&recorder->outbox, held);
+        packet_queue_append(&recorder->outbox, held);
         if (!recorder->gathering)
             pthread_cond_signal(&recorder->changed);
         return true;
     }
-    list_push(&recorder->pre_roll, held);
-    if (tapped->format || recorder->pre_roll.bytes > BUFFER_BYTES)
+    packet_queue_append(&recorder->pre_roll, held);
+    if (tapped->format || is_overfull(&recorder->pre_roll))
         trim(&recorder->pre_roll, time_s - recorder->pre_roll_s - BACKDATING_S);
-    return recorder->pre_roll.first != NULL;
+    return recorder->pre_roll.oldest != NULL;
 }
 
 void recorder_receive(void *context, const struct tapped_packet *tapped)
@@ -165,17 +112,11 @@ void recorder_want(struct recorder *recorder, double from_s, double until_s)
     if (!recorder->recording) {
         recorder->recording = true;
         trim(&recorder->pre_roll, from_s);
-        for (struct held_packet *held; (held = list_pop(&recorder->pre_roll));)
-            list_push(&recorder->outbox, held);
+        for (struct queued_packet *held; (held = packet_queue_pop(&recorder->pre_roll));)
+            packet_queue_append(&recorder->outbox, held);
         pthread_cond_signal(&recorder->changed);
     }
     pthread_mutex_unlock(&recorder->mutex);
-}
-
-static void drop_pre_roll(struct recorder *recorder)
-{
-    while (recorder->pre_roll.first)
-        held_free(list_pop(&recorder->pre_roll));
 }
 
 void recorder_configure(struct recorder *recorder, bool enabled, double pre_roll_s)
@@ -185,31 +126,30 @@ void recorder_configure(struct recorder *recorder, bool enabled, double pre_roll
     recorder->pre_roll_s = pre_roll_s;
     if (!enabled) {
         recorder->broken = true;
-        drop_pre_roll(recorder);
+        packet_queue_clear(&recorder->pre_roll);
     }
     pthread_mutex_unlock(&recorder->mutex);
 }
 
-/* The next packet to write, or NULL when the recording is over or the camera silent. */
-static struct held_packet *next_packet(struct recorder *recorder, bool recording_is_open,
-                                       bool *stopping)
+/* The next packet to write, or NULL when no more video is wanted or the camera is silent. */
+static struct queued_packet *next_packet(struct recorder *recorder, bool file_is_open,
+                                         bool *stopping)
 {
     double now_s = clock_monotonic_s(), deadline_s = now_s + SILENCE_S;
     pthread_mutex_lock(&recorder->mutex);
-    if (recording_is_open && recorder->recording && !recorder->outbox.first &&
-        !recorder->stopping) {
+    if (file_is_open && recorder->recording && !recorder->outbox.oldest && !recorder->stopping) {
         recorder->gathering = true;
         clock_wait_until(&recorder->changed, &recorder->mutex, now_s + GATHER_S);
         recorder->gathering = false;
     }
-    while (!recorder->outbox.first && !recorder->stopping) {
-        if (!recording_is_open)
+    while (!recorder->outbox.oldest && !recorder->stopping) {
+        if (!file_is_open)
             pthread_cond_wait(&recorder->changed, &recorder->mutex);
         else if (!recorder->recording ||
                  !clock_wait_until(&recorder->changed, &recorder->mutex, deadline_s))
             break;
     }
-    struct held_packet *held = list_pop(&recorder->outbox);
+    struct queued_packet *held = packet_queue_pop(&recorder->outbox);
     *stopping = recorder->stopping;
     pthread_mutex_unlock(&recorder->mutex);
     return held;
@@ -222,8 +162,8 @@ static void *run(void *context)
     pthread_setname_np(pthread_self(), "recorder");
     struct recording *recording = NULL;
     for (bool stopping = false;;) {
-        struct held_packet *held = next_packet(recorder, recording != NULL, &stopping);
-        if (!held || held->after_gap ||
+        struct queued_packet *held = next_packet(recorder, recording != NULL, &stopping);
+        if (!held || held->after_drop ||
             (recording && held->format && !recording_continues(recording, held->format)))
             recording_close(&recording);
         if (!held && stopping)
@@ -232,9 +172,9 @@ static void *run(void *context)
             recording = recording_open(store, recorder->camera, held->format, held->packet->pts);
         if (held && recording && !recording_write(recording, held->packet))
             recording_close(&recording);
-        held_free(held);
+        queued_packet_free(held);
     }
-    drop_pre_roll(recorder);
+    packet_queue_clear(&recorder->pre_roll);
     free(recorder);
     store_count_thread(store, &store->recorder_count, -1);
     return NULL;

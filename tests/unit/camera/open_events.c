@@ -26,7 +26,7 @@ static void show(struct store_rig *rig, struct event_book *book, struct scene_ou
 static struct scene_output begin_frame(struct event_book *book, int frame)
 {
     double time = RIG_EPOCH + frame * FRAME_S;
-    event_book_begin_frame(book, (struct scene_time){frame * FRAME_S, time});
+    event_book_begin_frame(book, (struct scene_time){frame * FRAME_S, time}, 0);
     return (struct scene_output){.tracks.time = time};
 }
 

@@ -20,7 +20,7 @@ static int teardown(void **state)
 /* One frame with at most one sighting. */
 static int frame(struct event_book *book, double time_s, const struct sighting *sighting)
 {
-    event_book_begin_frame(book, (struct scene_time){time_s, 5000 + time_s});
+    event_book_begin_frame(book, (struct scene_time){time_s, 5000 + time_s}, 0);
     if (sighting)
         event_book_hold(book, sighting);
     return event_book_end_frame(book, &changes);
@@ -86,7 +86,7 @@ static void a_picture_with_a_tenth_more_area_is_better(void **state)
 
 static int stepped_frame(struct event_book *book, double time_s, double step_s, bool sighted)
 {
-    event_book_begin_frame(book, (struct scene_time){time_s, 5000 + time_s + step_s});
+    event_book_begin_frame(book, (struct scene_time){time_s, 5000 + time_s + step_s}, 0);
     if (sighted)
         event_book_hold(book, &(struct sighting){.hold_s = 2});
     return event_book_end_frame(book, &changes);
@@ -139,10 +139,10 @@ static void closing_a_rule_leaves_the_others(void **state)
 {
     frame(*state, 0, &(struct sighting){.rule = "gate", .hold_s = 9});
     frame(*state, 1, &(struct sighting){.hold_s = 9});
-    event_book_close_rule(*state, "gate");
+    event_book_close(*state, "gate");
     assert_int_equal(frame(*state, 2, NULL), 1);
     assert_string_equal(changes[0].event.rule, "gate");
-    event_book_close_all(*state);
+    event_book_close(*state, NULL);
     assert_int_equal(frame(*state, 3, NULL), 1);
     assert_string_equal(changes[0].event.rule, "");
 }
@@ -151,8 +151,8 @@ static void every_start_has_an_end_even_in_a_flood(void **state)
 {
     int open = 0, started = 0;
     for (int step = 0; step < 4; step++) {
-        event_book_begin_frame(*state, (struct scene_time){step, step});
-        event_book_close_all(*state);
+        event_book_begin_frame(*state, (struct scene_time){step, step}, 0);
+        event_book_close(*state, NULL);
         for (uint32_t subject = 0; subject < 1000 && step < 3; subject++)
             event_book_hold(
                 *state, &(struct sighting){.subject = subject, .hold_s = 9, .instant = step == 1});
@@ -169,6 +169,15 @@ static void every_start_has_an_end_even_in_a_flood(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
+static void an_event_keeps_the_delay_of_its_start(void **state)
+{
+    event_book_begin_frame(*state, (struct scene_time){10, 5010}, 12);
+    event_book_hold(*state, &(struct sighting){.since_s = 0.5f});
+    assert_int_equal(event_book_end_frame(*state, &changes), 1);
+    assert_int_equal(frame(*state, 20, NULL), 1);
+    assert_true(changes[0].phase == EVENT_ENDED && changes[0].event.delay_s == 2.5);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +191,7 @@ int main(void)
         TEST(every_object_is_listed_however_many_pass),
         TEST(closing_a_rule_leaves_the_others),
         TEST(every_start_has_an_end_even_in_a_flood),
+        TEST(an_event_keeps_the_delay_of_its_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
