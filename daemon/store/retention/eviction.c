@@ -90,10 +90,9 @@ static void evict(struct store *store, const struct piece *piece, double stored_
 
 bool eviction_run(struct store *store, const struct budget *budget)
 {
-    struct candidates all = {0};
-    if (policy_limit(budget, database_used_bytes(&store->sql), 1) != LIMIT_NONE)
-        all = read_candidates(store);
-    bool done = false, exhausted = false;
+    bool done = policy_limit(budget, database_used_bytes(&store->sql), 1) == LIMIT_NONE;
+    bool exhausted = false;
+    struct candidates all = done ? (struct candidates){0} : read_candidates(store);
     for (int count = 0; !done && count < PIECES_PER_ROUND && !store->sql.failure; count++) {
         int64_t used_bytes = database_used_bytes(&store->sql);
         int chosen = policy_choose(all.holdings, all.count);
