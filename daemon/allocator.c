@@ -17,8 +17,9 @@ void allocator_release_unused(void)
     mallctl(EVERY_ARENA ".purge", NULL, NULL, NULL, 0);
 }
 
-/* Hundreds of cameras free gigabytes that they will soon want again. Releasing those interrupts
- * every core, so it gets a small share of the time, and between only long unused pages go. */
+/* Hundreds of cameras free gigabytes that they will soon want again. Handing memory back
+ * interrupts every core, so a full release gets only a small share of the time. Between those, only
+ * pages that have long been unused are released. */
 void allocator_tidy(void)
 {
     const double most_share = 1.0 / 200;

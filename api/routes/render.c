@@ -129,7 +129,7 @@ static bool draw_overlay(struct server *server, const struct variant *variant,
     return true;
 }
 
-/* Replaces the picture in `file` by a form that holds it. After a failure `file` holds nothing. */
+/* Replaces the picture in `file` by a form that holds it. Frees the picture after a failure too. */
 static bool attach_tracks(const struct tracks *tracks, struct encoded *file, struct error *error)
 {
 #define PART "--" BOUNDARY "\r\nContent-Disposition: form-data; name="

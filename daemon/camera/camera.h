@@ -60,7 +60,8 @@ bool camera_checkpoint(struct camera *camera, struct checkpoint_file *file, stru
 
 /* Stopping has steps, so that many cameras can take each together. The first returns at once.
  * After the second, the open events have been ended and handed to the store. The third says goodbye
- * to the camera and ends its recording; the fourth does that too, and frees the rest. */
+ * to the camera and ends its recording; no call but the fourth may follow it, not even for the
+ * status. The fourth does the third's work too, and frees the rest. */
 void camera_stop(struct camera *camera);
 void camera_join(struct camera *camera);
 void camera_close(struct camera *camera);

@@ -104,8 +104,8 @@ static void start_warm(struct camera *camera, const struct video_frame *first)
         log_info("%s: learns its background afresh: %s", camera->name, error.message);
 }
 
-/* Whether a sleeping camera's keyframe is to be learned. If not, the source goes back, and it comes
- * again after the frames before it. */
+/* Whether a sleeping camera sleeps on, so that this keyframe updates the model. If it wakes, the
+ * skipped frames are decoded first, and the keyframe comes again. */
 static bool passes_trial(struct camera *camera, const struct video_frame *frame)
 {
     pthread_mutex_lock(&camera->work);

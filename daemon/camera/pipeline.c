@@ -124,7 +124,7 @@ static struct vision_motion_params params_for(const struct pipeline *pipeline,
                                               const struct video_frame *frame)
 {
     double gap_s = frame->time_s - pipeline->last_time_s;
-    /* A camera that sleeps is no outage, and its `memory` is in seconds all the same. */
+    /* The gap before a sleeping camera's keyframe is no outage, so it counts in full. */
     double most_s = frame->on_trial ? SLEEP_MAX_INTERVAL_S : MAX_FRAME_GAP_S;
     return (struct vision_motion_params){
         .elapsed_s = isnan(gap_s) ? 0 : (float)fmin(gap_s, most_s),

@@ -18,7 +18,8 @@ struct decoder_front_params {
     enum decoder_choice choice;
     bool sleeps;
     bool from_file; /* nothing is ever late: use every core, and never leave a busy NVDEC */
-    /* Both optional; see nvdec_budget_begin_opening(). */
+    /* See nvdec_budget_begin_opening(). Without `cancelled` it fails rather than wait for a turn to
+     * open NVDEC, so only a process with one decoder may leave that NULL. */
     const atomic_bool *cancelled;
     _Atomic double *progress_s;
 };

@@ -95,7 +95,7 @@ static void a_new_line_does_not_count_the_past(void **state)
     assert_int_equal(stage.event_count, 0);
 }
 
-static void only_travellers_of_the_right_size_count(void **state)
+static void only_moving_objects_of_the_right_size_count(void **state)
 {
     (void)state;
     stage_configure(DOOR "min_size = 1%\n");
@@ -118,7 +118,7 @@ int main(void)
         stage_test(a_hidden_object_counts_where_it_comes_out),
         stage_test(the_start_and_the_end_of_a_track_count),
         stage_test(a_new_line_does_not_count_the_past),
-        stage_test(only_travellers_of_the_right_size_count),
+        stage_test(only_moving_objects_of_the_right_size_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
