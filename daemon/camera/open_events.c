@@ -24,6 +24,8 @@ static const double CLIP_LIMIT_S = 900;
 static const double BACKDATING_LIMIT_S = 600;
 /* The scene's keys count up from 1. */
 static const uint64_t OUTAGE_KEY = 0;
+/* With this many ends that the store has no room for, new events are dropped and counted. */
+static const int MAX_UNSAVED_ENDS = 512;
 
 static atomic_uint version;
 
@@ -44,6 +46,7 @@ struct open_events {
     struct recorder *recorder;
     atomic_bool clips;
     _Atomic double pre_roll_s;
+    int unsaved_ends; /* before this frame */
     double next_save; /* Unix time, as the frames are dated */
     struct trail_book trails;
 
@@ -107,7 +110,7 @@ static struct open_event *find_event(struct open_events *events, uint64_t key)
 static struct open_event *begin_event(struct open_events *events, const struct event_change *change)
 {
     struct open_event *list = NULL;
-    if (events->count < EVENT_BOOK_MAX_CHANGES)
+    if (events->unsaved_ends < MAX_UNSAVED_ENDS)
         list =
             av_fast_realloc(events->list, &events->list_bytes, (events->count + 1) * sizeof *list);
     if (!list) {
@@ -200,10 +203,11 @@ static void save_progress(struct open_events *events, double time)
 
 static void forget_last_frame(struct open_events *events)
 {
-    int kept = 0;
+    int kept = events->unsaved_ends = 0;
     for (int i = 0; i < events->count; i++) {
         struct open_event *open = &events->list[i];
         open->wants_picture = false;
+        events->unsaved_ends += !open->record.event.open && open->unsaved;
         if (open->record.event.open || open->unsaved)
             memmove(&events->list[kept++], open, sizeof *open);
     }

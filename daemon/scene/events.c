@@ -77,14 +77,14 @@ static struct book_entry *find_open(struct event_book *book, const struct sighti
     return NULL;
 }
 
-static bool has_room(const struct event_book *book)
+static bool can_single_out(const struct event_book *book)
 {
-    int open = 0, fresh = 0;
+    int count = 0;
     for (int i = 0; i < book->count; i++) {
-        open += !book->entries[i].closing;
-        fresh += !book->entries[i].announced;
+        const struct book_entry *entry = &book->entries[i];
+        count += !entry->closing && entry->subject && entry->event.object_count;
     }
-    return open < EVENT_BOOK_MAX_OPEN && fresh < EVENT_BOOK_MAX_OPEN;
+    return count < EVENT_BOOK_MAX_SINGLED_OUT;
 }
 
 /* An event is large, and most cameras never have more than a few at once. */
@@ -106,7 +106,7 @@ static bool grow(struct event_book *book)
 static struct book_entry *start(struct event_book *book, const struct sighting *sighting,
                                 float since_s)
 {
-    if (!has_room(book) || (book->count == book->capacity && !grow(book)))
+    if (book->count == book->capacity && !grow(book))
         return NULL;
     struct book_entry *entry = &book->entries[book->count++];
     *entry = (struct book_entry){
@@ -184,6 +184,13 @@ static struct book_entry *hand_over(struct event_book *book, struct book_entry *
 void event_book_hold(struct event_book *book, const struct sighting *sighting)
 {
     struct book_entry *entry = sighting->instant ? NULL : find_open(book, sighting);
+    struct sighting shared = *sighting;
+    if (!entry && !sighting->instant && sighting->subject && sighting->object &&
+        !can_single_out(book)) {
+        shared.subject = 0;
+        sighting = &shared;
+        entry = find_open(book, sighting);
+    }
     if (!entry)
         entry = start(book, sighting, sighting->since_s);
     else if (!can_extend(entry, sighting, book->now))

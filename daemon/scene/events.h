@@ -5,9 +5,8 @@
 #include "base/records.h"
 
 enum {
-    EVENT_BOOK_MAX_OPEN = 192,
-    /* In one frame every open event may end, and another may start and end in its place. */
-    EVENT_BOOK_MAX_CHANGES = 3 * EVENT_BOOK_MAX_OPEN,
+    /* Open events of one object each. The rules and the objects in view bound all the others. */
+    EVENT_BOOK_MAX_SINGLED_OUT = 192,
 };
 
 struct scene_time {
@@ -58,8 +57,8 @@ void event_book_destroy(struct event_book *book);
 void event_book_begin_frame(struct event_book *book, struct scene_time now, double read_s);
 
 /* Starts or extends an event. One that is too long, has no room for the object or began before a
- * step of the clock ends, and a new one continues it. With EVENT_BOOK_MAX_OPEN open, or out of
- * memory, a new one waits for a free place. */
+ * step of the clock ends, and a new one continues it. Objects beyond
+ * EVENT_BOOK_MAX_SINGLED_OUT share one event for each rule. Out of memory, nothing starts. */
 void event_book_hold(struct event_book *book, const struct sighting *sighting);
 
 /* Ends the events of one rule, or with NULL all, without waiting for their hold time. Between

@@ -107,6 +107,19 @@ static void a_busy_event_is_stored_with_every_object_and_path(void **state)
     event_book_destroy(book);
 }
 
+static void every_crossing_of_one_frame_is_stored(void **state)
+{
+    struct store_rig *rig = *state;
+    struct event_book *book = event_book_create();
+    struct scene_output output = begin_frame(book, 0);
+    for (int i = 0; i < 700; i++)
+        event_book_hold(book, &(struct sighting){.type = EVENT_LINE, .instant = true});
+    show(rig, book, &output, 0);
+    rig_flush(rig);
+    assert_int_equal(rig_sql("SELECT count(*) FROM events WHERE NOT open"), 700);
+    event_book_destroy(book);
+}
+
 static void add_type(void *context, const struct event *event)
 {
     unsigned *types = context;
@@ -148,6 +161,7 @@ int main(void)
         STORE_TEST(box_and_snapshot_are_always_of_one_frame_and_at_last_the_best),
         STORE_TEST(a_picture_that_cannot_be_made_leaves_the_box_with_the_stored_one),
         STORE_TEST(a_busy_event_is_stored_with_every_object_and_path),
+        STORE_TEST(every_crossing_of_one_frame_is_stored),
         STORE_TEST(an_outage_is_one_event_and_others_see_only_what_is_open),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -157,14 +157,35 @@ static void every_start_has_an_end_even_in_a_flood(void **state)
             event_book_hold(
                 *state, &(struct sighting){.subject = subject, .hold_s = 9, .instant = step == 1});
         int count = event_book_end_frame(*state, &changes);
-        assert_in_range(count, 1, EVENT_BOOK_MAX_CHANGES);
         for (int i = 0; i < count; i++) {
             open += changes[i].phase == EVENT_STARTED ? 1 : -1;
             started += changes[i].phase == EVENT_STARTED;
         }
     }
     assert_int_equal(open, 0);
-    assert_int_equal(started, 3 * EVENT_BOOK_MAX_OPEN);
+    assert_int_equal(started, 3000);
+}
+
+static void a_crowd_of_loiterers_hides_no_alarm(void **state)
+{
+    enum {
+        OWN = EVENT_BOOK_MAX_SINGLED_OUT,
+        CROWD = OWN + 50
+    };
+    for (int step = 0; step < 2; step++) {
+        event_book_begin_frame(*state, (struct scene_time){step, step}, 0);
+        for (uint32_t id = 1; id <= CROWD; id++)
+            event_book_hold(*state,
+                            &(struct sighting){.type = EVENT_LOITER, .subject = id, .object = id});
+        event_book_hold(*state, &(struct sighting){.type = EVENT_TAMPER, .subject = 1});
+        event_book_hold(*state,
+                        &(struct sighting){.type = EVENT_LINE, .object = 1, .instant = true});
+        assert_int_equal(event_book_end_frame(*state, &changes), OWN + 4);
+        assert_int_equal(changes[OWN].phase, step ? EVENT_UPDATED : EVENT_STARTED);
+        assert_int_equal(changes[OWN].event.object_count, CROWD - OWN);
+        assert_int_equal(changes[OWN + 1].event.type, EVENT_TAMPER);
+        assert_int_equal(changes[OWN + 2].event.type, EVENT_LINE);
+    }
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
@@ -190,6 +211,7 @@ int main(void)
         TEST(a_slight_step_back_neither_ends_nor_reverses_an_event),
         TEST(every_object_is_listed_however_many_pass),
         TEST(closing_a_rule_leaves_the_others),
+        TEST(a_crowd_of_loiterers_hides_no_alarm),
         TEST(every_start_has_an_end_even_in_a_flood),
         TEST(an_event_keeps_the_delay_of_its_start),
     };
