@@ -15,8 +15,7 @@ static bool create_parts(struct camera *camera, const struct camera_params *para
     camera->pipeline = pipeline_create(camera->stream, params->settings, error);
     if (!camera->pipeline)
         return false;
-    camera->events = open_events_create(params->store, params->settings, error);
-    if (!camera->events)
+    if (!open_events_start_video(camera->events, params->settings, error))
         return false;
     struct source_params source = {params->settings, open_events_tap(camera->events),
                                    .decoded = true};
@@ -53,6 +52,7 @@ struct camera *camera_start(const struct camera_params *params, struct error *er
     }
     memcpy(camera->name, params->settings->name, NAME_SIZE);
     camera->device = params->device;
+    camera->events = params->events;
     camera->sleeps = params->settings->decode == DECODE_ON_ACTIVITY;
     checkpoint_locate(params->storage, params->settings, &camera->checkpoint);
     camera->last_progress_s = clock_monotonic_s();
@@ -61,6 +61,7 @@ struct camera *camera_start(const struct camera_params *params, struct error *er
     pthread_mutex_init(&camera->published, NULL);
     if (create_parts(camera, params, error) && start_thread(camera, error))
         return camera;
+    camera->events = NULL;
     camera_destroy(camera);
     return NULL;
 }

@@ -12,8 +12,8 @@ struct camera;
 struct camera_params {
     const struct camera_settings *settings; /* copied */
     struct vision_device *device;
-    struct store *store;
-    const char *storage; /* the folder, for its checkpoint */
+    struct open_events *events; /* the camera's own, once it has started */
+    const char *storage;        /* the folder, for its checkpoint */
 };
 
 /* Returns at once; connecting happens in the background. */

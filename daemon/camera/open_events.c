@@ -60,16 +60,24 @@ struct open_events *open_events_create(struct store *store, const struct camera_
                                        struct error *error)
 {
     struct open_events *events = calloc(1, sizeof *events);
-    if (!events || !(events->recorder = recorder_start(store, settings->name))) {
-        free(events);
-        error_set(error, ERROR_UNAVAILABLE, "cannot start a thread: out of memory or of threads");
+    if (!events) {
+        error_no_memory(error);
         return NULL;
     }
     events->store = events->trails.store = store;
     events->trails.camera = memcpy(events->camera, settings->name, NAME_SIZE);
     pthread_mutex_init(&events->lock, NULL);
-    open_events_configure(events, settings);
     return events;
+}
+
+bool open_events_start_video(struct open_events *events, const struct camera_settings *settings,
+                             struct error *error)
+{
+    if (!events->recorder && !(events->recorder = recorder_start(events->store, events->camera)))
+        return error_set(error, ERROR_UNAVAILABLE,
+                         "cannot start a thread: out of memory or of threads");
+    open_events_configure(events, settings);
+    return true;
 }
 
 void open_events_configure(struct open_events *events, const struct camera_settings *settings)
@@ -309,7 +317,8 @@ void open_events_destroy(struct open_events *events)
         if (events->list[i].record.event.open || events->list[i].unsaved)
             end_event(events, &events->list[i]);
     }
-    recorder_stop(events->recorder);
+    if (events->recorder)
+        recorder_stop(events->recorder);
     pthread_mutex_destroy(&events->lock);
     av_free(events->list);
     free(events);

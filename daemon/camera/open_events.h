@@ -10,9 +10,14 @@
 
 struct open_events;
 
-/* Copies the name, `clips` and `pre_roll_s`. */
+/* Copies the name. It needs no thread, so that a camera which gets none can still have an outage.
+ */
 struct open_events *open_events_create(struct store *store, const struct camera_settings *settings,
                                        struct error *error);
+
+/* Comes before open_events_configure() and open_events_tap(), and may be repeated. */
+bool open_events_start_video(struct open_events *events, const struct camera_settings *settings,
+                             struct error *error);
 
 /* Ends the events that are still open at their last known time, and returns at once; the video is
  * finished in the background. NULL is ignored. */

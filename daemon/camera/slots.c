@@ -119,9 +119,11 @@ bool supervisor_rules(struct supervisor *supervisor, const char *name, struct ru
 void supervisor_visit_events(struct supervisor *supervisor, event_visitor *visit, void *context)
 {
     pthread_mutex_lock(&supervisor->lock);
-    for (int i = 0; i < supervisor->count; i++)
-        if (supervisor->slots[i]->camera)
-            open_events_visit(supervisor->slots[i]->camera->events, visit, context);
+    for (int i = 0; i < supervisor->count; i++) {
+        const struct slot *slot = supervisor->slots[i];
+        if (slot->camera || slot->outage)
+            open_events_visit(slot->camera ? slot->camera->events : slot->outage, visit, context);
+    }
     pthread_mutex_unlock(&supervisor->lock);
 }
 

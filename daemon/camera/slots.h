@@ -16,6 +16,7 @@ struct slot {
     bool planned;    /* it is in the configuration */
     bool new_source; /* `camera` was started with another one */
     struct camera *camera, *retiring;
+    struct open_events *outage; /* while the camera cannot start; it then takes this over */
     int device;
     int loans;
     struct camera_settings settings;

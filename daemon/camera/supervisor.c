@@ -54,12 +54,15 @@ static void start(struct supervisor *supervisor, struct slot *slot)
 {
     struct error error = {0};
     struct camera *camera = NULL;
-    int device;
-    if (choose_device(supervisor, slot, &device, &error)) {
+    int device = 0;
+    struct open_events *events =
+        slot->outage ? slot->outage
+                     : open_events_create(supervisor->store, &slot->settings, &error);
+    if (events && choose_device(supervisor, slot, &device, &error)) {
         struct camera_params params = {
             .settings = &slot->settings,
             .device = supervisor->devices->list[device],
-            .store = supervisor->store,
+            .events = events,
             .storage = supervisor->storage,
         };
         camera = camera_start(&params, &error);
@@ -69,10 +72,26 @@ static void start(struct supervisor *supervisor, struct slot *slot)
 
     pthread_mutex_lock(&supervisor->lock);
     slot->camera = camera;
+    slot->outage = camera ? NULL : events;
     slot->device = camera ? device : 0;
     slot->start_error = error;
     slot->new_source = false;
     pthread_mutex_unlock(&supervisor->lock);
+    if (slot->outage)
+        open_events_begin_outage(slot->outage, error.message);
+}
+
+/* For a camera that never started, and is no longer to. */
+static void give_up(struct supervisor *supervisor, struct slot *slot)
+{
+    struct open_events *outage = slot->outage;
+    if (!outage)
+        return;
+    open_events_end_outage(outage, ENDED_BY_STOP);
+    pthread_mutex_lock(&supervisor->lock);
+    slot->outage = NULL;
+    pthread_mutex_unlock(&supervisor->lock);
+    open_events_destroy(outage);
 }
 
 /* Takes the cameras that must go out of reach, and waits until their events have ended. */
@@ -91,6 +110,8 @@ static void retire(struct supervisor *supervisor)
 
     for (int i = 0; i < supervisor->count; i++) {
         struct slot *slot = supervisor->slots[i];
+        if (slot->new_source || slot_idle_reason(slot))
+            give_up(supervisor, slot);
         if (!slot->retiring)
             continue;
         camera_join(slot->retiring);
@@ -249,9 +270,11 @@ void supervisor_stop(struct supervisor *supervisor)
     for (int i = 0; i < supervisor->count; i++)
         if (supervisor->slots[i]->camera)
             camera_stop(supervisor->slots[i]->camera);
-    for (int i = 0; i < supervisor->count; i++)
+    for (int i = 0; i < supervisor->count; i++) {
         if (supervisor->slots[i]->camera)
             camera_join(supervisor->slots[i]->camera);
+        give_up(supervisor, supervisor->slots[i]);
+    }
     pthread_mutex_unlock(&supervisor->changing);
 }
 

@@ -44,6 +44,7 @@ void rig_open(struct store_rig *rig)
     rig_configure(rig);
     rig->history = store_history(rig->store);
     assert_non_null(rig->camera = open_events_create(rig->store, &rig->camera_settings, NULL));
+    assert_true(open_events_start_video(rig->camera, &rig->camera_settings, NULL));
 }
 
 void rig_close(struct store_rig *rig)

@@ -64,11 +64,25 @@ def test_only_the_new_camera_fails_and_it_recovers_by_itself(inject, start_daemo
     assert cause in api.refusal(daemon.request("GET", "cameras/new/tracks"), 503)
     daemon.wait_frames("old", 25)  # long enough for a second attempt
     assert daemon.log().count(cause) == 1
+    outage = daemon.wait_event(ended=False, camera="new", type="offline")
+    assert cause in outage["detail"]["cause"]
 
     inject()
     assert daemon.wait_frames("new")["error"] is None
     assert "new: " not in problems(daemon)
-    assert daemon.events(camera="old") == []
+    assert daemon.wait_event(ended=True, camera="new")["detail"]["ended_by"] == "recovery"
+    assert [event["id"] for event in daemon.events()] == [outage["id"]]
+
+
+def test_a_camera_that_never_started_has_not_recovered(inject, start_daemon):
+    inject(no_stream=100)
+    daemon = start_daemon({"gate": clips.quiet(), "yard": clips.quiet()})
+    daemon.wait_event(ended=False, camera="gate", type="offline")
+    daemon.camera_file("gate").unlink()
+    daemon.wait_event(ended=True, camera="gate", type="offline")
+    daemon.stop()
+    rows = evidence.query(daemon.storage, "SELECT camera, open, ended_by FROM events ORDER BY 1")
+    assert rows == [("gate", 0, "stop"), ("yard", 0, "stop")]
 
 
 def test_a_poisoned_context_closes_events_and_exits_with_1(inject, start_daemon):
