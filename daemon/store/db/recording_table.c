@@ -186,6 +186,14 @@ bool recording_table_delete(struct store *store, int64_t rowid)
     return false;
 }
 
+int64_t recording_table_undeletable_bytes(struct sql *sql, const char *camera)
+{
+    return sql_run(sql,
+                   "SELECT sum(bytes) FROM undeletable CROSS JOIN segments s"
+                   " WHERE s.rowid = segment AND ifnull(camera = ?, 1)",
+                   "s", camera);
+}
+
 sqlite3_stmt *recording_table_query(struct sql *sql, int64_t event)
 {
     /* Leaving out the test of `start` lets recording_table_next() stop at the first that is late.

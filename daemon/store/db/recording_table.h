@@ -41,6 +41,9 @@ bool recording_table_misses_files(struct sql *sql);
 /* Deletes a file and its row. One that resists is reported, and is not deletable for a while. */
 bool recording_table_delete(struct store *store, int64_t rowid);
 
+/* The size of those that are not deletable just now: one camera's, or with NULL all. */
+int64_t recording_table_undeletable_bytes(struct sql *sql, const char *camera);
+
 /* A recording that overlaps an event's video. Times are on the store's clock. */
 struct clip_recording {
     const char *camera, *name; /* valid until the next one */

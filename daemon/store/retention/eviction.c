@@ -40,7 +40,8 @@ static void read_candidate(struct store *store, struct holding *holding, struct 
 {
     struct sql *sql = &store->sql;
     *holding = (struct holding){
-        .bytes = sql_run(sql, "SELECT bytes FROM cameras WHERE name = ?", "s", piece->camera),
+        .bytes = sql_run(sql, "SELECT bytes FROM cameras WHERE name = ?", "s", piece->camera) -
+                 recording_table_undeletable_bytes(sql, piece->camera),
         .oldest_s = INFINITY};
     sqlite3_stmt *row =
         sql_query(sql,
@@ -76,32 +77,36 @@ static struct candidates read_candidates(struct store *store)
     return all;
 }
 
-static void evict(struct store *store, const struct piece *piece, double stored_s, enum limit limit)
+/* False when the piece resists. */
+static bool evict(struct store *store, const struct piece *piece, double stored_s, enum limit limit)
 {
     if (!piece->is_video)
         sql_run(&store->sql, "DELETE FROM snapshots WHERE event = ?", "l", piece->row);
     else if (!recording_table_delete(store, piece->row))
-        return;
+        return false;
     sql_run(&store->sql,
             "UPDATE cameras SET evicted = max(ifnull(evicted, ?1), ?1), evicted_for_disk = ?2"
             " WHERE name = ?3",
             "dis", stored_s, limit == LIMIT_DISK, piece->camera);
+    return true;
 }
 
-bool eviction_run(struct store *store, const struct budget *budget)
+bool eviction_run(struct store *store, struct budget budget)
 {
-    bool done = policy_limit(budget, database_used_bytes(&store->sql), 1) == LIMIT_NONE;
+    budget.undeletable_bytes = recording_table_undeletable_bytes(&store->sql, NULL);
+    bool done = policy_limit(&budget, database_used_bytes(&store->sql), 1) == LIMIT_NONE;
     bool exhausted = false;
     struct candidates all = done ? (struct candidates){0} : read_candidates(store);
     for (int count = 0; !done && count < PIECES_PER_ROUND && !store->sql.failure; count++) {
         int64_t used_bytes = database_used_bytes(&store->sql);
         int chosen = policy_choose(all.holdings, all.count);
         enum limit limit =
-            chosen < 0 ? LIMIT_NONE : policy_limit(budget, used_bytes, all.pieces[chosen].bytes);
-        exhausted = chosen < 0 && used_bytes > budget->max_bytes;
+            chosen < 0 ? LIMIT_NONE : policy_limit(&budget, used_bytes, all.pieces[chosen].bytes);
+        exhausted = chosen < 0 && policy_limit(&budget, used_bytes, 0) == LIMIT_MAX_SIZE;
         done = limit == LIMIT_NONE;
         if (!done) {
-            evict(store, &all.pieces[chosen], all.holdings[chosen].oldest_s, limit);
+            if (!evict(store, &all.pieces[chosen], all.holdings[chosen].oldest_s, limit))
+                budget.undeletable_bytes += all.pieces[chosen].bytes;
             read_candidate(store, &all.holdings[chosen], &all.pieces[chosen]);
         }
     }

@@ -16,7 +16,7 @@ int64_t policy_floor(int64_t floor_bytes, int64_t used_bytes)
 
 enum limit policy_limit(const struct budget *budget, int64_t used_bytes, int64_t piece_bytes)
 {
-    if (used_bytes > budget->max_bytes)
+    if (used_bytes - budget->undeletable_bytes > budget->max_bytes)
         return LIMIT_MAX_SIZE;
     /* A piece larger than the whole tenth must be able to go too, or nothing could follow it. */
     bool affordable = used_bytes - FFMIN(piece_bytes, tenth(used_bytes)) >= budget->floor_bytes;

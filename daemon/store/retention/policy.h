@@ -13,14 +13,15 @@ enum limit {
 
 /* Sizes of the whole store. */
 struct budget {
-    int64_t max_bytes;   /* what max_size allows */
-    int64_t room_bytes;  /* what the disk allows */
-    int64_t floor_bytes; /* the disk does not push it below this; see policy_floor() */
+    int64_t max_bytes;         /* what max_size allows */
+    int64_t undeletable_bytes; /* on top of that, or newer evidence would go in their place */
+    int64_t room_bytes;        /* what the disk allows */
+    int64_t floor_bytes;       /* the disk does not push it below this; see policy_floor() */
 };
 
 /* One camera's evidence. */
 struct holding {
-    int64_t bytes;
+    int64_t bytes;   /* without what cannot be deleted */
     double oldest_s; /* when its oldest piece that may go was stored; INFINITY for none */
 };
 

@@ -168,7 +168,7 @@ bool retention_run(struct store *store)
     if (!sql->failure)
         store->floor_bytes = policy_floor(store->floor_bytes, database_used_bytes(sql));
     budget.floor_bytes = store->floor_bytes;
-    unfinished = unfinished || eviction_run(store, &budget);
+    unfinished = unfinished || eviction_run(store, budget);
     unfinished |= heat_sum_hours(store);
 
     bool shrunk = shrink_database(sql, journal_bytes);

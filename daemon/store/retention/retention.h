@@ -13,4 +13,4 @@ bool retention_run(struct store *store);
 /* Takes up what store_configure() was given, and deletes what is older than its camera's `keep`. */
 bool expiry_run(struct store *store);
 /* Deletes evidence before its time, as policy.h decides. */
-bool eviction_run(struct store *store, const struct budget *budget);
+bool eviction_run(struct store *store, struct budget budget);

@@ -283,7 +283,7 @@ static void a_file_that_cannot_be_deleted_holds_up_no_other(void **state)
     world.pieces[0].undeletable = true;
     limit_size(6 * MB);
     settle();
-    assert_int_equal(count_present(1, 10), 4);
+    assert_int_equal(count_present(1, 10), 5);
     pass(31 * DAY);
     settle();
     assert_int_equal(count_present(1, 10), 0);
@@ -294,6 +294,33 @@ static void a_file_that_cannot_be_deleted_holds_up_no_other(void **state)
     settle();
     assert_false(world.pieces[0].present);
     assert_string_equal(status()->problem, "");
+}
+
+static void files_that_cannot_be_deleted_push_out_no_newer_evidence(void **state)
+{
+    (void)state;
+    limit_size(9 * MB);
+    for (int i = 0; i < 20; i++)
+        add(0, true, MB)->undeletable = true;
+    add_many(4, 0, true, MB);
+    add_many(4, 1, true, MB);
+    for (int round = 0; round < 3; round++) {
+        pass(HOUR);
+        settle();
+        assert_int_equal(count_present(20, 28), 8);
+        if (round == 1)
+            restart();
+    }
+    /* Nor are they held against their camera's share. */
+    add_many(2, 1, true, MB);
+    settle();
+    assert_true(count_present(20, 24) == 4 && count_present(24, 30) == 4);
+
+    for (int i = 0; i < 20; i++)
+        world.pieces[i].undeletable = false;
+    pass(HOUR);
+    settle();
+    assert_true(count_present(0, 20) == 0 && count_present(20, 30) == 8);
 }
 
 static void a_busy_camera_leaves_a_quiet_one_its_history(void **state)
@@ -457,7 +484,7 @@ static int settle_and_check_promises(void)
     }
     assert_int_equal(sql_run(sql, "SELECT sum(bytes) FROM cameras", ""), held_bytes);
     int64_t used_bytes = database_used_bytes(sql);
-    if (used_bytes > max_bytes) {
+    if (used_bytes - recording_table_undeletable_bytes(sql, NULL) > max_bytes) {
         assert_false(more_may_go);
         assert_mentions(status()->problem, "exceed max_size");
     }
@@ -498,6 +525,7 @@ int main(void)
         WORLD_TEST(on_a_small_disk_new_evidence_replaces_old_of_any_kind),
         WORLD_TEST(a_slow_filler_takes_a_tenth_whatever_the_restarts),
         WORLD_TEST(a_file_that_cannot_be_deleted_holds_up_no_other),
+        WORLD_TEST(files_that_cannot_be_deleted_push_out_no_newer_evidence),
         WORLD_TEST(a_busy_camera_leaves_a_quiet_one_its_history),
         WORLD_TEST(long_events_do_not_hold_up_keep),
         WORLD_TEST(a_camera_has_its_own_keep_from_the_start_and_after_its_removal),
