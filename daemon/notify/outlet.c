@@ -7,12 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Sequence numbers leap when a damaged database is replaced; no real backlog is that long. */
-static uint64_t entries_between(int64_t after, int64_t last)
-{
-    return last > after && last - after < INT32_MAX ? (uint64_t)(last - after) : 0;
-}
-
 bool outlet_resume(struct outlet *outlet)
 {
     int64_t saved = STORE_NO_CURSOR;
@@ -42,7 +36,7 @@ int outlet_read(struct outlet *outlet, double wait_s, struct log_entry *out, int
         outlet_resume(outlet);
     int count = outlet_read_after(outlet, outlet->cursor, wait_s, out, capacity);
     if (count == 0 && end > outlet->cursor) {
-        outlet->missed += entries_between(outlet->cursor, end);
+        outlet->missed += store_entries_between(outlet->store, outlet->cursor, end);
         outlet->cursor = end;
     }
     return count > 0 ? count : 0;
@@ -50,14 +44,15 @@ int outlet_read(struct outlet *outlet, double wait_s, struct log_entry *out, int
 
 void outlet_delivered(struct outlet *outlet, int64_t sequence)
 {
-    outlet->missed += entries_between(outlet->cursor, sequence - 1);
+    outlet->missed += store_entries_between(outlet->store, outlet->cursor, sequence - 1);
     outlet->cursor = sequence;
     store_save_cursor(outlet->store, outlet->name, sequence);
 }
 
 uint64_t outlet_backlog(const struct outlet *outlet)
 {
-    return entries_between(outlet->cursor, outlet->history.log_end(outlet->store));
+    return store_entries_between(outlet->store, outlet->cursor,
+                                 outlet->history.log_end(outlet->store));
 }
 
 char *outlet_message(const struct outlet *outlet, const struct log_entry *entry)

@@ -26,7 +26,12 @@ enum store_problem {
 };
 
 enum {
-    IDLE_READERS = 4
+    IDLE_READERS = 4,
+    KNOWN_LEAPS = 32,
+};
+
+struct leap {
+    int64_t first_skipped, last_skipped;
 };
 
 struct read_connection {
@@ -70,6 +75,7 @@ struct store {
     char shortfall[SHORTFALL_SIZE];
     double clip_hours;
     int64_t log_end;
+    struct leap leaps[KNOWN_LEAPS]; /* the latest; unused ones are zero */
     int writer_count, recorder_count;
     int idle_count;
     struct read_connection idle_readers[IDLE_READERS];

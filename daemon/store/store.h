@@ -29,6 +29,10 @@ void store_configure(struct store *store, const struct storage_settings *setting
 /* What the API and the notifiers read. Valid until store_close(). */
 struct history_service store_history(struct store *store);
 
+/* How many entries were logged after sequence `after`, up to and with `last`, whether or not they
+ * are still stored. From memory; any thread. */
+uint64_t store_entries_between(struct store *store, int64_t after, int64_t last);
+
 /* How far a named reader has got in the log, across restarts; STORE_NO_CURSOR when that was never
  * saved. Saving is queued, and saving STORE_NO_CURSOR forgets the reader. */
 enum {

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -60,7 +61,7 @@ static bool read_note(const struct store *store, int64_t *sequence, bool *copied
     return found;
 }
 
-void numbering_resume(struct store *store, int version)
+static void leap_if_forgetful(struct store *store, int version)
 {
     struct sql *sql = &store->sql;
     int64_t last = numbering_last(sql), noted = 0;
@@ -75,8 +76,35 @@ void numbering_resume(struct store *store, int version)
     int64_t leap = FFMAX(FFMAX(last, noted) + LEAST_LEAP, now_ms);
     sql_script(sql, "DELETE FROM sqlite_sequence WHERE name IN ('events', 'log')");
     sql_run(sql, "INSERT INTO sqlite_sequence VALUES('events', ?1), ('log', ?1)", "l", leap);
+    /* What a database that was replaced just now had logged is lost, not skipped. */
+    sql_run(sql, "REPLACE INTO leaps VALUES(?, ?)", "ll", FFMAX(last, store->log_end) + 1, leap);
     if (!sql->failure)
         log_info("storage: the database was restored, moved or replaced, so ids and sequence "
                  "numbers go on from %" PRId64,
                  leap);
+}
+
+void numbering_resume(struct store *store, int version)
+{
+    leap_if_forgetful(store, version);
+    struct leap leaps[KNOWN_LEAPS] = {0};
+    sqlite3_stmt *row =
+        sql_query(&store->sql, "SELECT * FROM leaps ORDER BY 1 DESC LIMIT ?", "i", KNOWN_LEAPS);
+    for (int i = 0; sql_row(&store->sql, row); i++)
+        leaps[i] = (struct leap){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)};
+    pthread_mutex_lock(&store->mutex);
+    memcpy(store->leaps, leaps, sizeof leaps);
+    pthread_mutex_unlock(&store->mutex);
+}
+
+uint64_t store_entries_between(struct store *store, int64_t after, int64_t last)
+{
+    int64_t count = last - after;
+    pthread_mutex_lock(&store->mutex);
+    for (const struct leap *leap = store->leaps; leap < store->leaps + KNOWN_LEAPS; leap++) {
+        int64_t overlap = FFMIN(last, leap->last_skipped) - FFMAX(after, leap->first_skipped - 1);
+        count -= leap->last_skipped ? FFMAX(overlap, 0) : 0;
+    }
+    pthread_mutex_unlock(&store->mutex);
+    return (uint64_t)FFMAX(count, 0);
 }

@@ -1,6 +1,7 @@
 /* Keeps event ids and sequence numbers from being given out twice. A database that was restored or
  * replaced has forgotten some, so the last one is also noted in a file beside it. No id exceeds the
- * last sequence number, so that one stands for both. On the writer thread. */
+ * last sequence number, so that one stands for both. On the writer thread,
+ * except store_entries_between(), which leaves the recorded leaps out of its count. */
 #pragma once
 
 #include "daemon/store/state.h"

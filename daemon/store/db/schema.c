@@ -75,6 +75,9 @@ static const char FORMAT_2[] =
     "CREATE INDEX hours_by_age ON hours(camera, written);"
     "ALTER TABLE state ADD COLUMN floor_bytes INTEGER DEFAULT 0;"
 
+    /* Sequence numbers that were skipped; see numbering.h. */
+    "CREATE TABLE leaps(first_skipped INTEGER PRIMARY KEY, last_skipped INTEGER);"
+
     /* Not columns of `snapshots`, because filling those would rewrite every picture. */
     "CREATE TABLE snapshot_sizes(event INTEGER PRIMARY KEY, camera TEXT, written REAL,"
     " bytes INTEGER);"

@@ -77,6 +77,7 @@ static void assert_starts_anew(struct store_rig *rig, size_t files_aside)
     int count;
     assert_true(rig->history.read_log(rig->store, old_end, 0, &entry, 1, &count, NULL));
     assert_int_equal(count, 1);
+    assert_int_equal(store_entries_between(rig->store, old_end, entry.sequence), 1);
     assert_true(entry.event.id > 1000000 && entry.sequence > 1000000);
     glob_t found;
     assert_int_equal(glob(scratch_path("damaged/*/vigil.db"), 0, NULL, &found), 0);
@@ -161,6 +162,11 @@ static void numbers_are_not_reused_after_a_restore(void **state)
         assert_int_equal(rig_read(rig, 1).id, 1);
         assert_numbers_are_new(rig, given_out);
     }
+    /* Three leaps, of which two are short, and none counts as entries that a notifier missed. */
+    rig_close(rig);
+    rig_open(rig);
+    assert_int_equal(store_entries_between(rig->store, 1, rig->history.log_end(rig->store)),
+                     1 + 2 * WAY_COUNT);
 }
 
 /* As when the clock was ahead at an earlier leap, or is behind now. */
