@@ -21,6 +21,7 @@ from typing import TypeVar
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+OLD_STORES = sorted((ROOT / "tests/stores").glob("format-*.tar.xz"))
 BUILD = Path(os.environ.get("VIGIL_BUILD", ROOT / "build")).resolve()
 VIGIL = BUILD / "vigil"
 CLIPS = Path(os.environ.get("VIGIL_CLIPS", BUILD / "clips")).resolve()

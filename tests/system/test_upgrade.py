@@ -1,18 +1,17 @@
 """Stores that released versions wrote open whole. tests/stores/make.py adds one for each format."""
 
 import json
-import sqlite3
+import re
+import shutil
 import subprocess
-from contextlib import closing
 
 import pytest
 from rig import evidence, host
 
-STORES = sorted((host.ROOT / "tests/stores").glob("format-*.tar.xz"))
 SCHEMA = "SELECT name, sql FROM sqlite_master ORDER BY name"
 
 
-@pytest.fixture(params=STORES, ids=lambda path: path.name)
+@pytest.fixture(params=host.OLD_STORES, ids=lambda path: path.name)
 def daemon(request, start_daemon):
     """Configured on an old store, with its camera off; not started."""
     camera = {**evidence.busy_camera(), "enabled": "off"}
@@ -62,19 +61,32 @@ def test_a_camera_that_is_off_has_its_own_keep(daemon):
     host.wait_until(lambda: not list(daemon.storage.rglob("*.mp4")), "the video to expire")
 
 
+def follow_the_manual(daemon, block):
+    """Runs one block of its commands as written, but on this daemon and its folders."""
+    section = (host.ROOT / "docs/storage.md").read_text().split("## Backing up and restoring")[1]
+    folders = {"/var/lib/vigil": daemon.storage, "/backup": daemon.folder / "backup"}
+    service = {"systemctl stop vigil": daemon.stop, "systemctl start vigil": daemon.start}
+    for line in re.findall(r"(?:^    .*\n)+", section, re.M)[block].splitlines():
+        if line.strip() in service:
+            service[line.strip()]()
+            continue
+        # Any other absolute path is a KeyError, and never reaches the shell.
+        command = re.sub(r'(?<=[ ="])/(var/lib/vigil|\w*)', lambda m: str(folders[m[0]]), line)
+        subprocess.run(["sh", "-euc", command], cwd=daemon.folder, check=True)
+
+
 def test_a_backup_is_restored_as_the_manual_says(daemon):
     daemon.write_camera("gate", evidence.busy_camera())
     daemon.start()
-    database, backup = daemon.storage / "vigil.db", daemon.folder / "backup.db"
-    with closing(sqlite3.connect(database)) as source, closing(sqlite3.connect(backup)) as target:
-        source.backup(target)
+    (daemon.folder / "backup").mkdir()
+    follow_the_manual(daemon, 0)
     forgotten = daemon.wait_event(after_id=daemon.events()[0]["id"])
     daemon.stop()
     [(last,)] = evidence.query(daemon.storage, "SELECT max(sequence) FROM log")
-    for file in daemon.storage.glob("vigil.db*"):
-        file.unlink()
-    backup.rename(database)
-
+    shutil.rmtree(daemon.storage / "clips")
     daemon.start()
+
+    follow_the_manual(daemon, 1)
+    assert daemon.request("GET", f"events/{forgotten['id']}").status == 404
     assert daemon.wait_event(after_id=forgotten["id"] - 1)["id"] > last
     assert daemon.get("events/1").json()["has_clip"]

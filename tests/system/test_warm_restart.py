@@ -2,6 +2,8 @@
 
 import shutil
 import struct
+import tarfile
+import time
 import zlib
 
 import pytest
@@ -68,6 +70,20 @@ def test_a_person_who_left_during_the_restart_leaves_no_ghost(start_daemon, tmp_
 def resealed(saved, offset, field):
     body = saved[:offset] + field + saved[offset + len(field) : -4]
     return body + struct.pack("<I", zlib.crc32(body))
+
+
+@pytest.mark.parametrize("store", host.OLD_STORES, ids=lambda path: path.name)
+def test_a_released_version_s_checkpoint_is_used(start_daemon, store):
+    with tarfile.open(store) as archive:
+        saved = archive.extractfile("storage/checkpoints/gate.checkpoint").read()
+    assert resealed(saved, 0, b"") == saved
+    # As if it had been written just now, and for this path.
+    source = ~zlib.crc32(str(clips.quiet()).encode()) & 0xFFFF
+    saved = resealed(saved, 10, struct.pack("<HQ", source, int(time.time())))
+    daemon = start_from(start_daemon, {"url": clips.quiet(), "analysis_height": 120}, saved)
+    daemon.wait_frames("gate", 15)
+    assert "gate: starts from its checkpoint" in daemon.log()
+    assert daemon.events() == []
 
 
 @pytest.mark.parametrize(
