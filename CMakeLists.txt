@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(vigil VERSION 0.1.0 DESCRIPTION "Motion analysis daemon for camera servers" LANGUAGES C)
+project(vigil VERSION 0.2.0 DESCRIPTION "Motion analysis daemon for camera servers" LANGUAGES C)
 
 option(VIGIL_CUDA "Build the CUDA back end when the CUDA Toolkit is found" ON)
 option(VIGIL_TESTS "Build the tests and benchmarks" OFF)

@@ -54,7 +54,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: vigil
-          image: vigil:0.1.0
+          image: vigil:0.2.0
           args: [run, --shard, $(INDEX)/3]
           env:
             - name: INDEX

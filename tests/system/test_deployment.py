@@ -47,6 +47,15 @@ def kubernetes_objects():
     return {document["kind"]: document for document in documents}
 
 
+def test_unreleased_changes_have_a_higher_version_which_the_image_has_too():
+    version = subprocess.check_output([host.VIGIL, "--version"], text=True).split()[1]
+    headings = re.findall(r"^## (\S+)", (host.ROOT / "CHANGELOG.md").read_text(), re.M)
+    order = ["gt", headings[1]] if headings[0] == "Unreleased" else ["eq", headings[0]]
+    subprocess.run(["dpkg", "--compare-versions", version, *order], check=True)
+    for path in (DEPLOY / "kubernetes/vigil.yaml", host.ROOT / "docs/scaling.md"):
+        assert set(re.findall(r"vigil:(\d\S*)", path.read_text())) == {version}
+
+
 def test_a_pod_has_the_watchdog_and_the_kernel_cache_that_the_unit_has():
     (container,) = kubernetes_objects()["StatefulSet"]["spec"]["template"]["spec"]["containers"]
     probe = container["livenessProbe"]
