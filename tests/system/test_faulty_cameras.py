@@ -236,6 +236,9 @@ def site(module_start_daemon):
         name: {"url": camera.url(PATH), "username": "admin", "password": PASSWORD}
         for name, camera in cameras.items()
     }
+    # Small where the picture does not matter, since a machine that cannot keep up drops frames too.
+    for name in files.keys() - {"changes_codec", "lossy", "starved"}:
+        files[name]["analysis_height"] = 60
     files["udp_blocked"]["transport"] = "udp"
     files["busy"] = cameras["busy"].url(PATH, login=f"admin:{MARK}%231@")
     files["missing_file"] = "missing.mp4"

@@ -54,7 +54,8 @@ def slowly(path, text):
 
 def test_a_hundred_edits_disturb_no_camera(start_daemon, start_rtsp_server):
     url = start_rtsp_server({"walk": clips.walker()}).url("walk")
-    daemon = start_daemon({f"cam{i}": url for i in range(8)})
+    # Small, since a machine that cannot keep up drops frames too.
+    daemon = start_daemon({f"cam{i}": url for i in range(8)}, {"camera": {"analysis_height": 60}})
     before = {f"cam{i}": daemon.wait_frames(f"cam{i}", 2) for i in range(8)}
     path = daemon.camera_file("cam3")
 
