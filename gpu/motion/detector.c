@@ -6,15 +6,21 @@
 #define UPDATE_RATE 0.05F /* the model learns when this much of its memory has passed */
 #define LONGEST_UPDATE_GAP_S 0.7F
 #define CALM_UPDATE_GAP_S 2.0F /* while no blob shows anything that the model lacks */
-#define YOUTH_S 1.0F           /* the first frame counts for this long */
+#define FIRST_FRAME_S 1.0F     /* it counts for this long in the model's average */
+#define YOUTH_S 8.0F           /* until then pixels are healed one by one */
+#define FIRST_CREDIT_S 0.1F
 #define INITIAL_VARIANCE 100.0F
-#define LEAST_DEVIATION 3.0F /* of a mode, in grey levels at sensitivity 5 */
+#define LEAST_DEVIATION 2.0F /* of a mode, in grey levels at sensitivity 5 */
 #define RELIGHT_INTERVAL_S 2.0F
 #define RELIGHT_SHARE 0.1F
 
 #define NOISE_MEMORY_S 2.0F
 #define NOISE_SIGMAS 2.05F
 #define LARGEST_NOISE_STEP 0.6F
+
+/* As ratios to the model's luma. */
+#define DARKEST_SHADOW 0.5F
+#define BRIGHTEST_GLINT 1.3F
 
 #define HOLD_MEMORIES 5.0F /* how long an object that stands still stays in the mask */
 #define HEAL_S 0.3F
@@ -58,6 +64,8 @@ void detector_allocate(struct detector *detector, struct arena *arena,
     memory->steady = image_allocate(arena, width, height, shape->channels, 1);
     memory->update_image = image_allocate(arena, width, height, shape->channels, 0);
     memory->score = plane_allocate(arena, width, height);
+    memory->credit = plane_allocate(arena, width, height);
+    memory->resting = plane_allocate(arena, width, height);
     struct bit_mask *masks[] = {&memory->changed,  &memory->likely, &memory->certain,
                                 &memory->enclosed, &memory->spared, &memory->mask,
                                 &memory->ignored,  &memory->held,   &memory->healed};
@@ -97,8 +105,11 @@ static void update_model(struct detector *detector, const struct planar_image *p
     mixture_update(detector->stream, &memory->model, picture, &params, &memory->enclosed);
 }
 
-static void start_model(struct detector *detector, const struct planar_image *picture)
+static void start_model(struct detector *detector, const struct planar_image *picture,
+                        uint8_t credit)
 {
+    const struct plane *credits = &detector->memory.credit;
+    stream_fill(detector->stream, credits->data, credit, (size_t)credits->stride * credits->height);
     mixture_clear(detector->stream, &detector->memory.model);
     update_model(detector, picture, 1, INITIAL_VARIANCE, NULL);
     detector->age_s = detector->since_update_s = detector->since_relight_s =
@@ -107,7 +118,7 @@ static void start_model(struct detector *detector, const struct planar_image *pi
 
 void detector_restore(struct detector *detector, const struct planar_image *picture)
 {
-    start_model(detector, picture);
+    start_model(detector, picture, UINT8_MAX);
     detector->state = MODEL_RESTORED;
 }
 
@@ -121,7 +132,8 @@ static void queue_light(struct detector *detector, const struct vision_motion_pa
         .grid = memory->grid,
         .report = memory->report,
         .elapsed_s = elapsed_s,
-        .noise_step = fminf(elapsed_s / memory_s, LARGEST_NOISE_STEP),
+        .noise_step = fminf(elapsed_s / NOISE_MEMORY_S, LARGEST_NOISE_STEP),
+        .quick_step = fminf(elapsed_s / memory_s, LARGEST_NOISE_STEP),
         .noise_sigmas = noise_sigmas(params->sensitivity),
         .restart = detector->state != MODEL_READY,
     };
@@ -159,21 +171,21 @@ void detector_queue(struct detector *detector, const struct planar_image *frame,
     struct vision_stream *stream = detector->stream;
     struct detector_memory *memory = &detector->memory;
     if (detector->state == MODEL_EMPTY)
-        start_model(detector, frame);
+        start_model(detector, frame, (uint8_t)(FIRST_CREDIT_S * CREDIT_UNITS));
     else if (!params->frozen)
         detector->age_s += params->elapsed_s;
 
     struct steady_args steady = {*frame, memory->steady, shake, memory->view};
     KERNELS(stream, detector)->steady(stream, &steady);
     queue_light(detector, params);
-    /* Without colour, luma is most of the evidence; and an infrared lamp beside the lens throws
-     * its shadows out of sight. */
+    /* Without colour nothing tells a plain body from a shadow; and an infrared lamp beside the
+     * lens throws its shadows out of sight. */
     bool monochrome = frame->channels == 1 || (params->feedback && params->feedback->monochrome);
     struct score_args score = {
         .memory = *memory,
         .floor_scale = floor_scale(params->sensitivity) * (1 + detector->speckle),
-        .darkest_shadow = monochrome ? 0.7F : 0.5F,
-        .brightest_glint = monochrome ? 1.12F : 1.3F,
+        .darkest_shadow = monochrome ? 1 : DARKEST_SHADOW,
+        .brightest_glint = monochrome ? 1 : BRIGHTEST_GLINT,
         .blurred = detector->state == MODEL_RESTORED,
     };
     KERNELS(stream, detector)->score(stream, &score);
@@ -197,14 +209,22 @@ static bool is_scene_change(const struct detector *detector, const struct blob_l
 static float model_memory_s(const struct detector *detector,
                             const struct vision_motion_params *params)
 {
-    return fminf(params->memory_s, detector->age_s + YOUTH_S);
+    return fminf(params->memory_s, detector->age_s + FIRST_FRAME_S);
 }
 
 static void queue_model_update(struct detector *detector, const struct vision_motion_params *params)
 {
     bool relights = detector->since_relight_s >= RELIGHT_INTERVAL_S;
-    struct update_args update = {detector->memory, relights ? RELIGHT_SHARE : 0, INITIAL_VARIANCE,
-                                 detector->state == MODEL_RESTORED};
+    /* A pixel cannot know of the regions, which must have the last word. */
+    bool young =
+        detector->age_s < YOUTH_S && !(params->feedback && params->feedback->region_count > 0);
+    struct update_args update = {
+        .memory = detector->memory,
+        .relight_share = relights ? RELIGHT_SHARE : 0,
+        .initial_variance = INITIAL_VARIANCE,
+        .young_s = young ? detector->since_update_s : 0,
+        .adopt = detector->state == MODEL_RESTORED,
+    };
     KERNELS(detector->stream, detector)->prepare_update(detector->stream, &update);
     float floor_levels = LEAST_DEVIATION * floor_scale(params->sensitivity);
     update_model(detector, &detector->memory.update_image,
@@ -241,7 +261,7 @@ bool detector_learn(struct detector *detector, const struct detector_report *rep
          scene_change = is_scene_change(detector, &report->blobs);
     detector->scene_change_s = scene_change ? detector->scene_change_s + params->elapsed_s : 0;
     if (scene_change && (restored || (detector->scene_change_s > SCENE_CHANGE_S &&
-                                      detector->age_s > 2 * YOUTH_S))) {
+                                      detector->age_s > 2 * FIRST_FRAME_S))) {
         detector->state = MODEL_EMPTY;
         return true;
     }

@@ -10,7 +10,8 @@
 #include "gpu/points/point_set.h"
 
 enum {
-    TILE_ROWS = 8, /* a tile is one word of a mask wide; quiet tiles are skipped */
+    TILE_ROWS = 8,     /* a tile is one word of a mask wide; quiet tiles are skipped */
+    CREDIT_UNITS = 50, /* to a second */
 };
 
 /* The frame, lined up with the model. */
@@ -92,6 +93,7 @@ struct detector_memory {
     struct planar_image steady, update_image;
     /* Lined up with the model. */
     struct plane score;
+    struct plane credit, resting; /* while the model is young; youth.h explains them */
     uint8_t *busy_tiles;
     int *tile_queue; /* for the GPU: a count, 0 between frames, then the tiles to score */
     struct bit_mask changed, likely, certain, enclosed, spared;
@@ -114,6 +116,7 @@ struct light_args {
     struct detector_report *report;
     float elapsed_s;    /* 0 leaves what the nodes keep as it is */
     float noise_step;   /* the share by which a variance moves toward this frame's residual */
+    float quick_step;   /* the same where the residual is surely noise; larger in a young model */
     float noise_sigmas; /* of a limit */
     bool restart;
 };
@@ -143,7 +146,8 @@ struct update_args {
     struct detector_memory memory;
     float relight_share; /* of the gain, to move into the model */
     float initial_variance;
-    bool adopt; /* heal every pixel that is not held */
+    float young_s; /* since the last update, while the model is young; otherwise 0 */
+    bool adopt;    /* heal every pixel that is not held */
 };
 
 struct detector_kernels {

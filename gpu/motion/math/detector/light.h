@@ -10,6 +10,7 @@
 #define SURE_WEIGHT 0.3F    /* a node with this much weight around it needs no help */
 #define LIGHT_STEP 0.3F     /* between neighbours, as a share; more is an object's edge */
 #define DEEPEST_SHADE 0.55F /* of the whole picture's gain; darker is an object */
+#define NOISE_REACH 0.1F    /* of the height; what is restless this far around is no one body */
 
 #define LEVEL_NODES(side) ((side)*ROUND_UP(side, LANES))
 
@@ -115,15 +116,35 @@ LANE_FN struct light count_votes(struct light_vote votes, struct light help, lan
     return mean;
 }
 
+/* The nodes `reach` away on side 0 to 3: left, right, above, below. */
+LANE_FN struct node_span span_beside(struct node_level level, int x, int y, int side, int reach)
+{
+    int offset = (side % 2 * 2 - 1) * reach, left = side < 2 ? x + offset : x;
+    return node_span(level, left, left + lane_index(), side < 2 ? y : y + offset);
+}
+
+LANE_FN lane_f least_residual_around(const struct node_grid *grid, struct node_level level, int x,
+                                     int y)
+{
+    int reach = GREATER((int)(NOISE_REACH * (float)level.rows + 0.5F), 1);
+    lane_f least = splat_f(INFINITY);
+    UNROLLED
+    for (int side = 0; side < 4; side++) {
+        struct node_span span = span_beside(level, x, y, side, reach);
+        lane_f residual = pick_f32(grid->nodes[span.row].luma_residual + span.first, span.offset);
+        least = select_f(residual >= 0, min_f(least, residual), least);
+    }
+    return least;
+}
+
 LANE_FN void cast_votes(const struct light_args *args, struct node_level level, int x, int y)
 {
     struct node_row *row = args->grid.nodes + y;
     struct light light = load_light(row->light[0] + x, NODE_COLUMNS);
     lane_f step = splat_f(0);
     UNROLLED
-    for (int i = 0; i < 4; i++) {
-        int offset = i % 2 * 2 - 1, left = i < 2 ? x + offset : x;
-        struct node_span span = node_span(level, left, left + lane_index(), i < 2 ? y : y + offset);
+    for (int side = 0; side < 4; side++) {
+        struct node_span span = span_beside(level, x, y, side, 1);
         const struct node_row *other = args->grid.nodes + span.row;
         lane_f gain = pick_f32(other->light[LIGHT_GAIN] + span.first, span.offset);
         lane_f change = abs_f(gain - light.gain) / (gain + light.gain);
@@ -139,7 +160,7 @@ LANE_FN void cast_votes(const struct light_args *args, struct node_level level, 
         vote.weight = select_f(weak, vote.weight * 1e-3F, vote.weight);
     add_light(&vote.sum, light, vote.weight);
     store_vote(level, x, y, vote);
-    age_nodes(args, row, x);
+    age_nodes(args, row, x, least_residual_around(&args->grid, level, x, y));
 }
 
 LANE_FN struct light_vote pool_votes(struct node_level fine, int x, int y)

@@ -8,11 +8,12 @@
 
 #define INITIAL_LUMA_VARIANCE 25.0F
 #define INITIAL_CHROMA_VARIANCE 4.0F
-#define CHROMA_MARGIN 1.2F  /* compression makes the noise of chroma blotchy */
-#define PASSING_S 0.7F      /* what stays longer than this is not noise */
-#define OUTLIER_RATIO 4.0F  /* nor is an object this far above it, in variances */
-#define NOISE_OFFSET 0.015F /* the share of a residual that noise puts into the mean */
-#define SURGE_PACE 3.0F     /* how much faster a sudden rise of noise is followed */
+#define CHROMA_MARGIN 1.2F     /* compression makes the noise of chroma blotchy */
+#define PASSING_S 0.7F         /* what stays longer than this is not noise */
+#define OUTLIER_RATIO 4.0F     /* nor is an object this far above it, in variances */
+#define NOISE_OFFSET 0.015F    /* the share of a residual that noise puts into the mean */
+#define WIDE_NOISE_OFFSET 0.1F /* the same, where the nodes around are as restless */
+#define SURGE_PACE 3.0F        /* how much faster a sudden rise of noise is followed */
 
 #define BELIEF_S 0.4F /* an object stays one through this much doubt */
 
@@ -121,8 +122,11 @@ LANE_FN void fit_nodes(const struct node_grid *grid, int x, int y, const lane_i 
 }
 
 /* Steps of a fixed ratio settle at the median, which passing objects hardly move. */
-LANE_FN lane_f follow_median(lane_f variance, lane_f residual, lane_f step, float least)
+LANE_FN lane_f follow_median(const struct light_args *args, lane_f variance, lane_f residual,
+                             lane_f step, float least)
 {
+    step = select_f((residual >= 0) & (OUTLIER_RATIO * residual < variance),
+                    splat_f(args->quick_step), step);
     variance = select_f(residual > variance, variance * (1 + step), variance / (1 + step));
     return max_f(variance, splat_f(least));
 }
@@ -137,25 +141,30 @@ LANE_FN lane_f next_doubt(lane_f doubt_s, lane_i seen, float elapsed_s)
     return select_f((seen & SEEN_GHOST) != 0, min_f(ghost_s, splat_f(1)), next_s);
 }
 
-/* How fast to believe that the residual is the background's own; 0 under an object. Rising wind or
- * sensor gain can pass for an object that stays, but leaves the mean colour as it was. */
-LANE_FN lane_f noise_pace(const struct node_row *row, int x)
+/* How fast to believe that a larger residual is the background's own. Wind, water and sensor gain
+ * leave the mean colour as it was, and stir the nodes `around` too. Anything else may be somebody
+ * walking, and is believed slowly, or not at all under an object. */
+LANE_FN lane_f rising_step(const struct light_args *args, const struct node_row *row, int x,
+                           lane_f around)
 {
     struct light own = load_light(row->light[0] + x, NODE_COLUMNS),
-                 around = load_light(row->ambient[0] + x, NODE_COLUMNS);
+                 ambient = load_light(row->ambient[0] + x, NODE_COLUMNS);
     lane_f residual = load_f32(row->luma_residual + x), level = load_f32(row->level + x);
-    lane_f luma = 1 - around.gain / own.gain;
-    lane_f u = own.tint_u - around.tint_u, v = own.tint_v - around.tint_v;
+    lane_f variance = load_f32(row->luma_variance + x);
+    lane_f luma = 1 - ambient.gain / own.gain;
+    lane_f u = own.tint_u - ambient.tint_u, v = own.tint_v - ambient.tint_v;
     lane_f offset = (luma * luma + 4 * (u * u + v * v)) * level * level;
-    lane_mask outlier = residual > OUTLIER_RATIO * load_f32(row->luma_variance + x);
+    lane_mask outlier = residual > OUTLIER_RATIO * variance;
     lane_mask covered = (outlier & ((load_i32(row->seen + x) & SEEN_OBJECT) != 0)) |
-                        (load_f32(row->held_s + x) >= PASSING_S) | (residual < 0);
-    return select_f(offset < NOISE_OFFSET * residual,
-                    select_f(outlier, splat_f(SURGE_PACE), splat_f(1)),
-                    select_f(covered, splat_f(0), splat_f(1)));
+                        (load_f32(row->held_s + x) >= PASSING_S);
+    lane_mask stays = (covered & (offset >= NOISE_OFFSET * residual)) | (residual < 0);
+    return select_f((around > variance) & (offset < WIDE_NOISE_OFFSET * residual),
+                    args->quick_step * select_f(outlier, splat_f(SURGE_PACE), splat_f(1)),
+                    select_f(stays, splat_f(0), splat_f(args->noise_step)));
 }
 
-LANE_FN void age_nodes(const struct light_args *args, struct node_row *row, int x)
+/* `around` is the least luma residual some way off to each side. */
+LANE_FN void age_nodes(const struct light_args *args, struct node_row *row, int x, lane_f around)
 {
     lane_f luma = load_f32(row->luma_variance + x), chroma = load_f32(row->chroma_variance + x);
     if (args->restart) {
@@ -169,9 +178,9 @@ LANE_FN void age_nodes(const struct light_args *args, struct node_row *row, int 
                   select_f((seen & (SEEN_HELD | SEEN_OBJECT)) != 0,
                            load_f32(row->held_s + x) + args->elapsed_s, splat_f(0)));
         store_f32(row->doubt_s + x, next_doubt(load_f32(row->doubt_s + x), seen, args->elapsed_s));
-        lane_f step = args->noise_step * noise_pace(row, x);
-        luma = follow_median(luma, load_f32(row->luma_residual + x), step, 1);
-        chroma = follow_median(chroma, load_f32(row->chroma_residual + x), step, 0.3F);
+        lane_f step = rising_step(args, row, x, around);
+        luma = follow_median(args, luma, load_f32(row->luma_residual + x), step, 1);
+        chroma = follow_median(args, chroma, load_f32(row->chroma_residual + x), step, 0.3F);
     }
     store_i32(row->seen + x, splat_i(0));
     store_f32(row->luma_variance + x, luma);

@@ -15,7 +15,10 @@
 #define CHROMA_FLOOR 4.0F
 #define CHROMA_FLOOR_SHARE 0.01F
 
-#define MODE_SIGMAS 3.0F
+/* In a clean picture the luma's floor sinks to this many of the noise's limits, but not far. */
+#define CLEAN_LIMITS 2.5F
+#define CLEAN_FLOOR_SHARE 0.5F
+
 #define WIDEST_MODE 0.08F /* its deviation, as a share of its luma */
 
 /* Luma that may be a shadow or a glint cannot decide alone. */
@@ -50,9 +53,11 @@ LANE_FN struct limits pixel_limits(const struct score_args *args,
                                    const struct tile_ambience *ambience, int row, lane_f known_luma)
 {
     lane_f gain = ramp_at(ambience->gain, row);
-    lane_f least = (LUMA_FLOOR + LUMA_FLOOR_SHARE * gain * known_luma) * args->floor_scale;
+    lane_f noise = ramp_at(ambience->luma_limit, row);
+    lane_f least = LUMA_FLOOR + LUMA_FLOOR_SHARE * gain * known_luma;
+    least = min_f(least, max_f(CLEAN_LIMITS * noise, CLEAN_FLOOR_SHARE * least));
     struct limits limits = {
-        gain, max_f(ramp_at(ambience->luma_limit, row), least),
+        gain, max_f(noise, least * args->floor_scale),
         max_f(ramp_at(ambience->chroma_limit, row),
               (CHROMA_FLOOR + CHROMA_FLOOR_SHARE * gain * known_luma) * args->floor_scale)};
     return limits;
@@ -142,8 +147,6 @@ LANE_FN lane_mask score_pixels(const struct score_args *args, const struct align
     struct mode leading = load_mode(model, channels, 0, x, y);
     struct limits limits = pixel_limits(args, ambience, row, known.luma);
     lane_f gain = limits.gain, expected = expected_luma(seen.luma, known.luma, gain);
-    lane_f deviation = sqrt_f(mode_variance(leading, channels));
-    lane_f limit = max_f(limits.luma, MODE_SIGMAS * deviation * gain);
 
     lane_f ratio = luma_ratio(seen.luma, expected);
     lane_f shade = clamp_f(ratio, args->darkest_shadow, args->brightest_glint);
@@ -151,9 +154,9 @@ LANE_FN lane_mask score_pixels(const struct score_args *args, const struct align
     /* Focus, compression and shake all move strong edges a little. */
     lane_f difference = abs_f(seen.luma - expected);
     float blur_slack = args->blurred ? EDGE_SLACK : view->resampled ? RESAMPLED_SLACK : 0;
-    lane_f luma = difference / (limit + blur_slack * texture.edge);
+    lane_f luma = difference / (limits.luma + blur_slack * texture.edge);
     lane_f score =
-        args->blurred ? splat_f(0) : texture.difference / (limit + EDGE_SLACK * texture.edge);
+        args->blurred ? splat_f(0) : texture.difference / (limits.luma + EDGE_SLACK * texture.edge);
     /* Gradients reach a pixel past an outline; where the luma agrees, they count for less. */
     score = min_f(score, 2.0F * luma);
     if (channels == 3) {

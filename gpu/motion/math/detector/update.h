@@ -2,7 +2,7 @@
  * held pixels. Ghosts are healed here, and the model's light slowly follows the day. */
 #pragma once
 
-#include "gpu/motion/math/detector/ambience.h"
+#include "gpu/motion/math/detector/youth.h"
 
 #define RELIGHT_FROM 0.03F /* smaller changes of gain are not worth touching every mode */
 
@@ -71,6 +71,13 @@ LANE_FN void prepare_pixels(const struct update_args *args, const struct aligned
     struct lane_colour seen = untinted(frame_colour(view, x, y), view, ambience, 1.0F - share);
     lane_f scale = relight.gain / gain;
     lane_f levels[3] = {seen.luma * scale, seen.u * scale, seen.v * scale};
+    if (args->young_s > 0) {
+        struct young_verdict verdict = judge_young_pixels(args, view, ambience, heals, x, y);
+        heals = verdict.heals;
+        UNROLLED
+        for (int c = 0; c < channels; c++)
+            levels[c] = select_f(verdict.holds, model_level(&memory->model, c, x, y), levels[c]);
+    }
     /* A clipped pixel only says that it is at least this bright. */
     lane_mask clipped = (seen.luma >= (float)CLIPPED_LEVEL) & lane_not(heals);
     if (lane_any(clipped)) {
