@@ -60,9 +60,12 @@ static struct suspicion judge(struct tamper *tamper, const struct view *referenc
     if (blurred)
         return (struct suspicion){.kind =
                                       likeness.matched < 0.2f ? TAMPER_COVERED : TAMPER_DEFOCUSED};
-    if (likeness.matched < 0.3f * slack && likeness.correlation < 0.12f * slack)
-        return (struct suspicion){.kind = likeness.contrast < 0.5f ? TAMPER_COVERED : TAMPER_MOVED};
-    return (struct suspicion){0};
+    if (likeness.matched >= 0.3f * slack || likeness.correlation >= 0.12f * slack)
+        return (struct suspicion){0};
+    /* Noise is no other place. If it is stronger than the view was, that may still lie under it. */
+    if (view_is_noise(&tamper->current))
+        return (struct suspicion){.kind = likeness.contrast < 1 ? TAMPER_COVERED : TAMPER_NONE};
+    return (struct suspicion){.kind = likeness.contrast < 0.5f ? TAMPER_COVERED : TAMPER_MOVED};
 }
 
 static void learn(struct long_term_view *reference, const struct view *view, float elapsed_s)
@@ -77,7 +80,7 @@ static void learn(struct long_term_view *reference, const struct view *view, flo
 static bool compare(const struct long_term_view *reference, const struct view *view,
                     struct view_likeness *likeness)
 {
-    return reference->learned_s >= FIRST_LEARNING_S &&
+    return reference->learned_s >= FIRST_LEARNING_S && !view_is_noise(&reference->view) &&
            view_compare(&reference->view, view, likeness);
 }
 

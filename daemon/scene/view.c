@@ -12,7 +12,8 @@ enum {
     MIN_TEXTURED_BLOCKS = 6,
 };
 
-static const float TEXTURED_STEP = 1.2f; /* grey levels between neighbours, root mean square */
+static const float TEXTURED_STEP = 1.2f;   /* grey levels between neighbours, root mean square */
+static const float LEAST_FAR_RATIO = 1.6f; /* noise has 1 to 1.3, and open water 2 */
 static const float MAX_HUE_DEVIATION = 3;
 static const float MATCHING_CORRELATION = 0.5f;
 
@@ -145,6 +146,22 @@ static float median_of_best(float *values, const float *merits, int count)
             values[kept++] = values[i];
     }
     return median(values, kept);
+}
+
+/* In any scene, distant pixels differ more than neighbours do. In noise they differ as much. */
+bool view_is_noise(const struct view *view)
+{
+    enum {
+        FAR = VIEW_WIDTH / 4,
+        SAMPLES = VIEW_HEIGHT * FAR,
+    };
+    float near[SAMPLES], far[SAMPLES];
+    for (int i = 0; i < SAMPLES; i++) {
+        const float *at = &view->brightness[i / FAR * VIEW_WIDTH + i % FAR * 3];
+        near[i] = fabsf(at[1] - at[0]);
+        far[i] = fabsf(at[FAR] - at[0]);
+    }
+    return median(far, SAMPLES) < LEAST_FAR_RATIO * median(near, SAMPLES);
 }
 
 bool view_compare(const struct view *reference, const struct view *view,

@@ -35,6 +35,9 @@ void view_learn(struct view *reference, const struct view *view, float rate);
 bool view_compare(const struct view *reference, const struct view *view,
                   struct view_likeness *likeness);
 
+/* Whether it shows nothing but noise, as a camera at full gain does in the dark. */
+bool view_is_noise(const struct view *view);
+
 /* Whether `view` shows the reference displaced, and by what share of the picture. */
 bool view_find_shift(const struct view *reference, const struct view *view, struct point *shift);
 
