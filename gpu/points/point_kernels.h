@@ -22,10 +22,10 @@ enum {
 struct followed_point {
     struct vision_point point;
     float velocity_x, velocity_y; /* pixels a second, without shake */
-    struct vision_blob birth_blob;
-    int level;  /* the coarsest that it is followed in */
-    int misses; /* frames in a row off every blob */
-    int cell;   /* -1 if on no blob */
+    struct vision_blob last_blob; /* that it lay on */
+    int level;                    /* the coarsest that it is followed in */
+    int misses;                   /* frames in a row off every blob */
+    int cell;                     /* -1 if on no blob */
     bool alive;
 };
 

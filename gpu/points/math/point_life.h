@@ -19,6 +19,7 @@ enum {
 #define POINT_MIN_SLOPE 0.4F /* grey levels a pixel */
 #define POINT_MAX_PULL 3.0F  /* pixels of a level; a longer pull is a slide along an edge */
 #define POINT_MAX_ERROR 24.0F
+#define POINT_LONG_STEP_S 0.3F /* over a longer one, the last velocity is only a hint */
 
 struct blob_grid {
     int side, columns, rows;
@@ -72,7 +73,8 @@ LANE_FN void point_place(const struct point_args *args, struct followed_point *f
     followed->misses = blob < 0 ? followed->misses + 1 : 0;
     followed->cell = -1;
     if (blob >= 0) {
-        struct vision_box box = args->blobs.list->blobs[blob].box;
+        followed->last_blob = args->blobs.list->blobs[blob];
+        struct vision_box box = followed->last_blob.box;
         struct blob_grid grid = blob_grid(args, blob);
         int index = (y - box.y) / grid.side * grid.columns + (x - box.x) / grid.side;
         followed->cell = index * args->blobs.list->count + blob;
@@ -116,8 +118,8 @@ LANE_FN struct followed_point point_follow(struct lk_window *window, struct sear
     struct shake shaken = args->shake->change;
     struct lk_position guess = {followed.velocity_x * args->elapsed_s + shaken.x,
                                 followed.velocity_y * args->elapsed_s + shaken.y};
-    if (point->age == 0)
-        guess = search_displacement(scratch, args, &followed);
+    if (point->age == 0 || args->elapsed_s > POINT_LONG_STEP_S)
+        guess = search_displacement(scratch, args, &followed, guess);
     struct lk_track track = point_track(window, args, &followed, guess);
     followed.alive = track.found && track.error < POINT_MAX_ERROR && track.to.x >= 0 &&
                      track.to.y >= 0 && track.to.x <= (float)(args->mask.width - 1) &&

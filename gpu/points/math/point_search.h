@@ -1,6 +1,7 @@
-/* A first guess for a point that has no velocity yet. A small, fast object vanishes in the coarse
- * levels that Lucas-Kanade would need, so its foreground pixels are block-matched instead: around
- * where it was, and around where the blobs that most resemble its own now are. */
+/* A first guess for a point that has no velocity yet, or a long way to go. A small, fast object
+ * vanishes in the coarse levels that Lucas-Kanade would need, so its foreground pixels are
+ * block-matched instead: around where it should be, and around where the blobs that most resemble
+ * its own now are. */
 #pragma once
 
 #include "gpu/points/math/lk.h"
@@ -117,26 +118,27 @@ LANE_FN int search_next_blob(const struct point_args *args, const struct vision_
     return team_max(best);
 }
 
-/* The point's likeliest displacement, in pixels of level 0. */
+/* The point's likeliest displacement, in pixels of level 0. The search begins `around` one. */
 LANE_FN struct lk_position search_displacement(struct search_scratch *scratch,
                                                const struct point_args *args,
-                                               const struct followed_point *followed)
+                                               const struct followed_point *followed,
+                                               struct lk_position around)
 {
     int level = followed->level, step = 1 << level;
     int x = (int)lrintf(followed->point.x / (float)step);
     int y = (int)lrintf(followed->point.y / (float)step);
     int kept = search_gather(&scratch->patch, SEARCH_PATCH, &args->earlier.levels[level][0],
                              &args->earlier_mask, level, x, y);
-    struct lk_position around = {args->shake->change.x, args->shake->change.y}, found = around;
+    struct lk_position found = around;
     int best = INT32_MAX, blob_key = INT32_MAX, first_x = 0, first_y = 0;
     for (int attempt = 0; attempt <= SEARCH_BLOBS; attempt++) {
         if (attempt > 0) {
-            blob_key = search_next_blob(args, &followed->birth_blob, blob_key);
+            blob_key = search_next_blob(args, &followed->last_blob, blob_key);
             if (blob_key == 0)
                 break;
             const struct vision_blob *blob = args->blobs.list->blobs + blob_key % VISION_MAX_BLOBS;
-            around.x = blob->centre_x - followed->birth_blob.centre_x;
-            around.y = blob->centre_y - followed->birth_blob.centre_y;
+            around.x = blob->centre_x - followed->last_blob.centre_x;
+            around.y = blob->centre_y - followed->last_blob.centre_y;
         }
         int shift_x = (int)lrintf(around.x / (float)step);
         int shift_y = (int)lrintf(around.y / (float)step);
