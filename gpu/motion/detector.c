@@ -10,21 +10,19 @@
 #define YOUTH_S 8.0F           /* until then pixels are healed one by one */
 #define FIRST_CREDIT_S 0.1F
 #define INITIAL_VARIANCE 100.0F
-#define LEAST_DEVIATION 2.0F /* of a mode, in grey levels at sensitivity 5 */
+#define LEAST_DEVIATION 3.0F /* of a mode, in grey levels at sensitivity 5 */
 #define RELIGHT_INTERVAL_S 2.0F
 #define RELIGHT_SHARE 0.1F
 
 #define NOISE_MEMORY_S 2.0F
-#define NOISE_SIGMAS 2.05F
+#define NOISE_SIGMAS 1.9F
 #define LARGEST_NOISE_STEP 0.6F
 
 /* As ratios to the model's luma. */
-#define DARKEST_SHADOW 0.5F
+#define DARKEST_SHADOW 0.6F
 #define BRIGHTEST_GLINT 1.3F
 
 #define HOLD_MEMORIES 5.0F /* how long an object that stands still stays in the mask */
-#define HEAL_S 0.3F
-#define YOUNG_HEAL_SHARE 0.1F /* of the model's age */
 
 /* Shares of the picture, at sensitivity 5. */
 #define LISTED_SHARE 2e-5F
@@ -148,21 +146,18 @@ static void queue_verdicts(struct detector *detector, const struct vision_motion
     float scale = floor_scale(params->sensitivity);
     float area = (float)memory->mask.width * (float)memory->mask.height * scale * scale;
     blob_map_update(stream, &memory->blobs, 4 + (int)(area * LISTED_SHARE));
-    KERNELS(stream, detector)->examine(stream, memory);
+    struct verdict_args verdict = {*memory, HOLD_MEMORIES * params->memory_s};
+    KERNELS(stream, detector)->examine(stream, &verdict);
     struct judge_args judge = {
         .list = memory->blobs.list,
         .evidence = memory->evidence,
         .treatments = memory->treatments,
         .min_object_area = (int)(area * SPECK_SHARE),
-        .noise_sigmas = noise_sigmas(params->sensitivity),
     };
     if (params->feedback)
         judge.feedback = *params->feedback;
     KERNELS(stream, detector)->judge(stream, &judge);
-    /* Ghosts are likely while the model is young, so it takes less to be sure of one. */
-    struct paint_args paint = {*memory, HOLD_MEMORIES * params->memory_s,
-                               fminf(HEAL_S, detector->age_s * YOUNG_HEAL_SHARE)};
-    KERNELS(stream, detector)->paint(stream, &paint);
+    KERNELS(stream, detector)->paint(stream, &verdict);
 }
 
 void detector_queue(struct detector *detector, const struct planar_image *frame,

@@ -42,7 +42,8 @@ struct node_row {
     node_values level;                          /* mean luma */
     node_values trust;                          /* how well the light explains the pixels here */
     node_values luma_residual, chroma_residual; /* what it leaves unexplained; -1 if unknown */
-    int32_t seen[NODE_COLUMNS];                 /* SEEN_ flags: what lay here in the last mask */
+    node_values eroded_residual; /* the least of luma, here and some way off to each side */
+    int32_t seen[NODE_COLUMNS];  /* SEEN_ flags: what lay here in the last mask */
     /* Kept from frame to frame. */
     node_values luma_variance, chroma_variance;
     node_values held_s;  /* how long an object has been here */
@@ -67,7 +68,7 @@ struct node_grid {
 /* Over the samples of one blob. */
 struct blob_evidence {
     uint32_t edges, edge_frame, edge_background, contrast;
-    uint32_t pixels, noise, colour[3];
+    uint32_t pixels, noise, stay, colour[3];
 };
 
 enum treatment {
@@ -133,13 +134,12 @@ struct judge_args {
     struct blob_evidence *evidence;
     uint8_t *treatments;
     int min_object_area;
-    float noise_sigmas;
     struct vision_feedback feedback;
 };
 
-struct paint_args {
+struct verdict_args {
     struct detector_memory memory;
-    float hold_s, heal_s;
+    float hold_s; /* how long an object that stands still stays in the mask */
 };
 
 struct update_args {
@@ -156,9 +156,9 @@ struct detector_kernels {
     void (*light)(struct vision_stream *stream, const struct light_args *args);
     void (*score)(struct vision_stream *stream, const struct score_args *args);
     void (*shape)(struct vision_stream *stream, const struct detector_memory *memory);
-    void (*examine)(struct vision_stream *stream, const struct detector_memory *memory);
+    void (*examine)(struct vision_stream *stream, const struct verdict_args *args);
     void (*judge)(struct vision_stream *stream, const struct judge_args *args);
-    void (*paint)(struct vision_stream *stream, const struct paint_args *args);
+    void (*paint)(struct vision_stream *stream, const struct verdict_args *args);
     void (*prepare_update)(struct vision_stream *stream, const struct update_args *args);
 };
 DECLARE_KERNELS(detector);

@@ -293,23 +293,24 @@ LANE_FN void prefetch_outline(const struct detector_memory *memory,
         prefetch_pixels(&memory->model, view, x, y + 3);
 }
 
-LANE_FN void examine_words(struct detector_memory memory, struct aligned_frame view, int channels)
+LANE_FN void examine_words(struct verdict_args args, struct aligned_frame view, int channels)
 {
-    const int ahead = 8, count = *memory.blobs.word_count;
-    memory.model.channels = view.image.channels = channels;
+    const struct blob_map *blobs = &args.memory.blobs;
+    const int ahead = 8, count = *blobs->word_count;
+    args.memory.model.channels = view.image.channels = channels;
     for (int i = 0; i < count; i++) {
-        prefetch_outline(&memory, &view, memory.blobs.words[LESSER(i + ahead, count - 1)]);
-        examine_word(&memory, &view, memory.blobs.words[i], 0, SIDES);
+        prefetch_outline(&args.memory, &view, blobs->words[LESSER(i + ahead, count - 1)]);
+        examine_word(&args, &view, blobs->words[i], 0, SIDES);
     }
 }
 
-static void examine(struct vision_stream *stream, const struct detector_memory *memory)
+static void examine(struct vision_stream *stream, const struct verdict_args *args)
 {
     (void)stream;
-    if (memory->model.channels == 1)
-        examine_words(*memory, *memory->view, 1);
+    if (args->memory.model.channels == 1)
+        examine_words(*args, *args->memory.view, 1);
     else
-        examine_words(*memory, *memory->view, 3);
+        examine_words(*args, *args->memory.view, 3);
 }
 
 static void judge(struct vision_stream *stream, const struct judge_args *args)
@@ -319,7 +320,7 @@ static void judge(struct vision_stream *stream, const struct judge_args *args)
         judge_blob(args, i);
 }
 
-static void paint(struct vision_stream *stream, const struct paint_args *args)
+static void paint(struct vision_stream *stream, const struct verdict_args *args)
 {
     (void)stream;
     const struct blob_map *blobs = &args->memory.blobs;

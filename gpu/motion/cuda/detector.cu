@@ -164,17 +164,17 @@ static void shape(struct vision_stream *stream, const struct detector_memory *me
     for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < *(blobs).word_count; \
          i += gridDim.x * blockDim.x)
 
-static __global__ void examine_words(const __grid_constant__ struct detector_memory memory)
+static __global__ void examine_words(const __grid_constant__ struct verdict_args args)
 {
-    EACH_MASK_WORD (memory.blobs, i) {
-        struct aligned_frame view = *memory.view;
-        examine_word(&memory, &view, memory.blobs.words[i], blockIdx.y, blockIdx.y + 1);
+    EACH_MASK_WORD (args.memory.blobs, i) {
+        struct aligned_frame view = *args.memory.view;
+        examine_word(&args, &view, args.memory.blobs.words[i], blockIdx.y, blockIdx.y + 1);
     }
 }
 
-static void examine(struct vision_stream *stream, const struct detector_memory *memory)
+static void examine(struct vision_stream *stream, const struct verdict_args *args)
 {
-    launch(stream, examine_words, dim3(LOOPING_BLOCKS / 2, SIDES), THREADS, *memory);
+    launch(stream, examine_words, dim3(LOOPING_BLOCKS / 2, SIDES), THREADS, *args);
 }
 
 static __global__ void judge_blobs(const __grid_constant__ struct judge_args args)
@@ -188,7 +188,7 @@ static void judge(struct vision_stream *stream, const struct judge_args *args)
     launch(stream, judge_blobs, 1, VISION_MAX_BLOBS, *args);
 }
 
-static __global__ void paint_words(const __grid_constant__ struct paint_args args)
+static __global__ void paint_words(const __grid_constant__ struct verdict_args args)
 {
     EACH_MASK_WORD (args.memory.blobs, i) {
         struct aligned_frame view = *args.memory.view;
@@ -196,7 +196,7 @@ static __global__ void paint_words(const __grid_constant__ struct paint_args arg
     }
 }
 
-static void paint(struct vision_stream *stream, const struct paint_args *args)
+static void paint(struct vision_stream *stream, const struct verdict_args *args)
 {
     launch(stream, paint_words, LOOPING_BLOCKS, THREADS, *args);
 }

@@ -10,7 +10,7 @@
 #define SURE_WEIGHT 0.3F    /* a node with this much weight around it needs no help */
 #define LIGHT_STEP 0.3F     /* between neighbours, as a share; more is an object's edge */
 #define DEEPEST_SHADE 0.55F /* of the whole picture's gain; darker is an object */
-#define NOISE_REACH 0.1F    /* of the height; what is restless this far around is no one body */
+#define NOISE_REACH 0.2F    /* of the height; what is restless this far around is no one body */
 
 #define LEVEL_NODES(side) ((side)*ROUND_UP(side, LANES))
 
@@ -123,18 +123,35 @@ LANE_FN struct node_span span_beside(struct node_level level, int x, int y, int 
     return node_span(level, left, left + lane_index(), side < 2 ? y : y + offset);
 }
 
-LANE_FN lane_f least_residual_around(const struct node_grid *grid, struct node_level level, int x,
-                                     int y)
+LANE_FN int noise_reach(struct node_level level)
 {
-    int reach = GREATER((int)(NOISE_REACH * (float)level.rows + 0.5F), 1);
-    lane_f least = splat_f(INFINITY);
+    return GREATER((int)(NOISE_REACH * (float)level.rows + 0.5F), 1);
+}
+
+/* These two are a morphological opening of the residuals: it keeps a restless area, up to its
+ * border, and removes whatever is narrower. */
+LANE_FN void erode_residuals(const struct node_grid *grid, struct node_level level, int x, int y)
+{
+    lane_f least = max_f(load_f32(grid->nodes[y].luma_residual + x), splat_f(0));
     UNROLLED
     for (int side = 0; side < 4; side++) {
-        struct node_span span = span_beside(level, x, y, side, reach);
+        struct node_span span = span_beside(level, x, y, side, noise_reach(level));
         lane_f residual = pick_f32(grid->nodes[span.row].luma_residual + span.first, span.offset);
         least = select_f(residual >= 0, min_f(least, residual), least);
     }
-    return least;
+    store_f32(grid->nodes[y].eroded_residual + x, least);
+}
+
+LANE_FN lane_f wide_residual(const struct node_grid *grid, struct node_level level, int x, int y)
+{
+    lane_f most = load_f32(grid->nodes[y].eroded_residual + x);
+    UNROLLED
+    for (int side = 0; side < 4; side++) {
+        struct node_span span = span_beside(level, x, y, side, noise_reach(level));
+        most =
+            max_f(most, pick_f32(grid->nodes[span.row].eroded_residual + span.first, span.offset));
+    }
+    return most;
 }
 
 LANE_FN void cast_votes(const struct light_args *args, struct node_level level, int x, int y)
@@ -160,7 +177,7 @@ LANE_FN void cast_votes(const struct light_args *args, struct node_level level, 
         vote.weight = select_f(weak, vote.weight * 1e-3F, vote.weight);
     add_light(&vote.sum, light, vote.weight);
     store_vote(level, x, y, vote);
-    age_nodes(args, row, x, least_residual_around(&args->grid, level, x, y));
+    erode_residuals(&args->grid, level, x, y);
 }
 
 LANE_FN struct light_vote pool_votes(struct node_level fine, int x, int y)
@@ -244,10 +261,12 @@ LANE_FN void spread_light(const struct light_args *args, struct light_pyramid *p
         level = node_level(grid, pyramid, --depth);
         EACH_NODE (level, x, y) {
             struct light light = settle_light(level, coarse, x, y);
-            if (depth > 0)
+            if (depth > 0) {
                 store_light(level.lights + y * LIGHT_PARTS * level.stride + x, level.stride, light);
-            else
+            } else {
                 store_light(grid->nodes[y].ambient[0] + x, NODE_COLUMNS, light);
+                age_nodes(args, grid->nodes + y, x, wide_residual(grid, level, x, y));
+            }
         }
     }
 }

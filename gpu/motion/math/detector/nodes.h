@@ -8,12 +8,14 @@
 
 #define INITIAL_LUMA_VARIANCE 25.0F
 #define INITIAL_CHROMA_VARIANCE 4.0F
-#define CHROMA_MARGIN 1.2F     /* compression makes the noise of chroma blotchy */
-#define PASSING_S 0.7F         /* what stays longer than this is not noise */
-#define OUTLIER_RATIO 4.0F     /* nor is an object this far above it, in variances */
-#define NOISE_OFFSET 0.015F    /* the share of a residual that noise puts into the mean */
-#define WIDE_NOISE_OFFSET 0.1F /* the same, where the nodes around are as restless */
-#define SURGE_PACE 3.0F        /* how much faster a sudden rise of noise is followed */
+#define CHROMA_MARGIN 1.2F      /* compression makes the noise of chroma blotchy */
+#define PASSING_S 0.7F          /* what stays longer than this is not noise */
+#define OUTLIER_RATIO 4.0F      /* nor is an object this far above it, in variances */
+#define NOISE_OFFSET 0.015F     /* the share of a residual that noise puts into the mean */
+#define WIDE_NOISE_OFFSET 0.08F /* the same, where the nodes around are as restless */
+#define SURGE_PACE 3.0F         /* how much faster a sudden rise of noise is followed */
+
+#define HALO_SHARE 0.2F /* of a bold object's contrast; less is its blur or its shade */
 
 #define BELIEF_S 0.4F /* an object stays one through this much doubt */
 
@@ -163,7 +165,7 @@ LANE_FN lane_f rising_step(const struct light_args *args, const struct node_row 
                     select_f(stays, splat_f(0), splat_f(args->noise_step)));
 }
 
-/* `around` is the least luma residual some way off to each side. */
+/* `around` is as much of the luma residual as a wide area shares. */
 LANE_FN void age_nodes(const struct light_args *args, struct node_row *row, int x, lane_f around)
 {
     lane_f luma = load_f32(row->luma_variance + x), chroma = load_f32(row->chroma_variance + x);
@@ -185,6 +187,7 @@ LANE_FN void age_nodes(const struct light_args *args, struct node_row *row, int 
     store_i32(row->seen + x, splat_i(0));
     store_f32(row->luma_variance + x, luma);
     store_f32(row->chroma_variance + x, chroma);
-    store_f32(row->luma_limit + x, args->noise_sigmas * sqrt_f(luma));
+    lane_f contrast = sqrt_f(max_f(load_f32(row->luma_residual + x), splat_f(0)));
+    store_f32(row->luma_limit + x, max_f(args->noise_sigmas * sqrt_f(luma), HALO_SHARE * contrast));
     store_f32(row->chroma_limit + x, CHROMA_MARGIN * args->noise_sigmas * sqrt_f(chroma));
 }

@@ -6,12 +6,13 @@
 
 #define SCORE_UNITS 5.0F   /* stored for a difference that just counts */
 #define MAX_SCORE 2.0F     /* so that no few pixels outvote the rest */
-#define CHANGED_SCORE 0.8F /* a pixel from here on joins an object that encloses it */
+#define CHANGED_SCORE 1.0F /* a pixel from here on joins an object that encloses it */
 #define PROBE_SCORE 1.4F   /* a probed pixel differs from here on */
 
 /* The least differences that count at sensitivity 5, in grey levels. */
 #define LUMA_FLOOR 5.5F
 #define LUMA_FLOOR_SHARE 0.08F /* of the expected level, on top of that */
+#define GRADIENT_FLOOR 1.25F   /* times the luma's limit: it is a difference of two pixels */
 #define CHROMA_FLOOR 4.0F
 #define CHROMA_FLOOR_SHARE 0.01F
 
@@ -24,10 +25,12 @@
 /* Luma that may be a shadow or a glint cannot decide alone. */
 #define SHADOW_SCORE 0.7F
 
-/* By how much of a gradient, a luma difference or a clipped level the limits widen. */
+/* By how much of a gradient, a luma difference, a change of light or a clipped level the limits
+ * widen. */
 #define EDGE_SLACK 0.4F
 #define RESAMPLED_SLACK 0.15F
 #define BLEED_SLACK 0.07F
+#define GAIN_SLACK 0.25F
 #define HUE_SLACK 0.06F
 #define CLIPPING_SLACK 0.8F
 
@@ -148,6 +151,8 @@ LANE_FN lane_mask score_pixels(const struct score_args *args, const struct align
     struct limits limits = pixel_limits(args, ambience, row, known.luma);
     lane_f gain = limits.gain, expected = expected_luma(seen.luma, known.luma, gain);
 
+    /* Paint and glass do not follow a change of light as the ground around them does. */
+    limits.luma += GAIN_SLACK * abs_f(expected - known.luma);
     lane_f ratio = luma_ratio(seen.luma, expected);
     lane_f shade = clamp_f(ratio, args->darkest_shadow, args->brightest_glint);
     struct texture texture = compare_texture(model, view, gain, shade, x, y);
@@ -155,8 +160,9 @@ LANE_FN lane_mask score_pixels(const struct score_args *args, const struct align
     lane_f difference = abs_f(seen.luma - expected);
     float blur_slack = args->blurred ? EDGE_SLACK : view->resampled ? RESAMPLED_SLACK : 0;
     lane_f luma = difference / (limits.luma + blur_slack * texture.edge);
-    lane_f score =
-        args->blurred ? splat_f(0) : texture.difference / (limits.luma + EDGE_SLACK * texture.edge);
+    lane_f score = args->blurred ? splat_f(0)
+                                 : texture.difference /
+                                       (GRADIENT_FLOOR * limits.luma + EDGE_SLACK * texture.edge);
     /* Gradients reach a pixel past an outline; where the luma agrees, they count for less. */
     score = min_f(score, 2.0F * luma);
     if (channels == 3) {
@@ -167,7 +173,7 @@ LANE_FN lane_mask score_pixels(const struct score_args *args, const struct align
             max_f(min_f(seen.luma, max_f(gain, splat_f(1)) * known.luma) - 170.0F, splat_f(0));
         lane_f slack = HUE_SLACK * difference + CLIPPING_SLACK * clipping * abs_f(gain - 1.0F);
         /* Compression smears colour across edges, the more the stronger it is. */
-        slack += BLEED_SLACK * (blur_slack > 0 ? 2.0F : 1.0F) * texture.edge;
+        slack += BLEED_SLACK * ((blur_slack > 0 ? 2.0F : 1.0F) * texture.edge + texture.difference);
         score = max_f(score, sqrt_f(chroma) / (limits.chroma + slack));
     }
     lane_f change = max_f(score, luma);

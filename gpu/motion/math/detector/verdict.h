@@ -9,6 +9,8 @@
 #define OBJECT_EDGE_RATIO 1.6F
 #define GHOST_EDGE_RATIO 1.3F
 #define LEAST_EDGE_LEVELS 6.0F
+#define HEAL_S 0.3F      /* of doubt, until a ghost is healed */
+#define STAY_UNITS 64.0F /* to the longest that an object is held */
 
 #ifdef __CUDACC__
 #define SHARED_ADD atomicAdd
@@ -71,9 +73,10 @@ LANE_FN void measure_edges(const struct detector_memory *memory, const struct al
 }
 
 /* Takes samples on a lattice that is coarser in larger pictures. */
-LANE_FN void examine_word(const struct detector_memory *memory, const struct aligned_frame *view,
+LANE_FN void examine_word(const struct verdict_args *args, const struct aligned_frame *view,
                           int index, int first_side, int end_side)
 {
+    const struct detector_memory *memory = &args->memory;
     const struct bit_mask *mask = &memory->mask;
     bool coarse = memory->grid.side_log2 > 4;
     uint32_t word = mask->words[index], columns = coarse ? 0x11111111 : 0x55555555;
@@ -85,7 +88,8 @@ LANE_FN void examine_word(const struct detector_memory *memory, const struct ali
         int middle = run.x + run.length / 2;
         struct node node = nearest_node(&memory->grid, middle - view->shift_x, y - view->shift_y);
         float gain = node.row->ambient[LIGHT_GAIN][node.column];
-        struct blob_evidence sums = {0, 0, 0, 0, 0, 0, {0, 0, 0}}, *total = &memory->evidence[blob];
+        struct blob_evidence sums = {0, 0, 0, 0, 0, 0, 0, {0, 0, 0}},
+                             *total = &memory->evidence[blob];
         bool on_lattice = y % (coarse ? 4 : 2) == 0;
         for (int side = first_side; side < end_side; side++) {
             int across = side < 2 ? 2 * side - 1 : 0, down = side < 2 ? 0 : 2 * side - 5;
@@ -103,7 +107,10 @@ LANE_FN void examine_word(const struct detector_memory *memory, const struct ali
         if (on_lattice && first_side == 0) {
             struct pixel_pair pair = read_pair(memory, view, middle, y);
             SHARED_ADD(&total->pixels, run.length);
-            SHARED_ADD(&total->noise, (int)(node.row->luma_limit[node.column] * (float)run.length));
+            float deviation = sqrtf(node.row->luma_variance[node.column]);
+            float stay = LESSER(node.row->held_s[node.column] / args->hold_s, 2);
+            SHARED_ADD(&total->noise, (int)(deviation * (float)run.length + 0.5F));
+            SHARED_ADD(&total->stay, (int)(stay * STAY_UNITS * (float)run.length));
             UNROLLED
             for (int c = 0; c < 3; c++)
                 SHARED_ADD(&total->colour[c], pair.seen[c] * run.length);
@@ -135,14 +142,14 @@ LANE_FN enum treatment treatment_for(const struct vision_blob *blob,
 LANE_FN void judge_blob(const struct judge_args *args, int index)
 {
     struct vision_blob *blob = &args->list->blobs[index];
-    struct blob_evidence sums = args->evidence[index], none = {0, 0, 0, 0, 0, 0, {0, 0, 0}};
+    struct blob_evidence sums = args->evidence[index], none = {0, 0, 0, 0, 0, 0, 0, {0, 0, 0}};
     args->evidence[index] = none;
     float edges = (float)GREATER(sums.edges, 1), pixels = (float)GREATER(sums.pixels, 1);
     blob->edge_frame = (float)sums.edge_frame / edges;
     blob->edge_background = (float)sums.edge_background / edges;
     blob->contrast = (float)sums.contrast / edges;
     /* A still scene deviates by 2 grey levels or so, and rippling water by 20. */
-    float flicker = ((float)sums.noise / pixels / args->noise_sigmas - 2) / 18;
+    float flicker = ((float)sums.noise / pixels - 2) / 18;
     blob->flicker = WITHIN(flicker, 0, 1);
     UNROLLED
     for (int c = 0; c < 3; c++)
@@ -157,12 +164,15 @@ LANE_FN void judge_blob(const struct judge_args *args, int index)
     enum treatment treatment = treatment_for(blob, &args->feedback);
     /* Holding specks would keep the model from ever learning glints and leaves. */
     bool speck = treatment == TREAT_HOLD && blob->area < args->min_object_area;
-    args->treatments[index] = (uint8_t)(speck ? TREAT_LEARN : treatment);
+    /* All at once: node by node it would crumble, and the crumbs would seem to move. */
+    bool settles = treatment != TREAT_PIN && (float)sums.stay > STAY_UNITS * pixels;
+    args->treatments[index] = (uint8_t)(settles ? TREAT_HEAL : speck ? TREAT_LEARN : treatment);
 }
 
 /* Marks a word's pixels as held or healed, and tells the nodes what lies on them. One frame's
  * verdict is not enough to give up an object or to heal a ghost: the node's doubt decides. */
-LANE_FN void paint_word(const struct paint_args *args, const struct aligned_frame *view, int index)
+LANE_FN void paint_word(const struct verdict_args *args, const struct aligned_frame *view,
+                        int index)
 {
     const struct detector_memory *memory = &args->memory;
     uint32_t held = 0, healed = 0;
@@ -173,12 +183,10 @@ LANE_FN void paint_word(const struct paint_args *args, const struct aligned_fram
         for (int first = run.x % 32 & ~7; first < run.x % 32 + run.length; first += 8) {
             struct node node = nearest_node(
                 &memory->grid, (run.x & ~31) + first + 4 - view->shift_x, run.y - view->shift_y);
-            float doubt_s = node.row->doubt_s[node.column], held_s = node.row->held_s[node.column];
+            float doubt_s = node.row->doubt_s[node.column];
             bool is_object = treatment == TREAT_HOLD || treatment == TREAT_PIN;
-            bool believed = (is_object || doubt_s < 0) && held_s <= args->hold_s;
-            bool holds = treatment == TREAT_PIN || (believed && treatment != TREAT_HEAL);
-            bool heals =
-                treatment == TREAT_HEAL || (treatment == TREAT_DOUBT && doubt_s >= args->heal_s);
+            bool holds = is_object || (doubt_s < 0 && treatment != TREAT_HEAL);
+            bool heals = treatment == TREAT_HEAL || (treatment == TREAT_DOUBT && doubt_s >= HEAL_S);
             held |= holds ? run.bits & 255U << first : 0;
             healed |= heals ? run.bits & 255U << first : 0;
             int seen = SEEN_BLOB | (is_object ? SEEN_OBJECT : 0) | (holds ? SEEN_HELD : 0) |
