@@ -42,6 +42,90 @@ static void a_person_who_stops_is_held_for_five_memories(void **state)
     assert_int_equal(yard.result.blob_count, 0);
 }
 
+static void a_parked_van_settles_in_one_frame_and_its_gap_heals(void **state)
+{
+    (void)state;
+    struct figure *van = &yard.figures[0];
+    yard.params.memory_s = 4;
+    yard_play(&yard, 100);
+    *van = (struct figure){.box = {-60, 40, 60, 36}, .speed = 2, .luma = 220};
+    yard_play(&yard, 55);
+    van->speed = 0;
+    int frames = 0;
+    for (; frames < 250 && yard.result.blob_count > 0; frames++) {
+        assert_mask_is(van->box);
+        yard_play(&yard, 1);
+    }
+    assert_in_range(frames, 170, 210);
+    yard_play(&yard, 100);
+    assert_int_equal(yard.most_blobs, 0);
+    van->speed = 4;
+    yard_play(&yard, 22);
+    assert_mask_is(van->box);
+    yard_play(&yard, 10);
+    assert_int_equal(yard.result.blob_count, 0);
+}
+
+/* The ghost must go while it still touches the walker, and neither may pass for noise. */
+static void a_walker_in_the_first_frame_sheds_the_ghost(void **state)
+{
+    (void)state;
+    struct figure *walker = &yard.figures[0];
+    *walker = PERSON;
+    walker->speed = 1;
+    for (int n = 0; n <= PERSON.box.width; n++) {
+        yard_play(&yard, 1);
+        if (n >= 5)
+            assert_true(yard.result.blob_count > 0 && yard.result.blobs[0].flicker < 0.4);
+    }
+    assert_true(yard_overlap(&yard, walker->box) > 0.7);
+    yard_play(&yard, 12);
+    assert_mask_is(walker->box);
+}
+
+/* Uncovered, a post has its outline in the frame, just as an object has. */
+static void a_post_that_was_hidden_in_the_first_frame_is_no_object(void **state)
+{
+    (void)state;
+    yard.figures[0] = (struct figure){.box = {65, 45, 8, 34}, .luma = 230};
+    yard.figures[1] = (struct figure){.box = PERSON.box, .luma = 105, .u = -8, .v = 6};
+    yard_play(&yard, 2);
+    yard.figures[1].box.width = 0;
+    yard_play(&yard, 1);
+    assert_int_equal(yard.result.blobs[0].verdict, VISION_BLOB_OBJECT);
+    yard_play(&yard, 25);
+    assert_int_equal(yard.result.blob_count, 0);
+}
+
+static void a_person_who_stops_before_a_young_model_is_held(void **state)
+{
+    (void)state;
+    yard_play(&yard, 15);
+    yard.figures[0] = PERSON;
+    yard_play(&yard, 150);
+    assert_mask_is(PERSON.box);
+}
+
+static void water_is_calm_within_a_second_up_to_its_shore(void **state)
+{
+    (void)state;
+    yard.noise = 50;
+    yard.calm_rows = 40;
+    yard_play(&yard, 10);
+    yard_play(&yard, 30);
+    assert_int_equal(yard.most_blobs, 0);
+}
+
+static void a_still_picture_under_fresh_noise_has_no_blobs(void **state)
+{
+    (void)state;
+    yard.noise = 0;
+    yard_play(&yard, 100);
+    yard.noise = 8;
+    yard_play(&yard, 100);
+    assert_int_equal(yard.most_blobs, 0);
+}
+
 /* Too faint for a blob, so model updates are rare; the memory must be as long all the same. */
 static void a_calm_picture_is_learned_within_its_memory(void **state)
 {
@@ -128,6 +212,22 @@ static void without_colour_a_faint_plain_figure_is_no_shadow(void **state)
     yard.figures[0] = (struct figure){.box = PERSON.box, .luma = 140, .u = -8, .v = 6};
     yard_play(&yard, 5);
     assert_mask_is(PERSON.box);
+}
+
+static void a_clean_picture_shows_a_dim_slow_body_whole(void **state)
+{
+    (void)state;
+    yard.relief = 0;
+    yard.feedback.monochrome = true;
+    yard_play(&yard, 30);
+    assert_int_equal(yard.most_blobs, 0);
+    for (int contrast = -16; contrast <= 16; contrast += 32) {
+        struct figure *body = &yard.figures[0];
+        *body = (struct figure){{40, 40, 18, 44}, 1, 110 + contrast, -8, 6, 0};
+        yard_play(&yard, 50);
+        assert_int_equal(yard.result.blob_count, 1);
+        assert_mask_is(body->box);
+    }
 }
 
 static void a_person_shows_in_the_dark_from_the_start(void **state)
@@ -276,6 +376,7 @@ static uint64_t eventful_digest(struct vision_stream *stream, struct vision_moti
     busy.figures[1] = (struct figure){{shape.width - 12, 0, 40, shape.height}, -3, 75, 0, 0, 0};
     for (int n = 0; n < 16; n++) {
         busy.gain = 1 + (float)(n % 8) * 0.15F;
+        busy.params.memory_s = n < 14 ? 60 : 0.2F; /* the figures settle */
         busy.tint = (float)n * 0.004F;
         busy.noise = n < 12 ? 3 : 30;
         busy.shift_x = n > 8 ? n % 3 - 1 : 0;
@@ -301,12 +402,19 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_YARD(a_person_who_stops_is_held_for_five_memories),
+        IN_YARD(a_parked_van_settles_in_one_frame_and_its_gap_heals),
+        IN_YARD(a_walker_in_the_first_frame_sheds_the_ghost),
+        IN_YARD(a_post_that_was_hidden_in_the_first_frame_is_no_object),
+        IN_YARD(a_person_who_stops_before_a_young_model_is_held),
+        IN_YARD(water_is_calm_within_a_second_up_to_its_shore),
+        IN_YARD(a_still_picture_under_fresh_noise_has_no_blobs),
         IN_YARD(a_calm_picture_is_learned_within_its_memory),
         IN_YARD(a_ghost_heals_within_a_second),
         IN_YARD(light_is_not_motion_and_hides_nobody),
         IN_YARD(the_model_follows_dusk_and_dawn_under_a_person),
         IN_YARD(a_shadow_is_left_out),
         IN_YARD(without_colour_a_faint_plain_figure_is_no_shadow),
+        IN_YARD(a_clean_picture_shows_a_dim_slow_body_whole),
         IN_YARD(a_person_shows_in_the_dark_from_the_start),
         IN_YARD(large_plain_objects_have_no_holes),
         IN_YARD(thresholds_follow_the_noise),

@@ -100,6 +100,19 @@ static void tells_apart_two_who_cross_and_survives_a_dropped_frame(void **state)
     finish();
 }
 
+static void follows_a_walker_who_changes_pace_between_distant_frames(void **state)
+{
+    start(state);
+    static const int lefts[] = {10, 50, 70, 125, 110};
+    for (int i = 0; i < 5; i++) {
+        paint_ground(1, 0, 0);
+        paint_figure((struct vision_box){lefts[i], 70, 20, 56}, 2, 60);
+        step(1);
+        assert_true(count_points(0, i, i ? (float)(lefts[i] - lefts[i - 1]) : 0, 0) >= 10);
+    }
+    finish();
+}
+
 static void every_blob_gets_points_when_slots_run_short(void **state)
 {
     start(state);
@@ -164,6 +177,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_EVERY_BACKEND(follows_a_faint_small_figure_beside_a_runner),
         ON_EVERY_BACKEND(tells_apart_two_who_cross_and_survives_a_dropped_frame),
+        ON_EVERY_BACKEND(follows_a_walker_who_changes_pace_between_distant_frames),
         ON_EVERY_BACKEND(every_blob_gets_points_when_slots_run_short),
         ON_EVERY_BACKEND(measures_shake_without_drift_and_returns_to_zero),
         ON_EVERY_BACKEND(a_steady_camera_has_no_shake),

@@ -3,15 +3,19 @@
  *
  * Of the frame's level and the model's, the one that is commoner on the ground around is likelier
  * to be ground. A pixel of the model earns credit for the time that the frame agrees with it. It
- * loses credit while the frame rests at a likelier level, and is healed when none is left. */
+ * loses credit while the frame rests at another level, quickly if that is the likelier one, and is
+ * healed when none is left. */
 #pragma once
 
 #include "gpu/motion/math/detector/ambience.h"
 
 #define YOUNG_FLOOR 6.0F   /* the least difference that is weighed, in grey levels */
 #define GROUND_REACH 0.05F /* of the height, to the first ring of samples; each doubles it */
-#define GHOST_ODDS 2.0F    /* from these odds on credit is lost */
-#define GHOST_PACE 2.0F    /* seconds of credit a second, for each step of odds beyond */
+
+/* Seconds of credit lost in a second: at any odds, and for each step of them beyond GHOST_ODDS. */
+#define RESTING_PACE 0.15F
+#define GHOST_PACE 2.0F
+#define GHOST_ODDS 2.0F
 
 enum {
     GROUND_RINGS = 3,
@@ -61,15 +65,16 @@ LANE_FN struct young_verdict judge_young_pixels(const struct update_args *args,
     lane_mask differs = (abs_f(seen - known) > limit) & in_view(view, x + lane_index(), y);
     lane_f odds = lane_any(differs) ? ground_odds(memory, view, seen, known, x, y) : zero;
 
-    lane_f loss = select_f(rests, GHOST_PACE * max_f(odds - GHOST_ODDS, zero), zero);
+    lane_f loss = select_f(rests, RESTING_PACE + GHOST_PACE * max_f(odds - GHOST_ODDS, zero), zero);
     lane_f credit = to_float(load_u8(memory->credit.data + offset)) +
                     args->young_s * CREDIT_UNITS * select_f(differs, -loss, splat_f(1));
     store_u8(memory->credit.data + offset,
              round_to_int(select_f(healed, zero, clamp_f(credit, 0, UINT8_MAX))));
     store_u8(memory->resting.data + offset, to_int(select_f(rests, resting, seen)));
-    lane_mask certain = lane_from_bits(bits_at(&memory->certain, x, y));
+    /* A slow body begins as a strip too thin for any blob, and would be learned as it grows. */
+    lane_mask changed = lane_from_bits(bits_at(&memory->changed, x, y));
     struct young_verdict verdict;
     verdict.heals = healed | (credit < 0);
-    verdict.holds = differs & certain & (odds < 1) & lane_not(healed);
+    verdict.holds = differs & changed & (odds < 1) & lane_not(verdict.heals);
     return verdict;
 }
