@@ -2,6 +2,8 @@
 
 import cv2
 import numpy as np
+import pytest
+from analysis import analyze
 from masks import MOVING, SHADOW, Score, score, vigil_masks
 from stage import draw_figure, empty_scene, record, resized, walk
 
@@ -25,22 +27,56 @@ def test_shadow_counts_as_background_and_unknown_is_not_scored(tmp_path):
     assert found.f == 4 / 7
 
 
-def test_a_walker_is_outlined_while_the_light_fades(tmp_path):
-    scene, walker = resized(empty_scene(), 240), walk(2, -0.1, 0.6, 0.4, 0.8)
-    poses = [walker(index / FPS) for index in range(6 * FPS)]
-    pictures = [
-        cv2.convertScaleAbs(draw_figure(scene.copy(), pose), alpha=1 - index / 150)
-        for index, pose in enumerate(poses)
-    ]
-    on_black, on_white = np.zeros_like(scene), np.full_like(scene, 255)
+def outline_score(folder, walkers, seconds, effect=lambda picture, _: picture):
+    """F of the masks of figures that cross the empty scene; `effect` gets each picture and time."""
+    scene, times = resized(empty_scene(), 240), np.arange(seconds * FPS) / FPS
+
+    def drawn(ground, t):
+        picture = ground.copy()
+        for walker in walkers:
+            draw_figure(picture, walker(t))
+        return picture
+
+    black, white = np.zeros_like(scene), np.full_like(scene, 255)
     truth = [
-        cv2.compare(
-            (draw_figure(on_white.copy(), pose) - draw_figure(on_black.copy(), pose))[..., 0],
-            128,
-            cv2.CMP_LT,
-        )
-        for pose in poses
+        cv2.compare((drawn(white, t) - drawn(black, t))[..., 0], 128, cv2.CMP_LT) for t in times
     ]
-    record(tmp_path / "input.mp4", pictures, FPS)
-    masks = vigil_masks(tmp_path / "input.mp4", [])
-    assert score(masks, write_truth(tmp_path / "truth.mkv", truth)).f > 0.85
+    record(folder / "input.mp4", (effect(drawn(scene, t), t) for t in times), FPS)
+    return score(vigil_masks(folder / "input.mp4", []), write_truth(folder / "truth.mkv", truth)).f
+
+
+def test_a_walker_is_outlined_while_the_light_fades(tmp_path):
+    def fade(picture, t):
+        return cv2.convertScaleAbs(picture, alpha=1 - t / 15)
+
+    assert outline_score(tmp_path, [walk(2, -0.1, 0.6, 0.4, 0.8)], 6, fade) > 0.85
+
+
+def test_people_in_the_first_frame_are_outlined_from_the_start(tmp_path):
+    crowd = [
+        walk(0, 0.15, 0.6, 0.25, 0.4),
+        walk(0, 0.6, 0.9, 0.3, -0.3),
+        walk(0, 1.1, 0.55, 0.2, -0.5),
+        walk(0, 0.9, 0.95, 0.3, 0.3),
+    ]
+    assert outline_score(tmp_path, crowd, 3) > 0.8
+
+
+def test_a_pale_walker_is_outlined_under_infrared(tmp_path):
+    def haze(picture, _):
+        grey = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+        return cv2.convertScaleAbs(grey, alpha=0.25, beta=90)
+
+    assert outline_score(tmp_path, [walk(2, -0.1, 0.6, 0.4, 0.5)], 6, haze) > 0.8
+
+
+@pytest.mark.parametrize(("lit_s", "kinds"), [(0, []), (3, ["covered"])])
+def test_noise_in_a_black_picture_is_no_moved_camera(tmp_path, lit_s, kinds):
+    scene, rng = resized(empty_scene(), 120), np.random.default_rng(0)
+
+    def picture(t):
+        noise = rng.normal(10, 12, (*scene.shape[:2], 1)).clip(0, 255).astype(np.uint8)
+        return scene if t < lit_s else noise.repeat(3, axis=2)
+
+    video = record(tmp_path / "input.mp4", map(picture, np.arange(9 * FPS) / FPS), FPS)
+    assert [event["detail"]["kind"] for event in analyze(video).of_type("tamper")] == kinds
