@@ -19,10 +19,16 @@ enum {
     SHAKE_LEVEL = 1,
 };
 
+/* What the search needs of a blob. A whole one would cost the GPU registers. */
+struct blob_sketch {
+    float centre_x, centre_y;
+    int area;
+};
+
 struct followed_point {
     struct vision_point point;
     float velocity_x, velocity_y; /* pixels a second, without shake */
-    struct vision_blob last_blob; /* that it lay on */
+    struct blob_sketch last_blob; /* that it lay on */
     int level;                    /* the coarsest that it is followed in */
     int misses;                   /* frames in a row off every blob */
     int cell;                     /* -1 if on no blob */

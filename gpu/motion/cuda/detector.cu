@@ -58,7 +58,8 @@ static void survey(struct vision_stream *stream, const struct detector_memory *m
     launch(stream, survey_nodes, DIVIDE_UP(threads, THREADS), THREADS, *memory);
 }
 
-static __global__ void __launch_bounds__(1024)
+/* Bounded to half of a multiprocessor's registers, so that it need not wait for an empty one. */
+static __global__ void __launch_bounds__(1024, 2)
     light_nodes(const __grid_constant__ struct light_args args)
 {
     __shared__ struct light_pyramid pyramid;

@@ -58,6 +58,12 @@ LANE_FN int blob_level(const struct point_args *args, const struct vision_blob *
     return level;
 }
 
+LANE_FN struct blob_sketch sketch_blob(const struct vision_blob *blob)
+{
+    struct blob_sketch sketch = {blob->centre_x, blob->centre_y, blob->area};
+    return sketch;
+}
+
 /* Finds the point's blob and cell. Outlines are ragged, so two pixels beside a blob count. */
 LANE_FN void point_place(const struct point_args *args, struct followed_point *followed)
 {
@@ -73,8 +79,8 @@ LANE_FN void point_place(const struct point_args *args, struct followed_point *f
     followed->misses = blob < 0 ? followed->misses + 1 : 0;
     followed->cell = -1;
     if (blob >= 0) {
-        followed->last_blob = args->blobs.list->blobs[blob];
-        struct vision_box box = followed->last_blob.box;
+        followed->last_blob = sketch_blob(args->blobs.list->blobs + blob);
+        struct vision_box box = args->blobs.list->blobs[blob].box;
         struct blob_grid grid = blob_grid(args, blob);
         int index = (y - box.y) / grid.side * grid.columns + (x - box.x) / grid.side;
         followed->cell = index * args->blobs.list->count + blob;
@@ -198,7 +204,7 @@ LANE_FN struct followed_point point_from_seed(const struct point_args *args, int
         {id, blob, 0, (float)seed.x, (float)seed.y, 0, 0, 0, seed.slope * seed.slope / 1024},
         0,
         0,
-        *birth,
+        sketch_blob(birth),
         blob_level(args, birth),
         0,
         cell,

@@ -99,7 +99,7 @@ LANE_FN int search_region(const struct search_scratch *scratch)
 
 /* Ranks the blobs by nearness to `own` in place and area. Gives the highest key under `below`,
  * whose remainder by VISION_MAX_BLOBS is the blob; or 0. */
-LANE_FN int search_next_blob(const struct point_args *args, const struct vision_blob *own,
+LANE_FN int search_next_blob(const struct point_args *args, const struct blob_sketch *own,
                              int below)
 {
     const struct blob_list *list = args->blobs.list;

@@ -123,7 +123,8 @@ LANE_FN void fit_nodes(const struct node_grid *grid, int x, int y, const lane_i 
     store_f32(row->chroma_residual + x, select_f(enough, chroma, splat_f(-1)));
 }
 
-/* Steps of a fixed ratio settle at the median, which passing objects hardly move. */
+/* Steps of a fixed ratio settle at the median, which passing objects hardly move. A first
+ * guess that is far too high falls quickly. */
 LANE_FN lane_f follow_median(const struct light_args *args, lane_f variance, lane_f residual,
                              lane_f step, float least)
 {

@@ -21,8 +21,7 @@ enum {
     GROUND_RINGS = 3,
 };
 
-/* The odds that `seen` is the ground and not `known`, by the unchanged pixels that are like each.
- */
+/* The odds that `seen` is the ground and not `known`, by how many unchanged pixels match each. */
 LANE_FN lane_f ground_odds(const struct detector_memory *memory, const struct aligned_frame *view,
                            lane_f seen, lane_f known, int x, int y)
 {
