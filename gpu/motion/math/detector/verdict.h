@@ -109,7 +109,7 @@ LANE_FN void examine_word(const struct verdict_args *args, const struct aligned_
             SHARED_ADD(&total->pixels, run.length);
             float deviation = sqrtf(node.row->luma_variance[node.column]);
             float stay = LESSER(node.row->held_s[node.column] / args->hold_s, 2);
-            SHARED_ADD(&total->noise, (int)(deviation * (float)run.length + 0.5F));
+            SHARED_ADD(&total->noise, (int)floorf(deviation * (float)run.length + 0.5F));
             SHARED_ADD(&total->stay, (int)(stay * STAY_UNITS * (float)run.length));
             UNROLLED
             for (int c = 0; c < 3; c++)
