@@ -81,6 +81,12 @@ def test_every_frame_of_a_file_comes_at_its_time(tmp_path, container):
     assert analyze(video, tmp_path)[1] == pytest.approx(np.arange(20) / 10, abs=0.002)
 
 
+def test_b_frames_of_a_time_lapse_come_at_their_times(tmp_path):
+    video = tmp_path / "slow.mp4"
+    ffmpeg("-r", 1, "-i", clips.quiet(), "-c:v", "mpeg4", "-bf", 3, video)
+    assert analyze(video, tmp_path)[1] == pytest.approx(np.arange(20), abs=0.002)
+
+
 def ffmpeg(*arguments):
     subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments)], check=True)
 

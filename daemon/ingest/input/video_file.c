@@ -8,7 +8,8 @@
 #include <math.h>
 #include <unistd.h>
 
-static const double REORDER_S = 1; /* a step back by more is a jump of the clock */
+/* A step back by more than both of these is a jump of the clock. */
+static const double REORDER_S = 1, REORDER_FRAMES = 16;
 
 static int open_container(struct video_file *file, const char *path)
 {
@@ -115,9 +116,10 @@ static void advance_clock(struct video_file *file, const AVPacket *packet)
     double time_s = clock->anchor_s +
                     ((double)timestamp - (double)clock->anchor_timestamp) * tick.num / tick.den;
     bool may_be_reordered = !clock->in_decoding_order && !(packet->flags & AV_PKT_FLAG_KEY);
+    double reorder_s = fmax(REORDER_S, REORDER_FRAMES / av_q2d(file->rate));
     if (!clock->packets || timestamp == AV_NOPTS_VALUE ||
         clock->anchor_timestamp == AV_NOPTS_VALUE || timestamp == clock->last_timestamp ||
-        time_s <= clock->highest_s - (may_be_reordered ? REORDER_S : 0) || time_s > INT32_MAX) {
+        time_s <= clock->highest_s - (may_be_reordered ? reorder_s : 0) || time_s > INT32_MAX) {
         time_s = clock->packets ? clock->highest_s + 1 / av_q2d(file->rate) : 0;
         clock->anchor_timestamp = timestamp;
         clock->anchor_s = time_s;
