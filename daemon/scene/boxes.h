@@ -49,6 +49,12 @@ static inline struct point point_along(struct point from, struct point step, flo
     return (struct point){from.x + step.x * times, from.y + step.y * times};
 }
 
+static inline void blend_point(struct point *point, struct point target, float rate)
+{
+    blend(&point->x, target.x, rate);
+    blend(&point->y, target.y, rate);
+}
+
 static inline float point_length(struct point a)
 {
     return sqrtf(a.x * a.x + a.y * a.y);

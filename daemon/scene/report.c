@@ -1,9 +1,6 @@
 #include "daemon/scene/report.h"
 
-#include "daemon/scene/tracking/stages.h"
-
-static const float PAUSE_S = 1;   /* an object counts as still after this long in one place */
-static const float RESTING_S = 3; /* and no longer as motion after this long */
+#include "daemon/scene/tracking/steps.h"
 
 static struct point to_fraction(struct point point, const struct vision_motion_result *motion)
 {
@@ -27,25 +24,24 @@ static void describe(const struct track *track, const struct tracking_frame *fra
                      struct scene_object *object)
 {
     const struct vision_motion_result *motion = frame->motion;
-    const struct identity *identity = &track->identity;
     float unmoved_s = (float)(frame->now_s - track->moved_s);
-    bool visible = track->detection.blob != NOTHING;
+    bool visible = track->detection != NULL;
     *object = (struct scene_object){
-        .record = {.id = identity->id,
+        .record = {.id = track->id,
                    .box = box_in_picture(track->box, motion),
                    .velocity = to_fraction(track->velocity, motion),
-                   .age_s = (float)(frame->now_s - identity->born_s),
-                   .path_length = identity->path_length + 1},
-        .travelled = track->state == TRACK_TRAVELLER,
+                   .age_s = (float)(frame->now_s - track->born_s),
+                   .path_length = track->path_length + 1},
+        .travelled = track->state == TRACK_CONFIRMED,
         .visible = visible,
-        .moving =
-            track->state == TRACK_TRAVELLER && visible && unmoved_s < RESTING_S && !frame->damaged,
-        .still_s = unmoved_s > PAUSE_S || track->state != TRACK_TRAVELLER ? unmoved_s : 0,
-        .presence = judge_presence(&track->evidence),
+        .moving = track->state == TRACK_CONFIRMED && visible &&
+                  frame->now_s - track->stirred_s < tuning.resting_s && !frame->damaged,
+        .still_s = unmoved_s > tuning.pause_s || track->state != TRACK_CONFIRMED ? unmoved_s : 0,
+        .presence = presence_of(&track->history.traits),
     };
-    for (int i = 0; i < identity->path_length; i++)
-        object->record.path[i] = place_in_picture(identity->path[i], motion);
-    object->record.path[identity->path_length] = box_foot(object->record.box);
+    for (int i = 0; i < track->path_length; i++)
+        object->record.path[i] = place_in_picture(track->path[i], motion);
+    object->record.path[track->path_length] = box_foot(object->record.box);
     /* Large and whole is best. */
     if (visible)
         object->prominence =
@@ -58,8 +54,8 @@ void report_objects(struct report *report, const struct tracker *tracker,
     report->object_count = 0;
     for (int t = 0; t < tracker->count && report->object_count < TRACKS_MAX_OBJECTS; t++) {
         const struct track *track = &tracker->tracks[t];
-        if (track->state == TRACK_FREE || !track->identity.id ||
-            (track->state == TRACK_TRAVELLER && !track_in_view(track, frame)))
+        if (track->state == TRACK_FREE || !track->id ||
+            (track->state == TRACK_CONFIRMED && !track_in_view(track, frame)))
             continue;
         struct scene_object *object = &report->objects[report->object_count];
         describe(track, frame, object);
@@ -75,7 +71,7 @@ static int list_rejected(struct rejected_candidate *list, const struct tracker *
     int count = 0;
     for (int t = 0; t < tracker->count; t++) {
         const struct track *track = &tracker->tracks[t];
-        if (track->state != TRACK_CANDIDATE || track->detection.blob == NOTHING)
+        if (track->state != TRACK_CANDIDATE || !track->detection)
             continue;
         struct rejected_candidate candidate = {box_in_picture(track->box, motion), track->reason};
         int at = count < TRACKS_MAX_REJECTED ? count++ : count;
@@ -95,20 +91,18 @@ static void list_points(struct tracked_point *list, const struct tracker *tracke
     const struct vision_motion_result *motion = frame->motion;
     for (int i = 0; i < motion->point_count; i++) {
         const struct vision_point *point = &motion->points[i];
-        int owner = tracker->point_track[i];
-        bool on_object = owner != NOTHING && tracker->tracks[owner].state == TRACK_TRAVELLER &&
-                         track_in_view(&tracker->tracks[owner], frame);
+        int owner = tracker->trails.now[i].track;
+        bool on_object = owner != NOTHING && track_published(&tracker->tracks[owner], frame);
         struct point at = place_in_picture((struct point){point->x, point->y}, motion);
         struct point step = to_fraction((struct point){point->dx, point->dy}, motion);
-        list[i] =
-            (struct tracked_point){.id = point->id,
-                                   .object = on_object ? tracker->tracks[owner].identity.id : 0,
-                                   .x = at.x,
-                                   .y = at.y,
-                                   .dx = step.x,
-                                   .dy = step.y,
-                                   .error = point->error,
-                                   .min_eigenvalue = point->min_eigenvalue};
+        list[i] = (struct tracked_point){.id = point->id,
+                                         .object = on_object ? tracker->tracks[owner].id : 0,
+                                         .x = at.x,
+                                         .y = at.y,
+                                         .dx = step.x,
+                                         .dy = step.y,
+                                         .error = point->error,
+                                         .min_eigenvalue = point->min_eigenvalue};
     }
 }
 
@@ -120,7 +114,8 @@ void report_tracks(struct report *report, const struct tracker *tracker,
     tracks->objects = report->published;
     tracks->object_count = 0;
     for (int i = 0; i < report->object_count; i++) {
-        if (report->objects[i].travelled)
+        if (report->objects[i].travelled &&
+            track_published(&tracker->tracks[report->object_track[i]], frame))
             report->published[tracks->object_count++] = report->objects[i].record;
     }
     tracks->rejected = report->rejected;

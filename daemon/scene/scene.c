@@ -2,6 +2,7 @@
 
 #include "daemon/scene/report.h"
 #include "daemon/scene/tamper.h"
+#include "daemon/scene/tracking/steps.h"
 
 #include <stdlib.h>
 
@@ -17,6 +18,7 @@ struct scene {
     bool report_tamper;
     bool reset_pending;
     bool had_sizeable_blob;
+    double motion_until_s; /* when the motion event ends, unless something moves */
 
     /* Of the previous frame; `width` is 0 when there was none. */
     int width, height;
@@ -86,6 +88,7 @@ static struct tracking_frame begin_frame(struct scene *scene, const struct scene
     struct tracking_frame frame = {
         .motion = motion,
         .now_s = input->time.monotonic_s,
+        .previous_s = scene->time.monotonic_s,
         .elapsed_s = clamped(elapsed_s, MIN_ELAPSED_S, input->slept ? INFINITY : MAX_ELAPSED_S),
         .slept = input->slept,
         .strictness = scene->strictness,
@@ -101,17 +104,25 @@ static struct tracking_frame begin_frame(struct scene *scene, const struct scene
     return frame;
 }
 
-static void report_motion(struct scene *scene)
+/* Somebody who comes so close as to fill the view has not gone: the event stays open meanwhile. */
+static void report_motion(struct scene *scene, const struct tracking_frame *frame)
 {
+    struct sighting sighting = {
+        .type = EVENT_MOTION, .hold_s = scene->hold_s, .max_length_s = scene->max_length_s};
+    if (frame->blinded && frame->now_s < scene->motion_until_s) {
+        sighting.box = (struct box){0, 0, 1, 1};
+        event_book_hold(scene->book, &sighting);
+        scene->motion_until_s = frame->now_s + scene->hold_s;
+    }
     for (int i = 0; i < scene->report.object_count; i++) {
         const struct scene_object *object = &scene->report.objects[i];
-        if (object->moving)
-            event_book_hold(scene->book, &(struct sighting){.type = EVENT_MOTION,
-                                                            .object = object->record.id,
-                                                            .box = object->record.box,
-                                                            .hold_s = scene->hold_s,
-                                                            .max_length_s = scene->max_length_s,
-                                                            .prominence = object->prominence});
+        if (!object->moving)
+            continue;
+        sighting.object = object->record.id;
+        sighting.box = object->record.box;
+        sighting.prominence = object->prominence;
+        event_book_hold(scene->book, &sighting);
+        scene->motion_until_s = frame->now_s + scene->hold_s;
     }
 }
 
@@ -162,7 +173,7 @@ void scene_update(struct scene *scene, const struct scene_input *input, struct s
         struct tracked_object *record = &report->objects[i].record;
         record->distance_m = input->distance_m(input->distance_context, record);
     }
-    report_motion(scene);
+    report_motion(scene, &frame);
     struct rules_input for_rules = {.time = input->time,
                                     .aspect = (float)scene->width / (float)scene->height,
                                     .objects = report->objects,
@@ -207,6 +218,7 @@ void scene_finish(struct scene *scene, struct scene_output *out)
     tamper_forget_watch(&scene->tamper);
     rules_reset(scene->rules);
     scene->feedback.region_count = 0;
+    scene->motion_until_s = 0;
     begin_output(scene, 0, out);
     event_book_close(scene->book, NULL);
     out->change_count = event_book_end_frame(scene->book, &out->changes);

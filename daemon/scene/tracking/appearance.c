@@ -1,14 +1,14 @@
 #include "daemon/scene/tracking/appearance.h"
 
-#include "daemon/scene/tracking/track.h"
-
-static const float UNKNOWN_DIFFERENCE = 0.3f;
+enum {
+    SAMPLES = 400
+};
 
 struct appearance appearance_measure(const struct vision_cells *cells, struct box box)
 {
     struct appearance seen = {0};
     struct cell_range range = cells_under(box, cells);
-    int stride = cell_stride(range, 400);
+    int stride = cell_stride(range, SAMPLES);
     for (int y = range.top; y < range.bottom; y += stride) {
         float height = (((float)y + 0.5f) * (float)cells->side - box.y) / box.height;
         int band = (int)clamped(height * APPEARANCE_BANDS, 0, APPEARANCE_BANDS - 1);
@@ -26,7 +26,7 @@ struct appearance appearance_measure(const struct vision_cells *cells, struct bo
     for (int band = 0; band < APPEARANCE_BANDS; band++) {
         for (int c = 0; c < 3 && seen.weight[band] > 0; c++)
             seen.colour[band].channel[c] /= seen.weight[band];
-        seen.weight[band] /= seen.weight[band] + 2;
+        seen.weight[band] /= seen.weight[band] + tuning.band_cells;
     }
     return seen;
 }
@@ -45,7 +45,7 @@ void appearance_learn(struct appearance *appearance, const struct appearance *se
 
 float appearance_difference(const struct appearance *a, const struct appearance *b)
 {
-    float total = 0.2f, sum = total * UNKNOWN_DIFFERENCE;
+    float total = tuning.unknown_weight, sum = total * tuning.unknown_colour;
     for (int band = 0; band < APPEARANCE_BANDS; band++) {
         float weight = lesser(a->weight[band], b->weight[band]);
         sum += weight * colour_difference(a->colour[band], b->colour[band]);

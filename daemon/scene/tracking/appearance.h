@@ -1,8 +1,7 @@
 /* What an object looks like: its mean colour in a few bands from top to bottom. */
 #pragma once
 
-#include "base/geometry.h"
-#include "gpu/vision.h"
+#include "daemon/scene/tracking/frame.h"
 
 enum {
     APPEARANCE_BANDS = 8
@@ -29,11 +28,9 @@ static inline struct colour cell_colour(const struct vision_cells *cells, int in
 /* 0 for the same colour, rising to 1 for unrelated ones. */
 static inline float colour_difference(struct colour a, struct colour b)
 {
-    /* The differences, in grey levels, at which two colours are half alike. */
-    const float brightness_scale = 30, hue_scale = 7;
-    float brightness = (a.channel[0] - b.channel[0]) * (1 / brightness_scale);
-    float blue = (a.channel[1] - b.channel[1]) * (1 / hue_scale);
-    float red = (a.channel[2] - b.channel[2]) * (1 / hue_scale);
+    float brightness = (a.channel[0] - b.channel[0]) * (1 / tuning.brightness_scale);
+    float blue = (a.channel[1] - b.channel[1]) * (1 / tuning.hue_scale);
+    float red = (a.channel[2] - b.channel[2]) * (1 / tuning.hue_scale);
     float squared = brightness * brightness + blue * blue + red * red;
     return squared / (1 + squared);
 }

@@ -19,22 +19,13 @@ struct clutter_counts {
 struct clutter {
     float watched_s;
     struct clutter_counts failures[CLUTTER_ROWS][CLUTTER_COLUMNS];
-    struct clutter_counts newcomers; /* in the whole picture, fading within a few frames */
-};
-
-struct clutter_sample {
-    struct point centre;
-    float area, contrast; /* as in a blob */
 };
 
 void clutter_advance(struct clutter *clutter, float elapsed_s);
 
-/* A blob where there was none in the previous frame. */
-void clutter_note_newcomer(struct clutter *clutter, struct clutter_sample sample,
-                           const struct tracking_frame *frame);
-void clutter_note_failure(struct clutter *clutter, struct clutter_sample sample,
+void clutter_note_failure(struct clutter *clutter, struct box box, const struct traits *traits,
                           const struct tracking_frame *frame);
 
-/* Of blobs that could be taken for `sample`. */
-struct clutter_level clutter_around(const struct clutter *clutter, struct clutter_sample sample,
-                                    const struct tracking_frame *frame);
+/* Failures a second, in its tile, of candidates that could be taken for this one. */
+float clutter_around(const struct clutter *clutter, struct box box, const struct traits *traits,
+                     const struct tracking_frame *frame);

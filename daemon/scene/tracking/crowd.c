@@ -1,52 +1,18 @@
 /* People who merge into one blob. Each keeps its size, and looks near its prediction for the
  * place where it best explains the foreground that the others leave, by shape and by colour. */
-#include "daemon/scene/tracking/stages.h"
+#include "daemon/scene/tracking/groups.h"
+#include "daemon/scene/tracking/outline.h"
 
 enum {
-    MAX_CROWD = 8,
     GRID_COLUMNS = 5,
     GRID_ROWS = 2 * APPEARANCE_BANDS,
     KEPT_STRIPS = 16,
 };
 
-/* Against 1 for foreground that is the member's alone. */
-static const float COLOUR_WEIGHT = 1.2f;
-static const float SHARED_WEIGHT = 0.2f;
-static const float PREDICTION_WEIGHT = 0.4f;
-static const float PART_SHARE = 0.3f;
-static const float DISTINCT_SHARE = 0.18f; /* of its box, for a member not to count as hidden */
-
-struct crowd {
-    int count;
-    struct track *members[MAX_CROWD]; /* from the front to the back */
-    struct box extent;
-};
-
-static bool gather(struct tracker *tracker, int first, struct crowd *crowd)
-{
-    int blob = tracker->tracks[first].detection.blob;
-    *crowd = (struct crowd){.extent = tracker->tracks[first].detection.box};
-    for (int t = 0; t < tracker->count; t++) {
-        struct track *track = &tracker->tracks[t];
-        if (track->state != TRACK_TRAVELLER || track->detection.blob != blob)
-            continue;
-        if (t < first)
-            return false;
-        crowd->extent = box_union(crowd->extent, track->detection.box);
-        if (crowd->count == MAX_CROWD)
-            continue;
-        int at = crowd->count++;
-        for (; at > 0 && box_bottom(crowd->members[at - 1]->box) < box_bottom(track->box); at--)
-            crowd->members[at] = crowd->members[at - 1];
-        crowd->members[at] = track;
-    }
-    return true;
-}
-
 /* How surely an object fills a column of its box: the middle is filled, the sides may be. */
 static float body_share(struct box box, float x)
 {
-    return clamped(2.2f - 2 * fabsf(2 * (x - box.x) / box.width - 1), 0, 1);
+    return clamped(1 - 2 * (fabsf(2 * (x - box.x) / box.width - 1) - tuning.crowd_core), 0, 1);
 }
 
 /* gcc would unroll so short a loop, and then not vectorise it. */
@@ -81,12 +47,12 @@ static void start_fitter(struct fitter *fitter, const struct crowd *crowd, int m
     fitter->member = member;
     fitter->per_side = 1 / (float)cells->side;
     fitter->top = NAN;
-    const struct appearance *look = &crowd->members[member]->identity.appearance;
+    const struct appearance *look = &crowd->members[member]->appearance;
     EACH_ROW (row) {
         int band = row * APPEARANCE_BANDS / GRID_ROWS;
         for (int c = 0; c < 3; c++)
             fitter->look[c][row] = look->colour[band].channel[c];
-        fitter->look_weight[row] = COLOUR_WEIGHT * look->weight[band];
+        fitter->look_weight[row] = tuning.crowd_colour * look->weight[band];
     }
 }
 
@@ -102,7 +68,7 @@ static void lay_out_rows(struct fitter *fitter, struct box box)
         fitter->first_cells[row] = (int)clamped(cell, 0, rows - 1) * width;
     }
     for (int other = 0; other < fitter->crowd->count; other++) {
-        struct box body = fitter->crowd->members[other]->box;
+        struct box body = fitter->crowd->boxes[other];
         EACH_ROW (row)
             fitter->beside[other][row] =
                 (heights[row] >= body.y) & (heights[row] <= box_bottom(body)) ? 1 : 0;
@@ -164,7 +130,7 @@ static struct fit try_place(struct fitter *fitter, struct box box)
         for (int other = 0; other < crowd->count; other++) {
             if (other == fitter->member)
                 continue;
-            float share = body_share(crowd->members[other]->box, x);
+            float share = body_share(crowd->boxes[other], x);
             float *cover = other < fitter->member ? in_front : behind;
             EACH_ROW (row)
                 cover[row] = greater(cover[row], share * fitter->beside[other][row]);
@@ -173,7 +139,7 @@ static struct fit try_place(struct fitter *fitter, struct box box)
             float foreground = strip->foreground[row] * own_share;
             float anywhere = greater(in_front[row], behind[row]);
             owns[row] += foreground * (1 - anywhere);
-            scores[row] += foreground * (1 - (1 - SHARED_WEIGHT) * anywhere +
+            scores[row] += foreground * (1 - (1 - tuning.crowd_shared) * anywhere +
                                          strip->alike[row] * (1 - in_front[row]));
         }
     }
@@ -202,21 +168,22 @@ static bool same_place(struct box a, struct box b)
 }
 
 /* Searches across, then up and down. */
-static void improve(const struct crowd *crowd, int member, struct box predicted, int steps,
+static void improve(struct crowd *crowd, int member, struct box predicted, int steps,
                     const struct tracking_frame *frame)
 {
-    struct track *track = crowd->members[member];
-    float unit = 0.25f * box_size(predicted) * sqrtf(frame->elapsed_s / 0.1f);
+    struct box *fitted = &crowd->boxes[member];
+    float unit = tuning.crowd_reach * box_size(predicted) * sqrtf(frame->elapsed_s);
     struct fitter fitter;
     start_fitter(&fitter, crowd, member, &frame->motion->cells);
     float best = -INFINITY;
     for (int axis = 0; axis < 2; axis++) {
-        struct box start = track->box, last = {.x = NAN};
+        struct box start = *fitted, last = {.x = NAN};
         float start_score = best;
         best = -INFINITY;
         for (int step = -steps; step <= steps; step++) {
             struct box box = start;
-            *(axis ? &box.y : &box.x) += (float)step * unit * (axis ? 0.12f : 0.2f);
+            *(axis ? &box.y : &box.x) +=
+                (float)step * unit * (axis ? tuning.crowd_down : tuning.crowd_across);
             box = kept_inside(box, crowd->extent);
             if (same_place(box, last))
                 continue;
@@ -225,23 +192,23 @@ static void improve(const struct crowd *crowd, int member, struct box predicted,
             float score =
                 axis && same_place(box, start)
                     ? start_score
-                    : try_place(&fitter, box).score - PREDICTION_WEIGHT * strayed * strayed;
+                    : try_place(&fitter, box).score - tuning.crowd_prediction * strayed * strayed;
             if (score > best) {
                 best = score;
-                track->box = box;
+                *fitted = box;
             }
         }
     }
 }
 
 /* Every side of the blob is a side of one of its members. */
-static void reach_sides(const struct crowd *crowd)
+static void reach_sides(struct crowd *crowd)
 {
     for (int side = 0; side < 4; side++) {
         struct box *nearest = NULL;
         float least = INFINITY;
         for (int i = 0; i < crowd->count; i++) {
-            struct box *box = &crowd->members[i]->box;
+            struct box *box = &crowd->boxes[i];
             float gaps[] = {box->x - crowd->extent.x, box_right(crowd->extent) - box_right(*box),
                             box->y - crowd->extent.y, box_bottom(crowd->extent) - box_bottom(*box)};
             if (gaps[side] < least) {
@@ -250,69 +217,51 @@ static void reach_sides(const struct crowd *crowd)
             }
         }
         /* A wide gap is somebody who has no track. */
-        if (nearest && least > 0 && least < 0.4f * box_size(*nearest))
+        if (nearest && least > 0 && least < tuning.crowd_gap * box_size(*nearest))
             *(side < 2 ? &nearest->x : &nearest->y) += (side % 2 ? 0.5f : -0.5f) * least;
     }
 }
 
-static void place_crowd(const struct crowd *crowd, const struct stature *stature,
-                        const struct tracking_frame *frame)
+/* A head or foot that no other member is near shows how tall a member is. */
+static void refit_height(struct crowd *crowd, int member, const struct tracking_frame *frame)
 {
-    struct box predicted[MAX_CROWD];
+    struct box *box = &crowd->boxes[member];
+    struct box column = {box->x + box->width / 4, crowd->extent.y, box->width / 2,
+                         crowd->extent.height};
+    for (int other = 0; other < crowd->count; other++)
+        if (other != member && box_overlap(column, crowd->boxes[other]) > 0)
+            return;
+    column = outline_trim(&frame->motion->cells, column);
+    float rate = blend_rate(frame->elapsed_s, tuning.refit_s);
+    float aspect = box->width / box->height;
+    blend(&box->y, column.y, rate);
+    blend(&box->height, column.height, rate);
+    *box = box_around(box_centre(*box), box->height * aspect, box->height);
+}
+
+void crowd_divide(struct crowd *crowd, const struct tracking_frame *frame)
+{
     for (int i = 0; i < crowd->count; i++) {
-        struct box *box = &crowd->members[i]->box, person;
-        if (box_upright(*box) && stature_expect(stature, box_foot(*box), &person)) {
-            float rate = blend_rate(frame->elapsed_s, 1.5f), width = box->width,
-                  height = box->height;
-            blend(&width, person.width, rate);
-            blend(&height, person.height, rate);
-            *box = box_around(box_centre(*box), width, height);
-        }
-        predicted[i] = *box;
+        crowd->boxes[i] = crowd->members[i]->box;
     }
     for (int round = 0; round < 2; round++) {
         for (int i = 0; i < crowd->count; i++)
-            improve(crowd, i, predicted[i], round == 0 ? 3 : 1, frame);
+            improve(crowd, i, crowd->members[i]->box, round == 0 ? 3 : 1, frame);
     }
     reach_sides(crowd);
+    for (int i = 0; i < crowd->count; i++)
+        refit_height(crowd, i, frame);
     /* Two tracks on one person cover each other. The one that had it first keeps it. */
-    struct track *holder = crowd->members[0];
+    int holder = 0;
+    bool all_hidden = true;
     for (int i = 0; i < crowd->count; i++) {
-        struct track *track = crowd->members[i];
-        track->crowded_s = frame->now_s;
-        track->shared_s += frame->elapsed_s;
         struct fitter fitter;
         start_fitter(&fitter, crowd, i, &frame->motion->cells);
-        if (try_place(&fitter, track->box).own > DISTINCT_SHARE)
-            track->distinct_s = frame->now_s;
-        if (track->distinct_s > holder->distinct_s)
-            holder = track;
+        crowd->hidden[i] = try_place(&fitter, crowd->boxes[i]).own <= tuning.distinct_share;
+        all_hidden &= crowd->hidden[i];
+        if (crowd->members[i]->distinct_s > crowd->members[holder]->distinct_s)
+            holder = i;
     }
-    holder->distinct_s = frame->now_s;
-}
-
-/* A small thing that has hardly been seen apart from a large one is part of it: a head, a bag. */
-static void absorb_parts(const struct crowd *crowd)
-{
-    float largest = 0;
-    for (int i = 0; i < crowd->count; i++)
-        largest = greater(largest, box_area(crowd->members[i]->box));
-    for (int i = 0; i < crowd->count; i++) {
-        struct track *track = crowd->members[i];
-        if (box_area(track->box) < PART_SHARE * largest && track->shared_s > track->alone_s)
-            track->state = TRACK_FREE;
-    }
-}
-
-void place_crowds(struct tracker *tracker, const struct tracking_frame *frame)
-{
-    for (int t = 0; t < tracker->count; t++) {
-        struct crowd crowd;
-        const struct track *track = &tracker->tracks[t];
-        if (track->state == TRACK_TRAVELLER && track->detection.sharers > 1 &&
-            gather(tracker, t, &crowd)) {
-            place_crowd(&crowd, &tracker->stature, frame);
-            absorb_parts(&crowd);
-        }
-    }
+    if (all_hidden)
+        crowd->hidden[holder] = false;
 }

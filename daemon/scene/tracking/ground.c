@@ -1,10 +1,5 @@
 #include "daemon/scene/tracking/ground.h"
 
-static const float LEARN_EVERY_S = 0.5f;
-static const float MEMORY_S = 10;
-static const float MIN_LIGHT_CHANGE = 0.1f;
-static const float NOISE_ENERGY = 2; /* of one cell's detail, in squared grey levels */
-
 enum {
     MIN_CELLS = 24,
     SAMPLES = 600,
@@ -20,12 +15,13 @@ void ground_learn(struct ground *ground, const struct tracking_frame *frame)
     const struct vision_cells *cells = &frame->motion->cells;
     bool first = ground->learned_s == 0;
     ground->unlearned_s += frame->elapsed_s;
-    if (frame->damaged || (!first && ground->unlearned_s < LEARN_EVERY_S))
+    if (frame->damaged || (!first && ground->unlearned_s < tuning.ground_interval_s))
         return;
-    float lesson_s = frame->slept ? lesser(ground->unlearned_s, MEMORY_S) : LEARN_EVERY_S;
-    ground->learned_s = lesser(ground->learned_s + lesson_s, MEMORY_S);
+    float update_s = frame->slept ? lesser(ground->unlearned_s, tuning.ground_memory_s)
+                                  : tuning.ground_interval_s;
+    ground->learned_s = lesser(ground->learned_s + update_s, tuning.ground_memory_s);
     ground->unlearned_s = 0;
-    float rate = lesson_s / ground->learned_s;
+    float rate = update_s / ground->learned_s;
     for (int i = 0, count = cells->width * cells->height; i < count; i++) {
         float share = first || !cells->foreground[i] ? rate : 0;
         ground->brightness[i] += share * ((float)cells->brightness[i] - ground->brightness[i]);
@@ -49,8 +45,8 @@ float ground_showing(const struct ground *ground, const struct vision_cells *cel
             float seen = (float)(4 * *now - now[-1] - now[1] - now[-width] - now[width]);
             float known = 4 * *then - then[-1] - then[1] - then[-width] - then[width];
             product += seen * known;
-            seen_energy += seen * seen + NOISE_ENERGY;
-            known_energy += known * known + NOISE_ENERGY;
+            seen_energy += seen * seen + tuning.ground_noise;
+            known_energy += known * known + tuning.ground_noise;
             seen_sum += (float)*now;
             known_sum += *then;
             count++;
@@ -58,7 +54,7 @@ float ground_showing(const struct ground *ground, const struct vision_cells *cel
     }
     /* Somebody who was there from the start, and has hardly moved, also looks like the ground. */
     if (ground->learned_s == 0 || count < MIN_CELLS ||
-        fabsf(seen_sum - known_sum) < MIN_LIGHT_CHANGE * known_sum)
+        fabsf(seen_sum - known_sum) < tuning.ground_light * known_sum)
         return 0;
     return product / sqrtf(seen_energy * known_energy);
 }

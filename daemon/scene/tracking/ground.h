@@ -2,7 +2,7 @@
  * hard its edge, leaves the ground's texture in place; an object hides it. */
 #pragma once
 
-#include "daemon/scene/tracking/track.h"
+#include "daemon/scene/tracking/frame.h"
 
 /* All zero means unknown. */
 struct ground {

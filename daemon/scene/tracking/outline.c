@@ -1,9 +1,5 @@
 #include "daemon/scene/tracking/outline.h"
 
-/* Of the fullest column or row. A head is narrower than a hand is short. */
-static const float THIN_COLUMN = 0.2f;
-static const float THIN_ROW = 0.15f;
-
 void outline_measure(struct outline *outline, const struct vision_cells *cells, struct box box)
 {
     struct cell_range range = outline->range = cells_under(box, cells);
@@ -19,6 +15,16 @@ void outline_measure(struct outline *outline, const struct vision_cells *cells, 
     }
     for (int x = 0; x < width; x++)
         outline->columns[x] = (float)columns[x] / 255;
+}
+
+float outline_area(const struct vision_cells *cells, struct box box)
+{
+    struct outline outline;
+    outline_measure(&outline, cells, box);
+    float sum = 0;
+    for (int y = 0; y < outline.range.bottom - outline.range.top; y++)
+        sum += outline.rows[y];
+    return sum * (float)(cells->side * cells->side);
 }
 
 /* Narrows `start` and `length`, in pixels, to the part of the profile that is not thin. */
@@ -48,10 +54,10 @@ struct box outline_trim(const struct vision_cells *cells, struct box box)
     struct outline outline;
     const struct cell_range *range = &outline.range;
     outline_measure(&outline, cells, box);
-    trim_axis(outline.columns, range->left, range->right - range->left, THIN_COLUMN,
+    trim_axis(outline.columns, range->left, range->right - range->left, tuning.thin_column,
               (float)cells->side, &box.x, &box.width);
     outline_measure(&outline, cells, box);
-    trim_axis(outline.rows, range->top, range->bottom - range->top, THIN_ROW, (float)cells->side,
-              &box.y, &box.height);
+    trim_axis(outline.rows, range->top, range->bottom - range->top, tuning.thin_row,
+              (float)cells->side, &box.y, &box.height);
     return box;
 }

@@ -1,7 +1,7 @@
 /* The shape of the foreground in a box, from the cells. */
 #pragma once
 
-#include "daemon/scene/tracking/track.h"
+#include "daemon/scene/tracking/frame.h"
 
 /* The foreground in each column and each row of cells, in cells. */
 struct outline {
@@ -10,6 +10,9 @@ struct outline {
 };
 
 void outline_measure(struct outline *outline, const struct vision_cells *cells, struct box box);
+
+/* Pixels of foreground. */
+float outline_area(const struct vision_cells *cells, struct box box);
 
 /* `box` without the thin things that stick out of the body in it: a wire it touches, specks, the
  * tip of a shadow. */

@@ -1,129 +1,148 @@
-/* Which track each Lucas-Kanade point lies on, and whether a track's points move as one. */
+#include "daemon/scene/tracking/points.h"
+
 #include "daemon/scene/median.h"
-#include "daemon/scene/tracking/stages.h"
 
 #include <string.h>
 
 enum {
-    MAX_SAMPLES = 64
+    MAX_SAMPLES = 64,
+    PROVEN_AGE = 2, /* a first step may have landed on a lookalike; the second bears it out */
 };
 
-static int owner_slot(const struct point_owners *owners, uint32_t id)
+/* In a hash table of indices plus 1 into `before`. */
+static int slot_of(const int16_t *slots, const struct trail *before, uint32_t id)
 {
-    int slot = (int)((id * 2654435761u >> 16) % POINT_OWNER_SLOTS);
-    while (owners->tracks[slot] && owners->ids[slot] != id)
-        slot = (slot + 1) % POINT_OWNER_SLOTS;
+    int slot = (int)((id * 2654435761u >> 16) % TRAIL_SLOTS);
+    while (slots[slot] && before[slots[slot] - 1].id != id)
+        slot = (slot + 1) % TRAIL_SLOTS;
     return slot;
 }
 
-static int previous_owner(const struct tracker *tracker, const struct vision_point *point)
+static struct point step_of(const struct vision_point *point, const struct tracking_frame *frame)
 {
-    if (point->age == 0)
-        return NOTHING;
-    return tracker->owners.tracks[owner_slot(&tracker->owners, point->id)] - 1;
+    return point_minus((struct point){point->dx, point->dy}, frame->shake_step);
 }
 
-static struct point position_of(const struct vision_point *point)
+static void carry_over(struct trails *trails, const struct tracking_frame *frame)
 {
-    return (struct point){point->x, point->y};
+    int16_t slots[TRAIL_SLOTS] = {0};
+    memcpy(trails->before, trails->now, trails->count * sizeof *trails->now);
+    for (int i = 0; i < trails->count; i++)
+        slots[slot_of(slots, trails->before, trails->before[i].id)] = (int16_t)(i + 1);
+    trails->count = frame->motion->point_count;
+    for (int i = 0; i < trails->count; i++) {
+        const struct vision_point *point = &frame->motion->points[i];
+        int known = point->age > 0 ? slots[slot_of(slots, trails->before, point->id)] : 0;
+        struct trail *trail = &trails->now[i];
+        *trail = known ? trails->before[known - 1] : (struct trail){point->id, .track = NOTHING};
+        trail->detection = NOTHING;
+        if (!known)
+            continue;
+        float rate = blend_rate(frame->elapsed_s, lesser(trail->age_s, tuning.point_memory_s));
+        struct point step = step_of(point, frame);
+        blend(&trail->velocity.x, step.x / frame->elapsed_s, rate);
+        blend(&trail->velocity.y, step.y / frame->elapsed_s, rate);
+        trail->age_s += frame->elapsed_s;
+    }
 }
 
 /* Least squares over the points that are no outliers. Limbs swing sideways, so only the vertical
  * part of the motion is used. */
-static float fit_growth(const struct vision_point **points, int count, struct point centre,
-                        struct point step, float tolerance)
+static float fit_growth(const struct point *places, const struct point *steps, int count,
+                        struct point centre, struct point step, float slack)
 {
     float product = 0, spread = 0;
     for (int i = 0; i < count; i++) {
-        float offset = points[i]->y - centre.y, extra = points[i]->dy - step.y;
-        if (fabsf(extra) < tolerance + 0.05f * fabsf(offset)) {
+        float offset = places[i].y - centre.y, extra = steps[i].y - step.y;
+        if (fabsf(extra) < slack + tuning.growth_slack * fabsf(offset)) {
             product += offset * extra;
             spread += offset * offset;
         }
     }
-    return product / (spread + 50);
+    return product / (spread + tuning.growth_spread_px * tuning.growth_spread_px);
 }
 
 /* Fits a shift with medians, and then a change of scale, so points stuck on the background or
  * carried off by a passer-by do not count. */
-static struct point_motion fit_motion(const struct vision_point **points, int count)
+static void fit_motion(struct point_motion *motion, const struct point *places,
+                       const struct point *steps)
 {
+    int count = motion->count;
     float x[MAX_SAMPLES], y[MAX_SAMPLES];
     struct point centre = {0};
     for (int i = 0; i < count; i++) {
-        x[i] = points[i]->dx;
-        y[i] = points[i]->dy;
-        centre = point_along(centre, position_of(points[i]), 1.0f / (float)count);
+        x[i] = steps[i].x;
+        y[i] = steps[i].y;
+        centre = point_along(centre, places[i], 1.0f / (float)count);
     }
-    struct point_motion motion = {.count = count, .step = {median(x, count), median(y, count)}};
-    float tolerance = 0.7f + 0.35f * point_length(motion.step);
-    motion.growth = fit_growth(points, count, centre, motion.step, tolerance);
+    motion->step = (struct point){median(x, count), median(y, count)};
+    float slack = tuning.point_slack_px + tuning.point_slack_share * point_length(motion->step);
+    motion->growth = fit_growth(places, steps, count, centre, motion->step, slack);
     for (int i = 0; i < count; i++) {
         struct point expected =
-            point_along(motion.step, point_minus(position_of(points[i]), centre), motion.growth);
-        struct point step = {points[i]->dx, points[i]->dy};
-        motion.agreeing += point_distance(step, expected) < tolerance;
+            point_along(motion->step, point_minus(places[i], centre), motion->growth);
+        motion->agreeing += point_length(point_minus(steps[i], expected)) < slack;
     }
-    return motion;
 }
 
-void measure_points(struct tracker *tracker, const struct tracking_frame *frame)
+/* Noise makes steps but no velocity, and a point that has just stopped the reverse. */
+static bool stirs(const struct trail *trail, struct point step, const struct tracking_frame *frame)
 {
-    const struct vision_motion_result *motion = frame->motion;
-    int first[MAX_TRACKS], counts[MAX_TRACKS] = {0}, next[VISION_MAX_POINTS];
-    for (int i = 0; i < motion->point_count; i++) {
-        int owner = previous_owner(tracker, &motion->points[i]);
-        /* A first step may have landed on a lookalike; the second bears it out. */
-        if (owner == NOTHING || motion->points[i].blob < 0 || motion->points[i].age < 2)
+    float speed = lesser(point_length(trail->velocity), point_length(step) / frame->elapsed_s);
+    return speed * lesser(trail->age_s, tuning.point_memory_s) >
+           greater(tuning.stir_px, tuning.stir_height * (float)frame->motion->height);
+}
+
+void trails_follow(struct trails *trails, struct track *tracks, int track_count,
+                   const struct tracking_frame *frame)
+{
+    int first[MAX_TRACKS], counts[MAX_TRACKS], next[VISION_MAX_POINTS];
+    for (int t = 0; t < track_count; t++) {
+        tracks[t].points = (struct point_motion){0};
+        first[t] = NOTHING;
+        counts[t] = 0;
+    }
+    for (int i = 0; i < trails->count; i++) {
+        struct trail *trail = &trails->now[i];
+        if (trail->track >= track_count ||
+            (trail->track != NOTHING && tracks[trail->track].state == TRACK_FREE))
+            trail->track = NOTHING;
+        if (trail->track != NOTHING)
+            tracks[trail->track].points.owned++;
+    }
+    carry_over(trails, frame);
+    for (int i = 0; i < trails->count; i++) {
+        const struct vision_point *point = &frame->motion->points[i];
+        int owner = trails->now[i].track;
+        if (owner == NOTHING || point->blob < 0)
             continue;
-        next[i] = counts[owner]++ ? first[owner] : NOTHING;
+        tracks[owner].points.kept++;
+        if (point->age < PROVEN_AGE)
+            continue;
+        next[i] = first[owner];
         first[owner] = i;
+        counts[owner]++;
     }
-    for (int t = 0; t < tracker->count; t++) {
-        const struct vision_point *samples[MAX_SAMPLES];
-        int count = 0, stride = counts[t] / MAX_SAMPLES + 1;
-        for (int n = 0, i = counts[t] ? first[t] : NOTHING; i != NOTHING; i = next[i], n++) {
-            if (n % stride == 0)
-                samples[count++] = &motion->points[i];
+    for (int t = 0; t < track_count; t++) {
+        struct point_motion *motion = &tracks[t].points;
+        struct point places[MAX_SAMPLES], steps[MAX_SAMPLES];
+        int stride = counts[t] / MAX_SAMPLES + 1;
+        for (int n = 0, i = first[t]; i != NOTHING; i = next[i], n++) {
+            if (n % stride)
+                continue;
+            places[motion->count] = point_position(&frame->motion->points[i]);
+            steps[motion->count] = step_of(&frame->motion->points[i], frame);
+            motion->stirring += stirs(&trails->now[i], steps[motion->count++], frame);
         }
-        tracker->tracks[t].points = count ? fit_motion(samples, count) : (struct point_motion){0};
+        if (motion->count > 0)
+            fit_motion(motion, places, steps);
     }
 }
 
-/* In a shared blob a point stays with its track while it is in that track's box. A new one goes
- * to the track in front: the one whose feet are lowest. */
-static int owner_in_crowd(const struct tracker *tracker, const struct vision_point *point, int blob)
+void trails_hand_over(struct trails *trails, const int *owners)
 {
-    int previous = previous_owner(tracker, point), front = NOTHING;
-    for (int t = 0; t < tracker->count; t++) {
-        const struct track *track = &tracker->tracks[t];
-        if (track->state == TRACK_FREE || track->detection.blob != blob ||
-            !box_contains(track->box, position_of(point)))
-            continue;
-        if (t == previous)
-            return t;
-        if (front == NOTHING || box_bottom(track->box) > box_bottom(tracker->tracks[front].box))
-            front = t;
-    }
-    return front;
-}
-
-void assign_points(struct tracker *tracker, const struct tracking_frame *frame)
-{
-    const struct vision_motion_result *motion = frame->motion;
-    for (int i = 0; i < motion->point_count; i++) {
-        const struct vision_point *point = &motion->points[i];
-        int owner = point->blob < 0 ? NOTHING : tracker->blob_track[point->blob];
-        if (owner != NOTHING && tracker->tracks[owner].state == TRACK_FREE)
-            owner = NOTHING;
-        if (owner != NOTHING && tracker->tracks[owner].detection.sharers > 1)
-            owner = owner_in_crowd(tracker, point, tracker->tracks[owner].detection.blob);
-        tracker->point_track[i] = owner;
-    }
-    memset(tracker->owners.tracks, 0, sizeof tracker->owners.tracks);
-    for (int i = 0; i < motion->point_count; i++) {
-        int slot = owner_slot(&tracker->owners, motion->points[i].id);
-        tracker->owners.ids[slot] = motion->points[i].id;
-        tracker->owners.tracks[slot] = (int16_t)(tracker->point_track[i] + 1);
+    for (int i = 0; i < trails->count; i++) {
+        struct trail *trail = &trails->now[i];
+        trail->track = trail->detection == NOTHING ? NOTHING : owners[trail->detection];
     }
 }

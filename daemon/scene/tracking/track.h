@@ -1,150 +1,117 @@
 /* What the tracker knows about one thing in the picture. Positions are analysed pixels. */
 #pragma once
 
-#include "daemon/scene/boxes.h"
 #include "daemon/scene/object.h"
 #include "daemon/scene/tracking/appearance.h"
-#include "gpu/vision.h"
-
-enum {
-    MAX_TRACKS = 384,
-    NOTHING = -1, /* in place of the index of a track or a blob */
-};
-
-/* One frame, as every stage of the tracker sees it. */
-struct tracking_frame {
-    const struct vision_motion_result *motion;
-    double now_s;
-    float elapsed_s;         /* above 0 */
-    bool slept;              /* it counts for all of that time */
-    float strictness;        /* scales what is asked of a candidate: 1 at the default sensitivity */
-    bool damaged;            /* nothing is confirmed in a corrupt picture, */
-    bool blinded;            /* nor while the whole view is changing */
-    struct point shake_step; /* how far the whole picture moved since the previous frame */
-};
-
-/* The blobs given to a track in this frame. */
-struct detection {
-    int blob; /* the main one, or NOTHING */
-    struct box box;
-    float area;
-    int sharers; /* tracks with this main blob, itself included */
-};
+#include "daemon/scene/tracking/frame.h"
 
 /* How a track's points moved in this frame. */
 struct point_motion {
-    int count;
-    int agreeing;      /* with `step` and `growth` */
-    struct point step; /* pixels */
+    int owned, kept; /* in the previous frame; those that are still on a blob */
+    int count;       /* sampled */
+    int agreeing;    /* with `step` and `growth` */
+    int stirring;    /* they have lately moved further than noise would take them */
+
+    struct point step; /* pixels, without the camera's shake */
     float growth;      /* 0.01: they spread by 1% */
 };
 
-/* How many blobs come and go without being objects. */
-struct clutter_level {
-    float local_per_s;   /* failed candidates in one tile of the clutter map */
-    float picture_per_s; /* newcomers anywhere: this follows a shower from its first frame */
+/* What a blob looks like; see struct vision_blob. */
+struct traits {
+    float area, edge_frame, edge_background, contrast, flicker;
 };
 
-/* The case for a candidate. Distances are sums that fade over a few seconds. */
-struct evidence {
-    float odds;           /* log odds that its blobs are one thing rather than chance clutter */
-    struct point carried; /* by its points */
-    float carried_path;   /* the same, ignoring direction */
-    float watched_s;      /* since the first blob that all this is about */
-    int neighbours;       /* other lasting candidates close by: it may be one bough of many */
-    float steady_s;       /* how long its points have kept one course together */
-    float swollen;        /* how far its points moved outward */
-    struct point near_corner, far_corner; /* how far its box's corners moved */
-    float slenderness;                    /* its box's height over its width */
-    float speed;                          /* of its box, in pixels per second along its path */
-    struct clutter_level clutter;         /* of its own kind, where it is */
-    float agreement;                      /* share of its points that move as one */
-    float ground_showing;                 /* recent mean of ground_showing() */
-    float area, edge_frame, edge_background, contrast, flicker; /* recent means over its blobs */
-};
-
-/* What goes with an id when two tracks turn out to have been mixed up. */
-struct identity {
-    uint32_t id; /* 0 until it is confirmed or has settled */
-    double born_s;
+/* What one thing is seen as in one frame. */
+struct detection {
+    struct box box;
+    struct traits traits;
     struct appearance appearance;
-    int path_length;
-    struct point path[OBJECT_MAX_PATH];
+    int member;  /* in a blob of several tracks, the one that it was fitted for; else NOTHING */
+    bool hidden; /* such a member explains no foreground that the others leave */
+};
+
+/* Fading sums and means over a track's detections, from which its features come. */
+struct track_history {
+    int hits;        /* frames with a detection */
+    float watched_s; /* since the first */
+    struct traits traits;
+    struct point carried;                 /* by its points */
+    float carried_path;                   /* the same, ignoring direction */
+    float swollen;                        /* how far its points moved outward */
+    struct point near_corner, far_corner; /* how far its box's corners moved */
+    float slenderness, fill, transparency, lively_s, surprise, speed;
+    float agreement, liveliness, shake;
 };
 
 enum track_state {
     TRACK_FREE,
-    TRACK_CANDIDATE, /* not believed so far */
-    TRACK_TRAVELLER, /* confirmed */
+    TRACK_CANDIDATE,
+    TRACK_CONFIRMED,
 };
 
 struct track {
     enum track_state state;
-    struct identity identity;
+    uint32_t id; /* 0 until it is confirmed or has settled */
+    double born_s;
+    const struct detection *detection; /* this frame's, or NULL */
+
+    /* The motion model */
     struct box box;
-    struct box previous_box;
-    struct point velocity;   /* pixels per second */
-    int hits;                /* frames with a blob */
-    double seen_s;           /* when it last had a blob */
-    double distinct_s;       /* when it last had foreground that no other track explains */
-    double crowded_s;        /* when it last shared a blob */
-    float alone_s, shared_s; /* as a traveller: time with blobs of its own, and with shared ones */
-    float misfit_s;          /* how long its blobs have had another size than its box */
-    float mixed_up_s;        /* how long it has looked more like another track than like itself */
-    float pair_s;            /* how long it has looked like two people */
-    struct detection detection;
+    struct box seen;       /* its last detection */
+    float misfit_s;        /* how long its detections have had another size than its box */
+    struct point velocity; /* pixels per second */
+    struct point step;     /* predicted for this frame */
     struct point_motion points;
-    struct evidence evidence;
-    enum rejection reason; /* why a candidate is not believed */
-    bool counted;          /* among the rejected */
-    struct box anchor;     /* where it was at `moved_s` */
-    double moved_s;
+    struct appearance appearance;
+    double seen_s;        /* when it last had a detection, */
+    double distinct_s;    /* one that was not hidden, */
+    double alone_s;       /* and one that was no part of a crowd */
+    float independence_s; /* time alone less time in crowds, since it was confirmed */
+    double stirred_s;     /* when it last showed any movement */
+    double moved_s;       /* when it came to its present place, */
+    struct box anchor;    /* which is this */
+    int path_length;
+    struct point path[OBJECT_MAX_PATH];
+
+    /* The judgement */
+    struct track_history history;
+    struct features features;
+    float score;
+    enum rejection reason; /* of the score's largest negative term */
+    float doubted_s;
+    bool was_confirmed;
+    bool counted; /* among the rejected */
+
     bool watched;  /* a rule is timing it */
     bool released; /* a rule has finished with it: it may join the background */
 };
 
-static inline struct box blob_box(const struct vision_blob *blob)
+/* Whether a confirmed track is shown: it has a detection of its own, or had one a moment ago. */
+static inline bool track_in_view(const struct track *track, const struct tracking_frame *frame)
 {
-    return (struct box){(float)blob->box.x, (float)blob->box.y, (float)blob->box.width,
-                        (float)blob->box.height};
+    float coast_s = box_at_border(track->box, frame->motion)
+                        ? 0
+                        : greater(tuning.coast_s, 1.5f * frame->elapsed_s);
+    return track->state == TRACK_CONFIRMED && frame->previous_s - track->seen_s <= coast_s &&
+           frame->previous_s - track->distinct_s <= tuning.hidden_s;
 }
 
-/* One length for a box: the side of the square of its area. */
-static inline float box_size(struct box box)
+/* Rules follow a track a little further than it is published, as its place is then a guess. */
+static inline bool track_published(const struct track *track, const struct tracking_frame *frame)
 {
-    return sqrtf(box_area(box));
+    return track_in_view(track, frame) && track->seen_s >= frame->previous_s;
 }
 
-/* Shaped like somebody on foot. */
-static inline bool box_upright(struct box box)
+static inline bool track_at_rest(const struct track *track, const struct tracking_frame *frame)
 {
-    return box.height > 1.6f * box.width;
+    return frame->previous_s - track->stirred_s > tuning.pause_s;
 }
 
-static inline bool box_at_border(struct box box, const struct vision_motion_result *motion)
+static inline void blend_traits(struct traits *traits, const struct traits *target, float rate)
 {
-    return box.x < 2 || box.y < 2 || box_right(box) > (float)motion->width - 2 ||
-           box_bottom(box) > (float)motion->height - 2;
-}
-
-/* The cells whose centres a box covers, as half-open ranges; may be empty. */
-struct cell_range {
-    int left, top, right, bottom;
-};
-
-static inline struct cell_range cells_under(struct box box, const struct vision_cells *cells)
-{
-    float side = (float)cells->side, width = (float)cells->width, height = (float)cells->height;
-    return (struct cell_range){(int)clamped(box.x / side + 0.5f, 0, width),
-                               (int)clamped(box.y / side + 0.5f, 0, height),
-                               (int)clamped(box_right(box) / side + 0.5f, 0, width),
-                               (int)clamped(box_bottom(box) / side + 0.5f, 0, height)};
-}
-
-/* The step through a range that visits about `samples` cells, which bounds the cost of big boxes.
- */
-static inline int cell_stride(struct cell_range range, int samples)
-{
-    return 1 + (int)sqrtf((float)((range.right - range.left) * (range.bottom - range.top)) /
-                          (float)samples);
+    blend(&traits->area, target->area, rate);
+    blend(&traits->edge_frame, target->edge_frame, rate);
+    blend(&traits->edge_background, target->edge_background, rate);
+    blend(&traits->contrast, target->contrast, rate);
+    blend(&traits->flicker, target->flicker, rate);
 }

@@ -1,14 +1,16 @@
 #include "tests/support/theatre.h"
 #include "tests/support/unit.h"
 
+#include <math.h>
+
 static void a_walker_is_one_object_and_one_event_at_any_frame_rate(void **state)
 {
     struct theatre *theatre = *state;
-    const double rates[] = {2, 5, 25};
-    for (int i = 0; i < 3; i++) {
+    const double rates[] = {1, 2, 5, 25};
+    for (int i = 0; i < 4; i++) {
         theatre->fps = rates[i];
         theatre->actors[0] = theatre_walker(200, 100, 20);
-        theatre_play(theatre, i ? 0.8 : 1.5);
+        theatre_play(theatre, fmax(0.8, 3 / rates[i]));
         assert_int_equal(theatre_id_of(theatre, 0), i + 1);
         theatre_play(theatre, 2);
         const struct tracks *tracks = &theatre->out.tracks;
@@ -58,7 +60,8 @@ static void each_rejection_is_shown_and_counted(void **state)
     theatre_play(theatre, 1.5);
     expect_rejection(theatre, REJECTED_INCOHERENT);
 
-    *actor = theatre_walker(50, 100, 20);
+    *actor = theatre_walker(50, 100, 12);
+    actor->box = (struct box){50, 100, 48, 16};
     actor->look.edge_background = actor->look.edge_frame;
     for (int swing = 0; swing < 3; swing++) {
         theatre_play(theatre, 0.6);
@@ -125,7 +128,7 @@ static void in_rain_a_row_along_the_border_is_an_object_only_if_it_keeps_its_siz
     struct theatre *theatre = *state;
     const float shown[2][5] = {{20, 20, 6, 6, 5}, {20, 20, 20, 20, 20}};
     for (int steady = 0; steady < 2; steady++) {
-        for (int frame = -30; frame < 13; frame++) {
+        for (int frame = -30; frame < 60; frame++) {
             scatter_rain(theatre, 6, 20, THEATRE_HEIGHT - 60);
             theatre->actors[0] =
                 frame < 0
@@ -187,7 +190,7 @@ static void people_who_meet_keep_their_ids_whether_they_pass_or_turn_back(void *
     }
 }
 
-static void a_bag_put_down_is_held_for_the_rules_and_is_no_traveller(void **state)
+static void a_bag_put_down_is_held_for_the_rules_and_is_not_confirmed(void **state)
 {
     struct theatre *theatre = *state;
     struct rule *zone = &theatre->settings.rules[theatre->settings.rule_count++];
@@ -261,6 +264,79 @@ static void who_stands_keeps_the_id_but_ends_the_motion_event(void **state)
     assert_true(theatre->event_count == 2 && theatre->events[1].objects[0] == 1);
 }
 
+static void a_visitor_who_only_sways_is_an_object(void **state)
+{
+    struct theatre *theatre = *state;
+    theatre_play(theatre, 3);
+    theatre->actors[0] = theatre_walker(150, 100, 6);
+    for (int swing = 0; swing < 40; swing++) {
+        theatre_play(theatre, 0.5);
+        theatre->actors[0].velocity.x *= -1;
+    }
+    assert_int_equal(theatre->event_count, 1);
+    assert_true(theatre->events[0].open && theatre->events[0].start_time < 5);
+}
+
+static void a_change_of_box_is_not_movement(void **state)
+{
+    struct theatre *theatre = *state;
+    struct actor *van = &theatre->actors[0];
+    *van = theatre_walker(20, 100, 40);
+    van->box.width = 100;
+    theatre_play(theatre, 3);
+    van->velocity.x = 0;
+    theatre_play(theatre, 10);
+    struct box parked = theatre->out.tracks.objects[0].box;
+    for (int step = 0; step < 8; step++) {
+        van->box.x += 10;
+        van->box.width -= 10;
+        theatre_play(theatre, 0.5);
+        assert_memory_equal(&theatre->out.tracks.objects[0].box, &parked, sizeof parked);
+    }
+    assert_true(theatre->event_count == 1 && !theatre->events[0].open);
+}
+
+static void a_speck_does_not_take_the_id_of_somebody_hidden(void **state)
+{
+    struct theatre *theatre = *state;
+    theatre->actors[0] = theatre_walker(50, 100, 30);
+    theatre_play(theatre, 2);
+    theatre->actors[0].box.width = 0;
+    theatre->actors[1] = raindrop(120, 120, 5, 5);
+    theatre->actors[1].velocity.y = 100;
+    theatre_play(theatre, 0.4);
+    assert_int_equal(theatre->out.tracks.object_count, 0);
+}
+
+static void people_who_arrive_as_one_and_part_are_two(void **state)
+{
+    struct theatre *theatre = *state;
+    theatre->actors[0] = theatre_walker(50, 100, 30);
+    theatre->actors[1] = theatre_walker(54, 100, 30);
+    theatre_play(theatre, 2);
+    assert_int_equal(theatre->out.tracks.object_count, 1);
+    theatre->actors[1].velocity.x = 50;
+    theatre_play(theatre, 3);
+    uint32_t first = theatre_id_of(theatre, 0), second = theatre_id_of(theatre, 1);
+    assert_true(first && second && first != second);
+}
+
+static void an_event_goes_on_while_somebody_fills_the_view(void **state)
+{
+    struct theatre *theatre = *state;
+    theatre_play(theatre, 5);
+    theatre->actors[0] = theatre_walker(50, 100, 30);
+    theatre_play(theatre, 2);
+    theatre->actors[0] = (struct actor){0};
+    for (int frame = 0; frame < 10; frame++) {
+        theatre->backdrop.pattern = 1 + frame;
+        theatre_play(theatre, 0.1);
+    }
+    theatre_finish(theatre);
+    assert_int_equal(theatre_count(theatre, EVENT_MOTION), 1);
+    assert_float_equal(theatre->events[0].end_time, 8, 0.05);
+}
+
 static void finishing_closes_events_and_ids_go_on(void **state)
 {
     struct theatre *theatre = *state;
@@ -284,10 +360,15 @@ int main(void)
         THEATRE_TEST(chance_rows_of_raindrops_are_not_objects_but_a_walker_among_them_is),
         THEATRE_TEST(rows_of_raindrops_beside_a_walker_do_not_hold_up_his_event),
         THEATRE_TEST(people_who_meet_keep_their_ids_whether_they_pass_or_turn_back),
-        THEATRE_TEST(a_bag_put_down_is_held_for_the_rules_and_is_no_traveller),
+        THEATRE_TEST(a_bag_put_down_is_held_for_the_rules_and_is_not_confirmed),
         THEATRE_TEST(a_full_stage_of_random_actors_gives_well_formed_output),
         THEATRE_TEST(an_id_is_carried_behind_an_obstacle),
         THEATRE_TEST(who_stands_keeps_the_id_but_ends_the_motion_event),
+        THEATRE_TEST(a_visitor_who_only_sways_is_an_object),
+        THEATRE_TEST(a_change_of_box_is_not_movement),
+        THEATRE_TEST(a_speck_does_not_take_the_id_of_somebody_hidden),
+        THEATRE_TEST(people_who_arrive_as_one_and_part_are_two),
+        THEATRE_TEST(an_event_goes_on_while_somebody_fills_the_view),
         THEATRE_TEST(finishing_closes_events_and_ids_go_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

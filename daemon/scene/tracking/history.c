@@ -1,0 +1,88 @@
+/* Step 3, first half: the fading sums and means that a track's features are made of. */
+#include "daemon/scene/tracking/steps.h"
+
+static void accumulate(struct point *sum, struct point step, float keep)
+{
+    fade(&sum->x, keep);
+    fade(&sum->y, keep);
+    *sum = point_along(*sum, step, 1);
+}
+
+static void add_travel(struct track *track, const struct tracking_frame *frame)
+{
+    struct track_history *history = &track->history;
+    struct box now = track->detection->box, before = track->seen;
+    float keep = 1 - blend_rate(frame->elapsed_s, tuning.travel_memory_s);
+    struct point near_step = {now.x - before.x, now.y - before.y};
+    struct point far_step = {box_right(now) - box_right(before),
+                             box_bottom(now) - box_bottom(before)};
+    accumulate(&history->near_corner, point_minus(near_step, frame->shake_step), keep);
+    accumulate(&history->far_corner, point_minus(far_step, frame->shake_step), keep);
+
+    const struct point_motion *points = &track->points;
+    accumulate(&history->carried, points->step, keep);
+    fade(&history->carried_path, keep);
+    fade(&history->swollen, keep);
+    history->carried_path += point_length(points->step);
+    float most = tuning.fastest_growth * frame->elapsed_s;
+    history->swollen += clamped(points->growth, -most, most) * now.height;
+}
+
+/* The rate of a mean over `count` values that forgets after a while. */
+static float mean_rate(int count, float memory_s, const struct tracking_frame *frame)
+{
+    return greater(blend_rate(frame->elapsed_s, memory_s), 1 / (float)count);
+}
+
+/* How this frame's detection differs from the last. */
+static void add_changes(struct track *track, const struct tracking_frame *frame)
+{
+    struct track_history *history = &track->history;
+    const struct point_motion *points = &track->points;
+    struct box seen = track->detection->box;
+    float size = box_size(seen), unseen_s = (float)(frame->now_s - track->seen_s);
+    float rate = mean_rate(history->hits, tuning.change_memory_s, frame);
+    history->watched_s += unseen_s;
+    blend(&history->speed,
+          point_length(box_shift(track->seen, seen)) / size / greater(unseen_s, frame->elapsed_s),
+          rate);
+    if (history->hits < 2)
+        return;
+    /* A velocity, and points, take two steps. */
+    rate = mean_rate(history->hits - 1, tuning.change_memory_s, frame);
+    float surprise = lesser(point_length(box_shift(track->box, seen)) / size, 1);
+    blend(&history->surprise, surprise, rate);
+    blend(&history->agreement, (float)points->agreeing / (float)(points->count + 1), rate);
+    float stirring = (float)points->stirring / (float)(points->count + 1);
+    blend(&history->liveliness, stirring, rate);
+    /* What has no points proves itself by arriving, whole, where it was expected. */
+    bool on_course = points->count == 0 && box_iou(track->box, seen) > tuning.course_overlap &&
+                     box_iou(track->seen, seen) < tuning.course_overlap;
+    history->lively_s += unseen_s * greater(stirring, on_course);
+}
+
+void history_add(struct track *track, const struct ground *ground,
+                 const struct tracking_frame *frame)
+{
+    struct track_history *history = &track->history;
+    const struct detection *detection = track->detection;
+    if (!detection || (frame->damaged && history->hits > 0))
+        return;
+    /* A blob of quite another size is not the thing that the history was about. */
+    if (track->state == TRACK_CANDIDATE && history->hits > 0 &&
+        fabsf(logf(detection->traits.area / history->traits.area)) > logf(tuning.other_thing) &&
+        !box_at_border(track->seen, frame->motion))
+        *history = (struct track_history){0};
+    if (history->hits > 0) {
+        add_travel(track, frame);
+        add_changes(track, frame);
+    }
+    history->hits += history->hits < INT16_MAX;
+    struct box box = detection->box;
+    float rate = mean_rate(history->hits, tuning.traits_memory_s, frame);
+    blend_traits(&history->traits, &detection->traits, rate);
+    blend(&history->slenderness, box.height / box.width, rate);
+    blend(&history->fill, lesser(detection->traits.area / box_area(box), 1), rate);
+    blend(&history->transparency, ground_showing(ground, &frame->motion->cells, box), rate);
+    blend(&history->shake, lesser(point_length(frame->shake_step), 1), rate);
+}
