@@ -48,12 +48,17 @@ SUBJECTS = {
 }
 
 
-def delay_s(subject: Subject, scene: Picture, height: int, fps: int, folder: Path) -> float | None:
-    """None when there is no event, or one before the figure appears."""
+def film(subject: Subject, scene: Picture, height: int, fps: int, path: Path) -> Path:
     scene = resized(scene, subject.picture_height or height, 16 / 9 if subject.options else 4 / 3)
     times = [index / fps for index in range(round((START_S + MAX_DELAY_S) * fps) + 2)]
     pictures = (draw_figure(scene.copy(), subject.pose(t)) for t in times)
-    events = analyze(record(folder / "clip.mp4", pictures, fps), subject.options).of_type("motion")
+    return record(path, pictures, fps)
+
+
+def delay_s(subject: Subject, scene: Picture, height: int, fps: int, folder: Path) -> float | None:
+    """None when there is no event, or one before the figure appears."""
+    clip = film(subject, scene, height, fps, folder / "clip.mp4")
+    events = analyze(clip, subject.options).of_type("motion")
     if not events or events[0]["start_time"] < START_S - 0.1:
         return None
     return events[0]["start_time"] - START_S

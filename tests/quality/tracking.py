@@ -1,8 +1,9 @@
 #!/usr/bin/python3
 """Score the tracks of `vigil analyze` against labelled ones, with MOTA and IDF1.
 
-TRUTH is in MOTChallenge format: frames count from 1, and rows whose seventh field is 0 are
-skipped. A match needs an IoU of 0.5. Other arguments go to `vigil analyze`.
+DATA has one folder per sequence, holding gt.txt and input.mp4; without the video it labels
+vtest.avi. gt.txt is in MOTChallenge format: frames count from 1, and rows whose seventh field is 0
+are skipped. A match needs an IoU of 0.5. Other arguments go to `vigil analyze`.
 """
 
 import argparse
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from analysis import analyze
+from analysis import VTEST, analyze, labelled_folders
 from scipy.optimize import linear_sum_assignment
 
 MIN_IOU = 0.5
@@ -51,7 +52,7 @@ def read_truth(path: Path) -> Boxes:
     return boxes
 
 
-def boxes_of(tracks: list[dict], width: int, height: int) -> Boxes:
+def boxes_of(tracks: list[dict], width: float, height: float) -> Boxes:
     return {
         frame: {
             item["id"]: np.multiply(item["box"], [width, height] * 2).tolist()
@@ -103,15 +104,32 @@ def score(truth: Boxes, found: Boxes) -> Score:
     return total
 
 
+def video_of(folder: Path) -> Path:
+    return folder / "input.mp4" if (folder / "input.mp4").exists() else VTEST
+
+
+def video_size(video: Path) -> tuple[float, float]:
+    capture = cv2.VideoCapture(str(video))
+    return capture.get(cv2.CAP_PROP_FRAME_WIDTH), capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
+
+
+def score_folder(data: Path, options: list[str]) -> dict[str, Score]:
+    scores = {}
+    for folder in labelled_folders(data, "gt.txt"):
+        tracks = analyze(video_of(folder), options, with_tracks=True).tracks
+        found = boxes_of(tracks, *video_size(video_of(folder)))
+        scores[folder.name] = score(read_truth(folder / "gt.txt"), found)
+    return scores
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("video", type=Path, metavar="VIDEO")
-    parser.add_argument("truth", type=Path, metavar="TRUTH")
+    parser.add_argument("data", type=Path, metavar="DATA")
     args, options = parser.parse_known_args()
-    tracks = analyze(args.video, options, with_tracks=True).tracks
-    capture = cv2.VideoCapture(str(args.video))
-    size = capture.get(cv2.CAP_PROP_FRAME_WIDTH), capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
-    print(score(read_truth(args.truth), boxes_of(tracks, *size)))
+    scores = score_folder(args.data, options)
+    for name, result in scores.items():
+        print(f"{name:20} {result}")
+    print(f"{'mean':20} MOTA {np.mean([result.mota for result in scores.values()]):.3f}")
 
 
 if __name__ == "__main__":

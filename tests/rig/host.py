@@ -2,6 +2,7 @@
 
 VIGIL_BUILD        the folder with the programs (build)
 VIGIL_CLIPS        where encoded clips are kept between runs ($VIGIL_BUILD/clips)
+VIGIL_DATA         labelled footage, for tests/quality/test_scores.py (none)
 VIGIL_BACKEND      cpu, or cuda: the daemon must then use the GPU and NVDEC (cpu)
 VIGIL_RTSP_SERVER  gstreamer or mediamtx (gstreamer)
 VIGIL_WRAPPER      a command to run the daemon under, such as compute-sanitizer
