@@ -9,6 +9,7 @@ set(VIGIL_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,und
 include(cmake/compiler.cmake)
 include(cmake/libraries.cmake)
 include(cmake/cuda.cmake)
+include(cmake/onnxruntime.cmake)
 
 add_subdirectory(base)
 add_subdirectory(gpu)

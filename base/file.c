@@ -31,7 +31,7 @@ bool file_is_readable(const char *path, struct error *error)
     return access(path, R_OK) == 0 || cannot_read(error);
 }
 
-static char *read_open_file(FILE *file, struct error *error)
+static void *read_open_file(FILE *file, int max_mebibytes, size_t *size, struct error *error)
 {
     struct stat status = {0};
     if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -39,28 +39,25 @@ static char *read_open_file(FILE *file, struct error *error)
                   S_ISDIR(status.st_mode) ? "a folder; name the file in it" : "not a regular file");
         return NULL;
     }
-    if (status.st_size > FILE_MAX_BYTES) {
-        error_set(error, ERROR_TOO_LARGE, "the file is larger than the limit of 1 MiB");
+    if (status.st_size > (off_t)max_mebibytes << 20) {
+        error_set(error, ERROR_TOO_LARGE, "the file is larger than the limit of %d MiB",
+                  max_mebibytes);
         return NULL;
     }
-    char *text = calloc(status.st_size + 1, 1);
-    if (!text) {
+    void *bytes = calloc(status.st_size + 1, 1);
+    if (!bytes) {
         error_no_memory(error);
         return NULL;
     }
-    size_t length = fread(text, 1, status.st_size, file);
-    if (ferror(file))
-        cannot_read(error);
-    else if (strlen(text) != length)
-        error_set(error, ERROR_INVALID,
-                  "the file holds zero bytes, as UTF-16 or a damaged file does; save it as UTF-8");
-    else
-        return text;
-    free(text);
+    *size = fread(bytes, 1, status.st_size, file);
+    if (!ferror(file))
+        return bytes;
+    cannot_read(error);
+    free(bytes);
     return NULL;
 }
 
-char *file_read(const char *path, struct error *error)
+void *file_read_bytes(const char *path, int max_mebibytes, size_t *size, struct error *error)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
@@ -70,9 +67,21 @@ char *file_read(const char *path, struct error *error)
             close(descriptor);
         return NULL;
     }
-    char *text = read_open_file(file, error);
+    void *bytes = read_open_file(file, max_mebibytes, size, error);
     fclose(file);
-    return text;
+    return bytes;
+}
+
+char *file_read(const char *path, struct error *error)
+{
+    size_t size;
+    char *text = file_read_bytes(path, FILE_MAX_BYTES >> 20, &size, error);
+    if (!text || strlen(text) == size)
+        return text;
+    error_set(error, ERROR_INVALID,
+              "the file holds zero bytes, as UTF-16 or a damaged file does; save it as UTF-8");
+    free(text);
+    return NULL;
 }
 
 const char *skip_byte_order_mark(const char *text)

@@ -13,6 +13,9 @@ enum {
  * for a pipe. Refuses a file that holds a zero byte. */
 char *file_read(const char *path, struct error *error);
 
+/* The same for a file of any bytes. */
+void *file_read_bytes(const char *path, int max_mebibytes, size_t *size, struct error *error);
+
 bool file_is_readable(const char *path, struct error *error);
 
 /* Past the UTF-8 byte order mark, if there is one. */

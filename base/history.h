@@ -25,6 +25,7 @@ struct event_query {
     const char *camera;  /* NULL: any. One that no longer exists may still have events. */
     const char *rule;    /* NULL: any */
     unsigned types;      /* bit i: enum event_type i; 0: any */
+    unsigned classes;    /* events with one of these; 0: any */
     double since, until; /* events that overlap this span; infinite when not given */
     bool has_region;
     struct box region;           /* an object's path passed through it */
@@ -57,6 +58,7 @@ struct clip {
  * before `until`. */
 struct count_query {
     const char *camera;
+    unsigned classes; /* only events with one of these; 0: all */
     double since, until, step_s;
     int bucket_count;
 };
@@ -66,6 +68,7 @@ struct count_query {
 struct count_row {
     char rule[NAME_SIZE];
     enum crossing direction;
+    unsigned classes; /* that each of them has */
     int bucket;
     uint32_t count;
 };

@@ -7,6 +7,13 @@ const char *const rejection_names[REJECTION_COUNT] = {
     [REJECTED_DAMAGED] = "damaged",
 };
 
+const char *const class_names[CLASS_COUNT] = {
+    [CLASS_UNKNOWN] = "unknown",
+    [CLASS_PERSON] = "person",
+    [CLASS_VEHICLE] = "vehicle",
+    [CLASS_ANIMAL] = "animal",
+};
+
 const char *const event_type_names[EVENT_TYPE_COUNT] = {
     [EVENT_MOTION] = "motion",
     [EVENT_LINE] = "line",

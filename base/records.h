@@ -27,13 +27,31 @@ enum rejection {
     REJECTION_COUNT,
 };
 
+/* A set of classes is a mask with bit `1u << class`. Masks are stored, so add only at the end. */
+enum object_class {
+    CLASS_NONE, /* no model is working: null on the wire */
+    CLASS_UNKNOWN,
+    CLASS_PERSON,
+    CLASS_VEHICLE,
+    CLASS_ANIMAL,
+    CLASS_COUNT,
+};
+
+/* How long anything waits for an object's class. */
+enum {
+    CLASS_WAIT_S = 2
+};
+
 struct tracked_object {
     uint32_t id; /* from 1, never reused by a running camera */
     struct box box;
     struct point velocity; /* pictures per second */
     float age_s;
-    float distance_m; /* 0 when unknown */
-    uint64_t zones;   /* bit i: inside rule i of tracks.rule_names */
+    enum object_class class;
+    float confidence;  /* in `class`, 0..1 */
+    const char *label; /* a literal such as "bicycle"; NULL unless a network has named it */
+    float distance_m;  /* 0 when unknown */
+    uint64_t zones;    /* bit i: inside rule i of tracks.rule_names */
     int path_length;
     struct point path[OBJECT_MAX_PATH]; /* bottom centres, oldest first */
 };
@@ -126,6 +144,7 @@ struct event {
     double end_time; /* the last time it was known to hold; reported as null while open */
     double delay_s;  /* how far past its start the video had been read when it began; not stored */
     struct box box;
+    unsigned classes; /* of those of its objects that the network has answered for */
     struct event_detail detail;
     char cause[EVENT_CAUSE_SIZE]; /* offline: the camera's error at the start */
     bool has_snapshot, has_clip;
@@ -164,6 +183,7 @@ struct sleep_status {
 
 /* The names used on the wire and in storage, indexed by their enum. The NONE values have NULL. */
 extern const char *const rejection_names[REJECTION_COUNT];
+extern const char *const class_names[CLASS_COUNT];
 extern const char *const event_type_names[EVENT_TYPE_COUNT];
 extern const char *const crossing_names[CROSSING_COUNT];
 extern const char *const tamper_kind_names[TAMPER_KIND_COUNT];

@@ -24,11 +24,35 @@ struct queue_status {
     uint64_t length, dropped;
 };
 
-/* From packet to published result, over every frame since the start. */
+extern const double latency_limits_s[LATENCY_BUCKETS];
+
+/* Since the start. */
 struct latency_histogram {
-    double limits_s[LATENCY_BUCKETS];
-    uint64_t frames[LATENCY_BUCKETS + 1]; /* up to that limit, past the one before; then the rest */
+    uint64_t counts[LATENCY_BUCKETS + 1]; /* up to that limit, past the one before; then the rest */
     double sum_s;
+};
+
+int latency_bucket(double latency_s);
+
+enum classifier_state {
+    CLASSIFIER_OFF, /* no model is set */
+    CLASSIFIER_OK,
+    CLASSIFIER_BEHIND,
+    CLASSIFIER_DOWN, /* the model cannot be loaded, or fails */
+    CLASSIFIER_STATE_COUNT,
+};
+
+extern const char *const classifier_state_names[CLASSIFIER_STATE_COUNT];
+
+struct classifier_status {
+    enum classifier_state state;
+    char problem[STATUS_TEXT_SIZE]; /* a sentence; empty for none */
+    const char *layout, *provider;  /* literals; NULL without a model */
+    int width, height;              /* of a look */
+    uint64_t queued;
+    uint64_t looks, failed, dropped;
+    double inference_s;                   /* of CPU time */
+    struct latency_histogram first_looks; /* from asking to the camera having the answer */
 };
 
 struct daemon_status {
@@ -37,8 +61,9 @@ struct daemon_status {
     bool backend_fallback;        /* CUDA was expected and is unusable; `problems` says why */
     int shard_index, shard_count; /* a count of 0: not sharded */
     float cpu_cores;
-    float cpu_load, dropped_share; /* of those cores and of all frames, over a few seconds */
-    struct latency_histogram latency;
+    float cpu_load, dropped_share;    /* of those cores and of all frames, over a few seconds */
+    struct latency_histogram latency; /* from packet to published result */
+    struct classifier_status classifier;
     int gpu_count, queue_count, problem_count;
     struct gpu_status gpus[STATUS_MAX_GPUS];
     struct queue_status queues[STATUS_MAX_QUEUES];
@@ -63,6 +88,8 @@ struct camera_status {
     bool measures_distance; /* camera_settings_measure_distance() */
     bool motion;            /* a motion event is open */
     int object_count;
+    bool has_model;          /* the classifier has one */
+    unsigned classes;        /* of the objects that were there in the last few seconds */
     enum tamper_kind tamper; /* of the open tamper event */
     double last_frame_time;  /* 0 before the first frame */
     uint64_t frames_analyzed, frames_dropped, frames_damaged, reconnects;

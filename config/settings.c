@@ -5,6 +5,7 @@
 #include <string.h>
 
 const char *const rule_kind_names[RULE_KIND_COUNT] = {"zone", "line", "ignore"};
+const char *const provider_names[PROVIDER_COUNT] = {"auto", "cuda", "openvino", "cpu"};
 
 static void set_defaults(unsigned sections, void *base, size_t size)
 {
@@ -77,6 +78,14 @@ bool rule_equal(const struct rule *a, const struct rule *b)
 bool camera_settings_measure_distance(const struct camera_settings *settings)
 {
     return settings->stereo != STEREO_OFF && settings->focal_length > 0 && settings->baseline_m > 0;
+}
+
+bool camera_settings_filter_classes(const struct camera_settings *settings)
+{
+    for (int i = 0; i < settings->rule_count; i++)
+        if (settings->rules[i].classes)
+            return true;
+    return false;
 }
 
 const struct rule *camera_settings_rule(const struct camera_settings *settings, const char *name)

@@ -15,6 +15,7 @@ enum {
     CONFIG_PATH_SIZE = 1024,
     CONFIG_TEXT_SIZE = 256,
     CONFIG_MAX_CAMERAS = 2048,
+    CLASSIFIER_MAX_WORKERS = 64,
 };
 
 enum rule_kind {
@@ -54,6 +55,7 @@ struct rule {
     /* Zones and lines. */
     double min_size, max_size;             /* area of the object's box, as a share of the picture */
     double min_distance_m, max_distance_m; /* 0: no limit */
+    unsigned classes;                      /* a set of enum object_class; 0: any */
     struct schedule schedule;
 
     /* Lines. */
@@ -113,6 +115,7 @@ struct camera_settings {
     int modes;
     double sensitivity; /* 1..10 */
     double memory_s;
+    double pixel_aspect; /* negative: by the stream */
 
     double event_hold_s, event_max_length_s;
     bool tamper;
@@ -163,6 +166,23 @@ struct webhook_settings {
     char ca_file[CONFIG_PATH_SIZE];
 };
 
+/* In the order of preference. */
+enum provider_choice {
+    PROVIDER_AUTO,
+    PROVIDER_CUDA,
+    PROVIDER_OPENVINO,
+    PROVIDER_CPU,
+    PROVIDER_COUNT,
+};
+
+extern const char *const provider_names[PROVIDER_COUNT];
+
+struct classifier_settings {
+    char model[CONFIG_PATH_SIZE]; /* empty: no classes */
+    enum provider_choice provider;
+    int workers; /* negative: by the number of cores */
+};
+
 enum backend_choice {
     BACKEND_AUTO,
     BACKEND_CUDA,
@@ -181,6 +201,7 @@ struct daemon_settings {
     enum verbosity log_level;
     struct http_settings http;
     struct storage_settings storage;
+    struct classifier_settings classifier;
     struct mqtt_settings mqtt;
     struct webhook_settings webhook;
 };
@@ -199,6 +220,9 @@ bool rule_equal(const struct rule *a, const struct rule *b);
 
 /* Whether it is a stereo camera with a focal length and a baseline. */
 bool camera_settings_measure_distance(const struct camera_settings *settings);
+
+/* Whether one of its rules has `classes`. */
+bool camera_settings_filter_classes(const struct camera_settings *settings);
 
 /* NULL when the camera has no rule of that name. */
 const struct rule *camera_settings_rule(const struct camera_settings *settings, const char *name);

@@ -1,9 +1,18 @@
 # Everything but main() is a library, so that tests can link it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+if(VIGIL_HAS_ONNXRUNTIME)
+    list(FILTER sources EXCLUDE REGEX /classify/no_runtime.c$)
+    set_source_files_properties(classify/onnx_runtime.c PROPERTIES
+        COMPILE_DEFINITIONS VIGIL_ONNXRUNTIME_SONAME="${onnxruntime_soname}"
+        COMPILE_OPTIONS "-isystem;${onnxruntime_include}")
+else()
+    list(FILTER sources EXCLUDE REGEX /classify/onnx_runtime.c$)
+endif()
 add_library(vigil_daemon STATIC ${sources})
 target_link_libraries(vigil_daemon PUBLIC vigil_api vigil_config vigil_gpu PkgConfig::SQLITE
-                      PkgConfig::SYSTEMD PkgConfig::MOSQUITTO PkgConfig::CURL PkgConfig::JEMALLOC)
+                      PkgConfig::SYSTEMD PkgConfig::MOSQUITTO PkgConfig::CURL PkgConfig::JEMALLOC
+                      ${CMAKE_DL_LIBS})
 # The scene's loops run for every frame of every camera, and -O2 leaves them scalar.
 list(FILTER sources INCLUDE REGEX /daemon/scene/)
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")

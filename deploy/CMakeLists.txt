@@ -6,6 +6,7 @@ add_custom_command(OUTPUT man/vigil.1.gz DEPENDS vigil shell/write-manual
 add_custom_target(manual ALL DEPENDS man/vigil.1.gz)
 
 install(TARGETS vigil)
+install(PROGRAMS fetch-model RENAME vigil-fetch-model TYPE BIN)
 install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES shell/vigil.bash RENAME vigil
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
@@ -39,6 +40,11 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Watches RTSP cameras on a GPU or the CPU, and serves masks, tracks and events over HTTP.")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "init-system-helpers, systemd | systemd-sysusers, ca-certificates")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS curl)
+if(VIGIL_HAS_ONNXRUNTIME AND NOT onnxruntime_root)
+    string(REPLACE ".so." "" runtime_package ${onnxruntime_soname})
+    string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", ${runtime_package}")
+endif()
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA debian/*)
 include(CPack)

@@ -42,6 +42,19 @@ install_lists() {
   install_packages "${names[@]}"
 }
 
+# Gets ONNX Runtime from the distribution, or else from conda-forge if micromamba is there. vigil
+# builds without it, so this never fails.
+install_onnxruntime() {
+  [[ ${CMAKE_ARGS:-} != *VIGIL_ONNXRUNTIME* ]] || return 0
+  if apt-cache show libonnxruntime-dev &>/dev/null; then
+    install_packages libonnxruntime-dev || true
+  elif [[ ! -e build/onnxruntime/lib/libonnxruntime.so ]] && command -v micromamba >/dev/null; then
+    echo "Installing ONNX Runtime in build/onnxruntime"
+    micromamba create -q -y -p "$PWD/build/onnxruntime" --override-channels -c conda-forge \
+      'onnxruntime-cpp[version=">=1.17",build="*cpu"]' >/dev/null || true
+  fi
+}
+
 # configure FOLDER [CMAKE_ARGUMENT...]: $CMAKE_ARGS adds arguments, such as -DVIGIL_CUDA=OFF.
 configure() {
   local extra

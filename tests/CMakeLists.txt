@@ -36,11 +36,16 @@ endfunction()
 target_sources(driver_faulty_vigil PRIVATE ../daemon/main.c)
 wrap(driver_faulty_vigil access calloc camera_last_progress_s cpu_backend cudaGetDeviceCount malloc
      MHD_add_response_header pthread_create realloc strdup vision_gpu_count)
+wrap(test_classify_queue clock_monotonic_s model_look model_open network_provider)
 wrap(test_store_retention statvfs unlink)
 target_sources(driver_record_scene PRIVATE ../daemon/main.c)
 wrap(driver_record_scene scene_update)
 wrap(driver_replay_scene tracker_update)
 wrap(test_ingest_patience clock_monotonic_s clock_wait_until network_input_close network_input_open
      network_input_read pthread_create)
+
+# vigil as a build without ONNX Runtime has it.
+add_executable(driver_plain_vigil ../daemon/main.c ../daemon/classify/no_runtime.c)
+target_link_libraries(driver_plain_vigil PRIVATE vigil_daemon)
 
 add_subdirectory(fuzz)

@@ -2,6 +2,7 @@
 
 #include "api/image/draw.h"
 
+#include <libavutil/avstring.h>
 #include <libavutil/common.h>
 #include <math.h>
 #include <stdio.h>
@@ -27,11 +28,12 @@ static void draw_rule(struct image *picture, const struct rule *rule)
 
 static void draw_object(struct image *picture, const struct tracked_object *object)
 {
-    char label[32];
+    char label[48];
+    snprintf(label, sizeof label, "%u", object->id);
+    if (object->label)
+        av_strlcatf(label, sizeof label, " %s", object->label);
     if (object->distance_m > 0)
-        snprintf(label, sizeof label, "%u %.1fm", object->id, object->distance_m);
-    else
-        snprintf(label, sizeof label, "%u", object->id);
+        av_strlcatf(label, sizeof label, " %.1fm", object->distance_m);
     struct color color = object_color(object->id);
     draw_box(picture, object->box, color);
     draw_label(picture, (struct point){object->box.x, object->box.y}, label, color);

@@ -34,6 +34,15 @@ json_t *points_json(const struct point *points, int count)
     return array;
 }
 
+json_t *classes_json(unsigned classes)
+{
+    json_t *array = json_array();
+    for (enum object_class class = CLASS_UNKNOWN; class < CLASS_COUNT; class ++)
+        if (classes >> class & 1)
+            json_push(&array, json_string(class_names[class]));
+    return array;
+}
+
 static json_t *object_json(const struct tracks *tracks, const struct tracked_object *object)
 {
     json_t *zones = json_array();
@@ -44,6 +53,10 @@ static json_t *object_json(const struct tracks *tracks, const struct tracked_obj
         json_pack("{sI so so so so so}", "id", (json_int_t)object->id, "box", box_json(object->box),
                   "velocity", point_json(object->velocity), "age", time_json(object->age_s),
                   "zones", zones, "path", points_json(object->path, object->path_length));
+    json_put(&json, "class", json_text(class_names[object->class]));
+    json_put(&json, "label", json_text(object->label));
+    json_put(&json, "confidence",
+             object->label ? json_rounded(object->confidence, 2) : json_null());
     if (object->distance_m > 0)
         json_put(&json, "distance_m", json_rounded(object->distance_m, 2));
     return json;
@@ -141,6 +154,7 @@ json_t *event_json(const struct event *event, enum time_base base)
     json_put(&json, "start_time", time_json(event->start_time));
     json_put(&json, "end_time", event->open ? json_null() : time_json(event->end_time));
     json_put(&json, "objects", objects);
+    json_put(&json, "classes", classes_json(event->classes));
     json_put(&json, "box", box_json(event->box));
     json_put(&json, "detail", detail_json(event));
     if (base == TIME_UNIX) {

@@ -18,3 +18,4 @@ json_t *event_json(const struct event *event, enum time_base base);
 json_t *time_json(double time);
 /* [[x, y], ...] */
 json_t *points_json(const struct point *points, int count);
+json_t *classes_json(unsigned classes);

@@ -31,6 +31,7 @@ static json_t *camera_json(const struct camera_status *camera)
     json_put(&json, "stereo", json_boolean(camera->stereo));
     json_put(&json, "motion", json_boolean(camera->motion));
     json_put(&json, "object_count", json_integer(camera->object_count));
+    json_put(&json, "classes", camera->has_model ? classes_json(camera->classes) : json_null());
     json_put(&json, "tamper", json_text(tamper_kind_names[camera->tamper]));
     json_put(&json, "last_frame_time",
              camera->last_frame_time ? time_json(camera->last_frame_time) : json_null());

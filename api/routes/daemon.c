@@ -67,6 +67,21 @@ static json_t *storage_json(const struct storage_status *storage)
     return json;
 }
 
+static json_t *classifier_json(const struct classifier_status *classifier)
+{
+    json_t *json = json_pack("{ss}", "state", classifier_state_names[classifier->state]);
+    json_put(&json, "error", json_text(classifier->problem));
+    json_put(&json, "layout", json_text(classifier->layout));
+    json_put(&json, "provider", json_text(classifier->provider));
+    json_put(&json, "width", json_integer(classifier->width));
+    json_put(&json, "height", json_integer(classifier->height));
+    json_put(&json, "looks", json_integer(classifier->looks));
+    json_put(&json, "queued", json_integer(classifier->queued));
+    json_put(&json, "dropped", json_integer(classifier->dropped));
+    json_put(&json, "failed", json_integer(classifier->failed));
+    return json;
+}
+
 static json_t *problems_json(const struct overview *overview)
 {
     json_t *list = json_array();
@@ -97,6 +112,7 @@ bool get_status(struct request *request, struct error *error)
     json_put(&json, "cameras", camera_totals_json(&overview));
     json_put(&json, "load", load_json(&overview));
     json_put(&json, "gpus", gpus_json(daemon));
+    json_put(&json, "classifier", classifier_json(&daemon->classifier));
     json_put(&json, "storage", storage_json(&overview.storage));
     free(overview.cameras);
     return reply_json(request, json, error);

@@ -19,7 +19,9 @@ static bool parse_subject(const struct request_target *target, struct event_quer
 {
     return target_name(target, "camera", &query->camera, error) &&
            target_name(target, "rule", &query->rule, error) &&
-           target_choices(target, "type", event_type_names, EVENT_TYPE_COUNT, &query->types, error);
+           target_choices(target, "type", event_type_names, EVENT_TYPE_COUNT, &query->types,
+                          error) &&
+           target_choices(target, "class", class_names, CLASS_COUNT, &query->classes, error);
 }
 
 static bool parse_paging(const struct request_target *target, struct event_query *query,
@@ -101,7 +103,7 @@ bool get_event_snapshot(struct request *request, struct error *error)
 struct event_stream {
     struct stream stream;
     char camera[NAME_SIZE], rule[NAME_SIZE]; /* empty: any */
-    unsigned types;
+    unsigned types, classes;
     int64_t sequence;
     bool greeted;
 };
@@ -110,7 +112,8 @@ static bool is_wanted(const struct event_stream *self, const struct event *event
 {
     return (!*self->camera || strcmp(self->camera, event->camera) == 0) &&
            (!*self->rule || strcmp(self->rule, event->rule) == 0) &&
-           (!self->types || self->types >> event->type & 1);
+           (!self->types || self->types >> event->type & 1) &&
+           (!self->classes || self->classes & event->classes);
 }
 
 static bool produce_events(struct stream *stream, AVBPrint *out, bool overdue)
@@ -166,6 +169,7 @@ bool get_event_stream(struct request *request, struct error *error)
     /* An id past the end comes from a database that is gone. */
     *self = (struct event_stream){.stream.produce = produce_events,
                                   .types = query.types,
+                                  .classes = query.classes,
                                   .sequence = sequence < end ? sequence : end};
     snprintf(self->camera, sizeof self->camera, "%s", query.camera);
     snprintf(self->rule, sizeof self->rule, "%s", query.rule);

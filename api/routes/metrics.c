@@ -36,6 +36,21 @@ static void single(AVBPrint *out, const char *name, double value, const char *he
     av_bprintf(out, "vigil_%s %.15g\n", name, value);
 }
 
+static void histogram(AVBPrint *out, const char *name, const struct latency_histogram *latency,
+                      const char *help)
+{
+    av_bprintf(out, "# HELP vigil_%s %s\n# TYPE vigil_%s histogram\n", name, help, name);
+    double count = 0;
+    for (int i = 0; i < LATENCY_BUCKETS; i++) {
+        count += (double)latency->counts[i];
+        av_bprintf(out, "vigil_%s_bucket{le=\"%g\"} %.15g\n", name, latency_limits_s[i], count);
+    }
+    count += (double)latency->counts[LATENCY_BUCKETS];
+    av_bprintf(out, "vigil_%s_bucket{le=\"+Inf\"} %.15g\n", name, count);
+    av_bprintf(out, "vigil_%s_sum %.15g\nvigil_%s_count %.15g\n", name, latency->sum_s, name,
+               count);
+}
+
 #define CAMERA_LABEL "camera=\"%s\""
 
 /* `value` is an expression in `camera`. */
@@ -82,6 +97,11 @@ static void write_cameras(AVBPrint *out, const struct camera_status *first,
         for (int reason = 0; reason < REJECTION_COUNT; reason++)
             sample(family, camera->rejections[reason], CAMERA_LABEL ",reason=\"%s\"", camera->name,
                    rejection_names[reason]);
+    family = begin(out, "camera_class", "Whether an object of the class is in view.");
+    for (const struct camera_status *camera = first; camera < end; camera++)
+        for (int class = CLASS_UNKNOWN; camera->has_model && class < CLASS_COUNT; class ++)
+            sample(family, camera->classes >> class & 1, CAMERA_LABEL ",class=\"%s\"", camera->name,
+                   class_names[class]);
     family = begin(out, "camera_info", "Where the camera is decoded and analysed.");
     for (const struct camera_status *camera = first; camera < end; camera++)
         if (camera->backend && camera->decoder)
@@ -126,20 +146,21 @@ static void write_load(AVBPrint *out, const struct daemon_status *daemon)
 {
     single(out, "cpu_cores", daemon->cpu_cores, "Cores that the daemon may use.");
     single(out, "cpu_load_ratio", daemon->cpu_load, "Share of them that it used lately.");
-    av_bprintf(out, "# HELP vigil_frame_latency_seconds From packet to result, over all cameras.\n"
-                    "# TYPE vigil_frame_latency_seconds histogram\n");
-    const struct latency_histogram *latency = &daemon->latency;
-    struct family buckets = {out, "frame_latency_seconds_bucket"};
-    double frames = 0;
-    for (int i = 0; i < LATENCY_BUCKETS; i++) {
-        frames += (double)latency->frames[i];
-        sample(buckets, frames, "le=\"%g\"", latency->limits_s[i]);
-    }
-    frames += (double)latency->frames[LATENCY_BUCKETS];
-    sample(buckets, frames, "le=\"+Inf\"");
-    av_bprintf(out,
-               "vigil_frame_latency_seconds_sum %.15g\nvigil_frame_latency_seconds_count %.15g\n",
-               latency->sum_s, frames);
+    histogram(out, "frame_latency_seconds", &daemon->latency,
+              "From packet to result, over all cameras.");
+}
+
+static void write_classifier(AVBPrint *out, const struct classifier_status *classifier)
+{
+    struct family family =
+        begin(out, "classifier_state", "1 for the classifier's state, 0 for the others.");
+    for (unsigned state = 0; state < CLASSIFIER_STATE_COUNT; state++)
+        sample(family, classifier->state == state, "state=\"%s\"", classifier_state_names[state]);
+    single(out, "classifier_looks_total", classifier->looks, "Crops that the model was run on.");
+    single(out, "classifier_failures_total", classifier->failed, "Looks that failed.");
+    single(out, "classifier_cpu_seconds_total", classifier->inference_s, "CPU time of all looks.");
+    histogram(out, "classifier_first_look_seconds", &classifier->first_looks,
+              "From a new track to its answer; one that got none counts as infinite.");
 }
 
 static void write_storage(AVBPrint *out, const struct storage_status *storage)
@@ -175,6 +196,7 @@ bool get_metrics(struct request *request, struct error *error)
     av_bprint_init(&out, 0, AV_BPRINT_SIZE_UNLIMITED);
     write_daemon(&out, &overview);
     write_load(&out, &overview.daemon);
+    write_classifier(&out, &overview.daemon.classifier);
     if (overview.camera_count)
         write_cameras(&out, overview.cameras, overview.cameras + overview.camera_count);
     write_storage(&out, &overview.storage);

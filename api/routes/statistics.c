@@ -35,7 +35,9 @@ static bool parse_count_query(const struct request *request, struct count_query 
 {
     const char *step = target_value(&request->target, "step");
     *query = (struct count_query){.camera = request->camera, .step_s = 3600};
-    if (!parse_period(request, &query->since, &query->until, error))
+    if (!parse_period(request, &query->since, &query->until, error) ||
+        !target_choices(&request->target, "class", class_names, CLASS_COUNT, &query->classes,
+                        error))
         return false;
     if (step && !parse_duration(step, &query->step_s, error))
         return error_prefix(error, "step");
@@ -67,11 +69,23 @@ static json_t *rule_counts(json_t *reply, const char *name, bool line, int bucke
     if (!json_object_get(group, name))
         json_object_set_new(
             group, name,
-            line ? json_pack("{si so so}", "total", 0, crossing_names[CROSSING_LEFT_TO_RIGHT],
-                             zeros_json(buckets), crossing_names[CROSSING_RIGHT_TO_LEFT],
-                             zeros_json(buckets))
-                 : json_pack("{si so}", "total", 0, "events", zeros_json(buckets)));
+            line ? json_pack("{si s{} so so}", "total", 0, "classes",
+                             crossing_names[CROSSING_LEFT_TO_RIGHT], zeros_json(buckets),
+                             crossing_names[CROSSING_RIGHT_TO_LEFT], zeros_json(buckets))
+                 : json_pack("{si s{} so}", "total", 0, "classes", "events", zeros_json(buckets)));
     return json_object_get(group, name);
+}
+
+static bool add_classes(json_t *totals, const struct count_row *row)
+{
+    bool ok = true;
+    for (enum object_class class = CLASS_UNKNOWN; ok && class < CLASS_COUNT; class ++) {
+        json_int_t before = json_integer_value(json_object_get(totals, class_names[class]));
+        if (row->classes >> class & 1)
+            ok =
+                !json_object_set_new(totals, class_names[class], json_integer(before + row->count));
+    }
+    return ok;
 }
 
 static bool add_row(json_t *reply, const struct count_row *row, int buckets)
@@ -84,7 +98,8 @@ static bool add_row(json_t *reply, const struct count_row *row, int buckets)
     json_t *total = json_object_get(counts, "total");
     json_int_t before = json_integer_value(json_array_get(series, row->bucket));
     json_integer_set(total, json_integer_value(total) + row->count);
-    return json_array_set_new(series, row->bucket, json_integer(before + row->count)) == 0;
+    return json_array_set_new(series, row->bucket, json_integer(before + row->count)) == 0 &&
+           add_classes(json_object_get(counts, "classes"), row);
 }
 
 static json_t *counts_json(const struct count_query *query, const struct rule *rules,

@@ -84,8 +84,10 @@ function trackShapes({ objects, rejected, points }, layers) {
       svg("path", { class: "points", d: dots }),
     );
   }
-  for (const { id, box, path, distance_m: distance } of layers.has("objects") ? objects : []) {
-    const text = distance ? `${id} · ${distance.toFixed(1)} m` : String(id);
+  for (const object of layers.has("objects") ? objects : []) {
+    const { id, box, path, label: name, confidence, distance_m: distance } = object;
+    const named = confidence && `${name} ${Math.round(100 * confidence)}%`;
+    const text = [id, named, distance && `${distance.toFixed(1)} m`].filter(Boolean).join(" · ");
     parts.push(
       polyline(path, "object"),
       rectangle(box, "object"),

@@ -3,7 +3,7 @@ import { ApiError, get, getPicture, mediaAddress, request } from "./api.js";
 import { card, facts, fill, h, heading, notice, refill } from "./dom.js";
 import { repeat } from "./polling.js";
 import { Stage, polyline } from "./stage.js";
-import { eventLength, eventTitle, moment, sentence, spoken } from "./words.js";
+import { classList, eventLength, eventTitle, moment, sentence, spoken } from "./words.js";
 /** @import { VigilEvent, Visit } from "./types.js" */
 
 /** A clip is complete this many seconds after its event's end. */
@@ -61,6 +61,7 @@ function details(event) {
     Started: moment(event.start_time),
     Length: eventLength(event),
     Objects: event.objects.join(", "),
+    Classes: classList(event.classes),
     Cause: event.detail.cause && sentence(event.detail.cause),
     "Ended by": event.detail.ended_by && spoken(event.detail.ended_by),
   });

@@ -2,7 +2,7 @@
 import { get, mediaAddress } from "./api.js";
 import { arrange, h, icon, notice, refill } from "./dom.js";
 import { followEvents, repeat } from "./polling.js";
-import { eventLength, eventTitle, moment, sentence } from "./words.js";
+import { classList, eventLength, eventTitle, moment, sentence } from "./words.js";
 /** @import { VigilEvent } from "./types.js" */
 
 class Row {
@@ -34,11 +34,12 @@ class Row {
       image.addEventListener("error", () => (this.pictured = ""));
     }
     this.pictured = pictured;
+    const where = [event.camera, event.rule, classList(event.classes)];
     refill(
       this.text,
       h("strong", {}, eventTitle(event)),
       h("span", { class: "length" }, eventLength(event)),
-      h("span", { class: "where" }, event.rule ? `${event.camera} · ${event.rule}` : event.camera),
+      h("span", { class: "where" }, where.filter(Boolean).join(" · ")),
       h("span", { class: "when" }, moment(event.start_time)),
     );
     return this.element;

@@ -5,10 +5,10 @@ import { button, card, field, fill, h, heading, keepInAddress, refill, select } 
 import { EventList } from "./event_list.js";
 import { repeat } from "./polling.js";
 import { Stage, fraction, outline, rectangle } from "./stage.js";
-import { EVENT_TYPES, plural } from "./words.js";
+import { CLASSES, EVENT_TYPES, plural, spoken } from "./words.js";
 /** @import { Box, Camera, Counts, Rules, Visit } from "./types.js" */
 
-const FILTERS = ["camera", "type", "rule", "since", "until", "region"];
+const FILTERS = ["camera", "type", "class", "rule", "since", "until", "region"];
 const PAGE = 24;
 
 /** @type {Record<string, [label: string, seconds: number]>} */
@@ -139,10 +139,15 @@ class Search {
     });
     showTimes();
     const types = this.choice("type", "All types", Object.entries(EVENT_TYPES));
+    const classes = this.choice("class", "Any", [
+      ["person,unknown", "Person or unknown"],
+      ...CLASSES.map((name) => /** @type {[string, string]} */ ([name, spoken(name)])),
+    ]);
     fill(
       this.form,
       field("Camera", cameras),
       field("Type", types),
+      field("Class", classes),
       field("Zone or line", this.rules),
       field("Period", period),
       ...timeFields,
@@ -208,8 +213,9 @@ class Search {
     const offset = new Date().getTimezoneOffset() * 60;
     const start = Math.floor((since - offset) / step) * step + offset;
     const span = `since=${start}&until=${Math.ceil(until)}&step=${step}`;
+    const classes = new URLSearchParams({ class: this.value("class") });
     /** @type {Counts} */
-    const counts = await get(`cameras/${this.value("camera")}/counts?${span}`, signal);
+    const counts = await get(`cameras/${this.value("camera")}/counts?${span}&${classes}`, signal);
     const charts = lineCharts(counts);
     refill(this.charts, charts.length > 0 && card("Line crossings", ...charts));
   }

@@ -1,6 +1,6 @@
 // A rule's options as form fields. The daemon parses and checks what is typed.
-import { field, h, select } from "./dom.js";
-import { spoken } from "./words.js";
+import { field, h, notice, refill, select } from "./dom.js";
+import { CLASSES, spoken } from "./words.js";
 /** @import { Rule, RuleKind } from "./types.js" */
 
 /**
@@ -82,6 +82,43 @@ const OPTIONS = [
   },
 ];
 
+const WITHOUT_UNKNOWN =
+  "Networks often fail in infrared and from above. Without Unknown, this rule misses whoever they cannot name.";
+
+/**
+ * Choosing a first class also chooses "unknown", which is the safe way to filter.
+ * @param {Rule | null} saved
+ * @param {Record<string, string | null>} changes
+ */
+function classField(saved, changes) {
+  const stored = String(("classes" in changes ? changes["classes"] : saved?.["classes"]) ?? "");
+  const chosen = new Set(CLASSES.filter((name) => stored.includes(name)));
+  const warning = h("div");
+  const boxes = CLASSES.map((value) => h("input", { type: "checkbox", name: "classes", value }));
+  const show = () => {
+    for (const box of boxes) box.checked = chosen.has(box.value);
+    refill(warning, chosen.size > 0 && !chosen.has("unknown") && notice("warn", WITHOUT_UNKNOWN));
+  };
+  for (const box of boxes)
+    box.addEventListener("change", () => {
+      if (!chosen.size) chosen.add("unknown");
+      if (box.checked) chosen.add(box.value);
+      else chosen.delete(box.value);
+      changes["classes"] = [...chosen].join(", ") || null;
+      show();
+    });
+  show();
+  const title = "Only these classes; none for every object";
+  const chips = boxes.map((box) => h("label", { class: "chip" }, box, spoken(box.value)));
+  return h(
+    "div",
+    { class: "field classes", role: "group", "aria-label": title },
+    h("span", {}, title),
+    h("div", { class: "toggles" }, ...chips),
+    warning,
+  );
+}
+
 /**
  * @param {RuleKind} kind
  * @param {Rule | null} saved
@@ -105,6 +142,11 @@ export function optionFields(kind, saved, changes) {
   });
   return (
     fields.length > 0 &&
-    h("details", {}, h("summary", {}, "Options"), h("div", { class: "options" }, ...fields))
+    h(
+      "details",
+      {},
+      h("summary", {}, "Options"),
+      h("div", { class: "options" }, classField(saved, changes), ...fields),
+    )
   );
 }

@@ -21,6 +21,7 @@
  * @property {boolean} stereo
  * @property {boolean} motion
  * @property {number} object_count
+ * @property {string[] | null} classes
  * @property {number} frames_analyzed
  * @property {number} frames_dropped
  * @property {number} frames_damaged
@@ -30,8 +31,18 @@
  */
 
 /**
+ * @typedef {object} TrackedObject
+ * @property {number} id
+ * @property {Box} box
+ * @property {Point[]} path
+ * @property {string | null} label
+ * @property {number | null} confidence
+ * @property {number} [distance_m]
+ */
+
+/**
  * @typedef {object} Tracks
- * @property {{ id: number, box: Box, path: Point[], distance_m?: number }[]} objects
+ * @property {TrackedObject[]} objects
  * @property {{ box: Box, reason: string }[]} rejected
  * @property {{ object: number | null, x: number, y: number, dx: number, dy: number }[]} points
  */
@@ -45,6 +56,7 @@
  * @property {number} start_time
  * @property {number | null} end_time
  * @property {number[]} objects
+ * @property {string[]} classes
  * @property {{ direction?: string, kind?: string, cause?: string, ended_by?: string }} detail
  * @property {boolean} has_snapshot
  * @property {boolean} has_clip

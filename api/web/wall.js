@@ -3,7 +3,7 @@ import { get, getPicture } from "./api.js";
 import { arrange, h, heading, icon, keepInAddress, refill } from "./dom.js";
 import { repeat } from "./polling.js";
 import { paint } from "./stage.js";
-import { plural, stateBadge, stateName, troubles, urgency } from "./words.js";
+import { classList, plural, stateBadge, stateName, troubles, urgency } from "./words.js";
 /** @import { Camera, Visit } from "./types.js" */
 
 class Tile {
@@ -24,14 +24,15 @@ class Tile {
   update(camera) {
     this.camera = camera;
     const { state, error, tamper, motion, object_count: objects } = camera;
-    const shown = JSON.stringify([state, error, tamper, motion, objects]);
+    const named = classList((camera.classes ?? []).filter((name) => name !== "unknown"));
+    const shown = JSON.stringify([state, error, tamper, motion, objects, named]);
     if (shown === this.shown) return;
     this.shown = shown;
     const online = state === "online";
     this.element.classList.toggle("active", online && motion);
     this.element.classList.toggle("dark", !online);
     if (online) {
-      const activity = objects ? plural(objects, "object") : "Motion";
+      const activity = objects ? named || plural(objects, "object") : "Motion";
       refill(this.cover, (motion || objects > 0) && h("span", { class: "activity" }, activity));
     } else {
       this.canvas.width = 0;

@@ -14,6 +14,8 @@ export const EVENT_TYPES = {
   offline: "Offline",
 };
 
+export const CLASSES = ["person", "vehicle", "animal", "unknown"];
+
 /** @type {Record<string, string>} */
 const STATES = { waiting_keyframe: "Waiting for a keyframe", auth_failed: "Login refused" };
 
@@ -122,6 +124,11 @@ export function eventTitle({ type, detail }) {
   const title = EVENT_TYPES[type] ?? spoken(type);
   const more = detail.direction ?? detail.kind;
   return more ? `${title}, ${spoken(more).toLowerCase()}` : title;
+}
+
+/** @param {string[]} classes */
+export function classList(classes) {
+  return spoken(CLASSES.filter((name) => classes.includes(name)).join(", "));
 }
 
 /** @param {VigilEvent} event */

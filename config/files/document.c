@@ -184,13 +184,14 @@ static bool check_unset(const struct document_reader *reader, const struct confi
     return true;
 }
 
-/* Every path but the storage folder's names a certificate or a key. */
+/* Certificates and keys. The storage folder is made, and cameras run without their model. */
 static bool check_readable(const struct document_reader *reader, const struct config_option *option,
                            struct error *error)
 {
     const char *path = (const char *)reader->base + option->offset;
-    return option->type != OPTION_PATH || reader->section == SECTION_STORAGE || !path[0] ||
-           file_is_readable(path, error) || error_prefix(error, option->key);
+    return option->type != OPTION_PATH || reader->section == SECTION_STORAGE ||
+           reader->section == SECTION_CLASSIFIER || !path[0] || file_is_readable(path, error) ||
+           error_prefix(error, option->key);
 }
 
 static void read_setting(struct document_reader *reader, const struct ini_line *line)

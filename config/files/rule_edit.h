@@ -5,7 +5,7 @@
 
 enum {
     RULE_ETAG_SIZE = 19, /* 16 hexadecimal digits in double quotes */
-    RULE_MAX_VALUES = 16,
+    RULE_MAX_VALUES = 20,
     RULE_VALUE_SIZE = 640,
 };
 

@@ -49,6 +49,15 @@ static void append_points(char *text, size_t size, const struct polygon *shape)
     }
 }
 
+static void append_set(char *text, size_t size, const struct config_option *option, unsigned set)
+{
+    for (int i = 0; i < option->choice_count; i++)
+        if (set >> i & 1)
+            av_strlcatf(text, size, "%s%s", text[0] ? ", " : "", option->choices[i]);
+    if (!set)
+        av_strlcatf(text, size, "any");
+}
+
 void option_format(const struct config_option *option, const void *base, char *text, size_t size)
 {
     const void *field = (const char *)base + option->offset;
@@ -57,6 +66,8 @@ void option_format(const struct config_option *option, const void *base, char *t
         av_strlcatf(text, size, "%s", *(const bool *)field ? "on" : "off");
     else if (option->type == OPTION_CHOICE)
         av_strlcatf(text, size, "%s", option->choices[*(const int *)field]);
+    else if (option->type == OPTION_SET)
+        append_set(text, size, option, *(const unsigned *)field);
     else if (option->type == OPTION_POINTS)
         append_points(text, size, field);
     else if (option->type == OPTION_SCHEDULE)
@@ -72,6 +83,7 @@ void option_describe(const struct config_option *option, char *text, size_t size
     static const char *const kinds[] = {
         [OPTION_SWITCH] = "on or off",
         [OPTION_CHOICE] = "",
+        [OPTION_SET] = "any, or a list of ",
         [OPTION_INTEGER] = "a whole number",
         [OPTION_SIZE] = "a size with its unit,",
         [OPTION_NUMBER] = "a number",

@@ -1,7 +1,10 @@
 #include "config/options/options.h"
 
+#include "base/records.h"
+
 const char *const section_names[SECTION_COUNT] = {
-    "daemon", "http", "storage", "mqtt", "webhook", "camera", "zone", "line", "ignore",
+    "daemon",  "http",   "storage", "classifier", "mqtt",
+    "webhook", "camera", "zone",    "line",       "ignore",
 };
 
 static const char *const backends[] = {"auto", "cuda", "cpu"};
@@ -54,6 +57,15 @@ const struct config_option config_options[] = {
      RANGE(1, 36500.0 * DAY), .initial = "30d", .help = "How long events and their evidence are kept."},
     {DAEMON(SECTION_STORAGE, "max_size", storage.max_size_bytes), OPTION_SIZE, RANGE(1e5, 1e15),
      .initial = "20GB", .help = "Past this size the oldest clips and snapshots are deleted."},
+
+    {DAEMON(SECTION_CLASSIFIER, "model", classifier.model), OPTION_PATH,
+     .help = "An ONNX detector that names people, vehicles and animals. Without it, objects have no class."},
+    {DAEMON(SECTION_CLASSIFIER, "provider", classifier.provider), OPTION_CHOICE,
+     CHOICES(provider_names), .initial = "auto",
+     .help = "Where the model runs. `auto` takes the first of these that ONNX Runtime offers."},
+    {DAEMON(SECTION_CLASSIFIER, "workers", classifier.workers), OPTION_INTEGER, OPTION_AUTO,
+     RANGE(1, CLASSIFIER_MAX_WORKERS), .initial = "auto",
+     .help = "How many looks run at once. `auto` is half the cores, up to 8."},
 
     {DAEMON(SECTION_MQTT, "url", mqtt.url), OPTION_URL, CHOICES(mqtt_schemes),
      .help = "The broker. Without it, MQTT is off."},
@@ -112,6 +124,9 @@ const struct config_option config_options[] = {
      .help = "How many appearances each pixel's background may have."},
     {CAMERA("memory", memory_s), OPTION_DURATION, RANGE(1, HOUR), .initial = "60s",
      .help = "How far back the background remembers. An object that stands still joins it after five times as long."},
+    {CAMERA("pixel_aspect", pixel_aspect), OPTION_NUMBER, OPTION_AUTO, RANGE(0.25, 4),
+     .initial = "auto",
+     .help = "For classes: a pixel's true width over its height; 2 if people look half as wide as they are."},
     {CAMERA("event_hold", event_hold_s), OPTION_DURATION, RANGE(0, HOUR), .initial = "5s",
      .help = "A motion event ends after this long without motion."},
     {CAMERA("event_max_length", event_max_length_s), OPTION_DURATION, RANGE(1, DAY),
@@ -155,6 +170,8 @@ const struct config_option config_options[] = {
      .help = "Raise `object_removed` when something has been gone this long."},
     {RULE(IN_LINE, "direction", crossing), OPTION_CHOICE, CHOICES(line_directions),
      .initial = "both", .help = "Which crossings count, looking from the first point to the second."},
+    {RULE(IN_ZONE | IN_LINE, "classes", classes), OPTION_SET, CHOICES(class_names), .initial = "any",
+     .help = "Leave out objects of other classes. Include `unknown`: networks miss people in infrared and from above."},
     {RULE(IN_ZONE | IN_LINE, "min_size", min_size), OPTION_SHARE, .initial = "0",
      .help = "Leave out objects whose box covers less of the picture's area."},
     {RULE(IN_ZONE | IN_LINE, "max_size", max_size), OPTION_SHARE, .initial = "1",

@@ -10,6 +10,7 @@ enum section {
     SECTION_DAEMON,
     SECTION_HTTP,
     SECTION_STORAGE,
+    SECTION_CLASSIFIER,
     SECTION_MQTT,
     SECTION_WEBHOOK,
     SECTION_CAMERA,
@@ -31,6 +32,7 @@ enum {
 enum option_type {
     OPTION_SWITCH,  /* bool */
     OPTION_CHOICE,  /* an enum */
+    OPTION_SET,     /* unsigned, with a bit for each choice; "any" is 0 */
     OPTION_INTEGER, /* int */
     OPTION_SIZE,    /* int64_t */
     OPTION_NUMBER,  /* this and the next three: double */

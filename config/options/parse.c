@@ -165,6 +165,8 @@ static bool parse_field(const struct config_option *option, const char *text, co
             text = "off";
         return parse_choice(text, option->choices, option->choice_count, field, error);
     }
+    case OPTION_SET:
+        return parse_set(text, option->choices, option->choice_count, field, error);
     case OPTION_INTEGER:
     case OPTION_SIZE:
     case OPTION_NUMBER:

@@ -115,6 +115,31 @@ bool parse_choice(const char *text, const char *const *choices, int count, int *
     return false;
 }
 
+bool parse_set(const char *text, const char *const *choices, int count, unsigned *out,
+               struct error *error)
+{
+    struct span whole = span_trim(span_of(text));
+    bool any = span_is(whole, "any") || span_is(whole, "all"), known = true;
+    unsigned set = 0;
+    while (!any && known && !at_end(text)) {
+        struct span word = scan_letters(&text);
+        int index = 0;
+        while (index < count && !(choices[index] && span_is(word, choices[index])))
+            index++;
+        known = index < count;
+        set |= 1U << index;
+        if (!scan_literal(&text, ","))
+            scan_literal(&text, ";");
+    }
+    if (any || (known && set)) {
+        *out = set;
+        return true;
+    }
+    char list[sizeof error->message] = "";
+    text_append_choices(list, sizeof list, choices, count);
+    return error_set(error, ERROR_INVALID, "expected any, or a list of %s", list);
+}
+
 bool parse_duration(const char *text, double *out_s, struct error *error)
 {
     if (parse_number(text, 0, 1e18, out_s, NULL))

@@ -18,6 +18,11 @@ bool parse_switch(const char *text, bool *out, struct error *error);
 bool parse_choice(const char *text, const char *const *choices, int count, int *out,
                   struct error *error);
 
+/* "person, vehicle": a bit for each of the `choices` named. Commas, semicolons or blanks part them.
+ * "any" or "all" gives 0. */
+bool parse_set(const char *text, const char *const *choices, int count, unsigned *out,
+               struct error *error);
+
 /* "30s", "2 min", "1h30m", "7 days"; never negative. A bare number is seconds. */
 bool parse_duration(const char *text, double *out_s, struct error *error);
 

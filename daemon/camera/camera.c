@@ -12,7 +12,7 @@ static bool create_parts(struct camera *camera, const struct camera_params *para
 {
     if (!vision_ok(vision_stream_create(params->device, &camera->stream), error))
         return false;
-    camera->pipeline = pipeline_create(camera->stream, params->settings, error);
+    camera->pipeline = pipeline_create(camera->stream, params->classifier, params->settings, error);
     if (!camera->pipeline)
         return false;
     if (!open_events_start_video(camera->events, params->settings, error))
@@ -179,6 +179,7 @@ void camera_status(struct camera *camera, struct camera_status *out)
         out->height = camera->result->height;
         out->last_frame_time = camera->result->time;
         out->object_count = camera->live ? camera->result->object_count : 0;
+        out->classes = camera->live ? statistics.recent_classes : 0;
     }
     pthread_mutex_unlock(&camera->published);
 

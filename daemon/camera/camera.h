@@ -4,6 +4,7 @@
 
 #include "api/service.h"
 #include "daemon/camera/open_events.h"
+#include "daemon/classify/classifier.h"
 #include "daemon/store/checkpoint.h"
 #include "gpu/vision.h"
 
@@ -12,6 +13,7 @@ struct camera;
 struct camera_params {
     const struct camera_settings *settings; /* copied */
     struct vision_device *device;
+    struct classifier *classifier;
     struct open_events *events; /* the camera's own, once it has started */
     const char *storage;        /* the folder, for its checkpoint */
 };

@@ -45,25 +45,11 @@ struct depth {
     struct reading readings[2 * TRACKS_MAX_OBJECTS];
 };
 
-static struct vision_frame crop(const struct vision_frame *frame, struct vision_box box)
-{
-    struct vision_frame part = *frame;
-    int width = frame->planes[0].width, height = frame->planes[0].height;
-    for (int i = 0; i < part.channels; i++) {
-        struct vision_plane *plane = &part.planes[i];
-        int left = box.x * plane->width / width, top = box.y * plane->height / height;
-        plane->data += (size_t)top * plane->stride_bytes + (size_t)left * plane->step_bytes;
-        plane->width = howmany((box.x + box.width) * plane->width, width) - left;
-        plane->height = howmany((box.y + box.height) * plane->height, height) - top;
-    }
-    return part;
-}
-
 static struct vision_frame half(const struct vision_frame *picture, bool right)
 {
     int both = picture->planes[0].width, width = both / 2;
-    return crop(picture,
-                (struct vision_box){right ? both - width : 0, 0, width, picture->planes[0].height});
+    return vision_frame_crop(picture, (struct vision_box){right ? both - width : 0, 0, width,
+                                                          picture->planes[0].height});
 }
 
 struct vision_frame analysed_view(const struct camera_settings *settings,
@@ -147,8 +133,8 @@ static float match_strip(struct depth *depth, struct vision_box area, int rows)
     struct vision_box source = {
         area.x * width / depth->now.width, area.y * height / depth->now.height,
         area.width * width / depth->now.width, area.height * height / depth->now.height};
-    left = crop(&left, source);
-    right = crop(&right, source);
+    left = vision_frame_crop(&left, source);
+    right = vision_frame_crop(&right, source);
     struct vision_stereo_pair pair = {&left, &right, NULL, area.width, rows, VISION_STEREO_CHECKED};
     if (!vision_ok(vision_stereo_match(depth->strips, &pair, depth->strip), NULL))
         return 0;

@@ -16,7 +16,8 @@ struct pipeline {
     struct scene *scene;
     struct vision_motion *motion; /* NULL until a frame gives it a size */
     struct vision_motion_shape shape;
-    struct depth *depth; /* NULL without stereo */
+    struct depth *depth;                  /* NULL without stereo */
+    struct classifier_client *classifier; /* may be NULL */
     bool ignored_areas_stale;
     const struct vision_feedback *feedback;
     struct zone_flows flows;
@@ -25,17 +26,25 @@ struct pipeline {
     struct camera_settings settings;
 };
 
-struct pipeline *pipeline_create(struct vision_stream *stream,
+static void take_settings(struct pipeline *pipeline, const struct camera_settings *settings)
+{
+    pipeline->settings = *settings;
+    if (pipeline->classifier)
+        classifier_note_filters(pipeline->classifier, camera_settings_filter_classes(settings));
+}
+
+struct pipeline *pipeline_create(struct vision_stream *stream, struct classifier *classifier,
                                  const struct camera_settings *settings, struct error *error)
 {
     struct pipeline *pipeline = calloc(1, sizeof *pipeline);
-    if (!pipeline || !(pipeline->scene = scene_create(settings))) {
-        free(pipeline);
+    if (!pipeline || !(pipeline->scene = scene_create(settings)) ||
+        (classifier && !(pipeline->classifier = classifier_join(classifier)))) {
+        pipeline_destroy(pipeline);
         error_no_memory(error);
         return NULL;
     }
     pipeline->stream = stream;
-    pipeline->settings = *settings;
+    take_settings(pipeline, settings);
     return pipeline;
 }
 
@@ -54,6 +63,7 @@ void pipeline_destroy(struct pipeline *pipeline)
         return;
     drop_model(pipeline);
     depth_destroy(pipeline->depth);
+    classifier_leave(pipeline->classifier);
     scene_destroy(pipeline->scene);
     free(pipeline);
 }
@@ -63,7 +73,7 @@ bool pipeline_configure(struct pipeline *pipeline, const struct camera_settings 
 {
     if (!scene_configure(pipeline->scene, settings))
         return error_no_memory(error);
-    pipeline->settings = *settings;
+    take_settings(pipeline, settings);
     pipeline->ignored_areas_stale = true;
     zone_flows_clear(&pipeline->flows);
     return true;
@@ -135,6 +145,16 @@ static struct vision_motion_params params_for(const struct pipeline *pipeline,
     };
 }
 
+static void ask_for_looks(struct pipeline *pipeline, const struct video_frame *frame,
+                          const struct vision_frame *view, const struct scene_output *output)
+{
+    struct crop_source source = {pipeline->stream, *view, pipeline->settings.pixel_aspect};
+    if (source.pixel_aspect <= 0)
+        source.pixel_aspect =
+            crop_pixel_aspect(view->planes[0].width, view->planes[0].height, frame->pixel_aspect);
+    classifier_ask(pipeline->classifier, &source, output->looks, output->look_count);
+}
+
 bool pipeline_process(struct pipeline *pipeline, const struct video_frame *frame,
                       struct scene_output *out, struct error *error)
 {
@@ -154,6 +174,10 @@ bool pipeline_process(struct pipeline *pipeline, const struct video_frame *frame
                            params.elapsed_s, error))
         return false;
 
+    struct classifier_reply reply = {0};
+    if (pipeline->classifier && !classifier_collect(pipeline->classifier, &reply, error))
+        return false;
+
     struct scene_input input = {
         .motion = &motion,
         .time = {.monotonic_s = frame->time_s, .label = frame->wall_s},
@@ -165,8 +189,13 @@ bool pipeline_process(struct pipeline *pipeline, const struct video_frame *frame
         .distance_context = pipeline->depth,
         .flow_count = pipeline->flows.count,
         .flows = pipeline->flows.zones,
+        .classifying = reply.working,
+        .answer_count = reply.answer_count,
+        .answers = reply.answers,
     };
     scene_update(pipeline->scene, &input, out);
+    if (out->look_count)
+        ask_for_looks(pipeline, frame, view, out);
     pipeline->feedback = out->feedback;
     pipeline->last_time_s = frame->time_s;
     out->tracks.frame = ++pipeline->frames;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/service.h"
+#include "daemon/classify/classifier.h"
 #include "daemon/ingest/decode/frame.h"
 #include "daemon/ingest/sleep/policy.h"
 #include "daemon/scene/scene.h"
@@ -10,8 +11,9 @@
 
 struct pipeline;
 
-/* Copies `settings`. The stream must outlive the pipeline. */
-struct pipeline *pipeline_create(struct vision_stream *stream,
+/* Copies `settings`. The stream, and the classifier, which may be NULL, must outlive the pipeline.
+ */
+struct pipeline *pipeline_create(struct vision_stream *stream, struct classifier *classifier,
                                  const struct camera_settings *settings, struct error *error);
 void pipeline_destroy(struct pipeline *pipeline);
 

@@ -49,6 +49,7 @@ static void describe(const struct supervisor *supervisor, const struct slot *slo
         .gpu = slot->device,
         .stereo = slot->settings.stereo != STEREO_OFF,
         .measures_distance = camera_settings_measure_distance(&slot->settings),
+        .has_model = classifier_has_model(supervisor->classifier),
     };
     memcpy(out->name, slot->name, sizeof out->name);
     memcpy(out->config_error, slot->config_error, sizeof out->config_error);

@@ -25,6 +25,7 @@ struct slot {
 struct supervisor {
     const struct devices *devices;
     struct store *store;
+    struct classifier *classifier;
     const char *storage;
 
     /* Held throughout a change, so its holder may read what follows without `lock`. */

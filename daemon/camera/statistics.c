@@ -1,30 +1,38 @@
 #include "daemon/camera/statistics.h"
 
+#include "base/clock.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-static const double LIMITS_S[LATENCY_BUCKETS] = {0.002, 0.005, 0.01, 0.015, 0.02, 0.03, 0.04,
-                                                 0.05,  0.06,  0.07, 0.08,  0.09, 0.1,  0.125,
-                                                 0.15,  0.25,  0.5,  1,     2.5,  10};
+/* A class outlasts its object by this long, so that a sensor does not blink behind a tree. */
+static const double CLASS_HOLD_S = 3;
+
 static _Atomic uint64_t bucket_frames[LATENCY_BUCKETS + 1], latency_sum_us;
 
 static void count_latency(double latency_s)
 {
-    int bucket = 0;
-    while (bucket < LATENCY_BUCKETS && latency_s > LIMITS_S[bucket])
-        bucket++;
-    bucket_frames[bucket]++;
+    bucket_frames[latency_bucket(latency_s)]++;
     latency_sum_us += (uint64_t)(latency_s * 1e6);
 }
 
 void statistics_read_latencies(struct latency_histogram *out)
 {
-    memcpy(out->limits_s, LIMITS_S, sizeof LIMITS_S);
     for (int i = 0; i <= LATENCY_BUCKETS; i++)
-        out->frames[i] = bucket_frames[i];
+        out->counts[i] = bucket_frames[i];
     out->sum_s = (double)latency_sum_us / 1e6;
+}
+
+static void note_classes(struct statistics *statistics, const struct tracks *tracks)
+{
+    double now_s = clock_monotonic_s();
+    for (int i = 0; i < tracks->object_count; i++)
+        statistics->class_until_s[tracks->objects[i].class] = now_s + CLASS_HOLD_S;
+    statistics->recent_classes = 0;
+    for (enum object_class class = CLASS_UNKNOWN; class < CLASS_COUNT; class ++)
+        statistics->recent_classes |= now_s < statistics->class_until_s[class] ? 1U << class : 0;
 }
 
 void statistics_add_frame(struct statistics *statistics, const struct scene_output *output,
@@ -33,6 +41,7 @@ void statistics_add_frame(struct statistics *statistics, const struct scene_outp
     statistics->latencies_s[statistics->frames_analyzed++ % STATISTICS_RECENT_FRAMES] =
         (float)latency_s;
     count_latency(latency_s);
+    note_classes(statistics, &output->tracks);
     memcpy(statistics->rejections, output->rejected_counts, sizeof statistics->rejections);
 }
 

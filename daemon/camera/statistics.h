@@ -12,6 +12,8 @@ enum {
 struct statistics {
     uint64_t frames_analyzed, frames_failed;
     uint64_t rejections[REJECTION_COUNT];
+    unsigned recent_classes;
+    double class_until_s[CLASS_COUNT];
     float latencies_s[STATISTICS_RECENT_FRAMES];
 };
 

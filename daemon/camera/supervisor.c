@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct supervisor *supervisor_create(const struct devices *devices, struct store *store,
-                                     const char *storage, struct error *error)
+struct supervisor *supervisor_create(const struct devices *devices, struct classifier *classifier,
+                                     struct store *store, const char *storage, struct error *error)
 {
     struct supervisor *supervisor = calloc(1, sizeof *supervisor);
     if (!supervisor) {
@@ -17,6 +17,7 @@ struct supervisor *supervisor_create(const struct devices *devices, struct store
     }
     supervisor->devices = devices;
     supervisor->store = store;
+    supervisor->classifier = classifier;
     supervisor->storage = storage;
     pthread_mutex_init(&supervisor->changing, NULL);
     pthread_mutex_init(&supervisor->lock, NULL);
@@ -63,6 +64,7 @@ static void start(struct supervisor *supervisor, struct slot *slot)
             .settings = &slot->settings,
             .device = supervisor->devices->list[device],
             .events = events,
+            .classifier = supervisor->classifier,
             .storage = supervisor->storage,
         };
         camera = camera_start(&params, &error);

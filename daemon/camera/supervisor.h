@@ -15,9 +15,9 @@ struct camera_plan {
     bool unsaved; /* its file is being saved, so the camera, if there is one, stays as it is */
 };
 
-/* `devices`, `store` and its folder `storage` must outlive it. */
-struct supervisor *supervisor_create(const struct devices *devices, struct store *store,
-                                     const char *storage, struct error *error);
+/* `devices`, `classifier`, `store` and its folder `storage` must outlive it. */
+struct supervisor *supervisor_create(const struct devices *devices, struct classifier *classifier,
+                                     struct store *store, const char *storage, struct error *error);
 
 /* Adds, changes and removes cameras to match `plans`, whose names differ, and leaves the others
  * undisturbed. A broken file leaves its camera's last good settings running. */

@@ -3,6 +3,7 @@
 #include "api/json/records.h"
 #include "api/json/values.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "daemon/camera/pipeline.h"
 #include "daemon/commands/commands.h"
 #include "daemon/commands/output.h"
@@ -10,6 +11,7 @@
 #include "daemon/commands/video_writer.h"
 #include "daemon/ingest/file_reader.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +23,7 @@ struct analysis {
     struct camera_settings settings;
     struct command_stream compute;
     struct file_reader reader;
+    struct classifier *classifier; /* NULL without a model */
     struct pipeline *pipeline;
     struct video_writer *masks, *overlay;
     const char *tracks_path;
@@ -143,6 +146,14 @@ static void print_decoded_share(const struct analysis *analysis)
         fprintf(stderr, "stayed awake: %s\n", reader->hindrance);
 }
 
+static void print_looks(const struct analysis *analysis)
+{
+    struct classifier_status status;
+    classifier_status(analysis->classifier, &status);
+    fprintf(stderr, "%" PRIu64 " looks at %dx%d on %s took %.3f s of CPU time\n", status.looks,
+            status.width, status.height, status.provider, status.inference_s);
+}
+
 static bool analyze_file(struct analysis *analysis, struct error *error)
 {
     analysis->on_terminal = isatty(STDERR_FILENO);
@@ -156,6 +167,8 @@ static bool analyze_file(struct analysis *analysis, struct error *error)
     erase_progress(analysis);
     if (ok && analysis->settings.decode == DECODE_ON_ACTIVITY)
         print_decoded_share(analysis);
+    if (ok && analysis->classifier)
+        print_looks(analysis);
     if (analysis->damaged_frames)
         fprintf(stderr, "%ld frames are damaged, and movement in them may be missed\n",
                 analysis->damaged_frames);
@@ -188,12 +201,31 @@ static bool open_outputs(struct analysis *analysis, const struct arguments *argu
             (analysis->overlay = video_writer_open(overlay, VIDEO_OVERLAY, rate, error)));
 }
 
+static bool open_model(struct analysis *analysis, const struct arguments *arguments,
+                       struct error *error)
+{
+    const char *path = argument_value(arguments, "model");
+    if (!path) {
+        if (camera_settings_filter_classes(&analysis->settings))
+            fputs("rules with `classes` count every object, because there is no --model\n", stderr);
+        return true;
+    }
+    const char *backend = argument_value(arguments, "backend");
+    bool on_cpu = backend && span_is(span_of(backend), "cpu");
+    struct classifier_settings settings = {.provider = on_cpu ? PROVIDER_CPU : PROVIDER_AUTO,
+                                           .workers = -1};
+    if (!path[0] || !span_copy(span_of(path), settings.model, sizeof settings.model))
+        return error_set(error, ERROR_INVALID, "--model: expected the path of an ONNX file");
+    return (analysis->classifier = classifier_create(true, error)) &&
+           classifier_configure(analysis->classifier, &settings, error);
+}
+
 static bool open_input(struct analysis *analysis, const struct arguments *arguments,
                        struct error *error)
 {
     struct command_stream *compute = &analysis->compute;
     if (!command_camera_settings(arguments, &analysis->settings, error) ||
-        !command_stream_open(arguments, compute, error))
+        !command_stream_open(arguments, compute, error) || !open_model(analysis, arguments, error))
         return false;
     bool software = analysis->settings.decoder == DECODER_SOFTWARE;
     struct decoder_front_params decoding = {.device = compute->device,
@@ -202,7 +234,8 @@ static bool open_input(struct analysis *analysis, const struct arguments *argume
                                             .sleeps =
                                                 analysis->settings.decode == DECODE_ON_ACTIVITY};
     return file_reader_open(&analysis->reader, arguments->operands[0], decoding, error) &&
-           (analysis->pipeline = pipeline_create(compute->stream, &analysis->settings, error));
+           (analysis->pipeline =
+                pipeline_create(compute->stream, analysis->classifier, &analysis->settings, error));
 }
 
 static enum exit_status analyze(const struct arguments *arguments)
@@ -220,6 +253,7 @@ static enum exit_status analyze(const struct arguments *arguments)
     if (analysis.tracks && fclose(analysis.tracks) != 0 && ok)
         ok = output_failed(analysis.tracks_path, &error);
     pipeline_destroy(analysis.pipeline);
+    classifier_destroy(analysis.classifier);
     file_reader_close(&analysis.reader);
     command_stream_close(&analysis.compute);
     return ok ? EXIT_DONE : command_fail(&error);
@@ -238,6 +272,7 @@ const struct command analyze_command = {
         (const struct command_option[]){
             CAMERA_OPTION,
             SET_OPTION,
+            {.name = "model", .value = "FILE", .help = "name objects with this ONNX detector"},
             {.name = "masks",
              .value = "OUT.mkv",
              .help = "write each frame's mask, as grey FFV1",

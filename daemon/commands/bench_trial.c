@@ -43,7 +43,7 @@ static bool open_camera(struct trial_camera *camera, const struct bench_trial_pa
                                       .analyser = gpu.device,
                                       .threads = 1};
     return (camera->decoder = decoder_open(&decoding, error)) &&
-           (camera->pipeline = pipeline_create(camera->stream, params->settings, error));
+           (camera->pipeline = pipeline_create(camera->stream, NULL, params->settings, error));
 }
 
 static void close_camera(struct trial_camera *camera)

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "config/load.h"
 #include "config/options/options.h"
+#include "daemon/classify/model.h"
 #include "daemon/commands/commands.h"
 #include "daemon/ingest/live_reader.h"
 #include "daemon/log.h"
@@ -101,6 +102,23 @@ static int show(const struct problems *problems)
     return problems->errors;
 }
 
+/* Returns how many errors there are. */
+static int check_model(const struct classifier_settings *settings)
+{
+    struct model model;
+    struct error error;
+    if (!settings->model[0])
+        return 0;
+    if (!model_open(&model, settings->model, settings->provider, MODEL_LOOK_SIDE, &error)) {
+        fprintf(stderr, "[classifier]: %s\n", error.message);
+        return 1;
+    }
+    printf("the model works: %s, %dx%d, on %s\n", model.layout->name, model.shape.width,
+           model.shape.height, network_provider(model.network));
+    model_close(&model);
+    return 0;
+}
+
 static const char *plural(int count)
 {
     return count == 1 ? "" : "s";
@@ -118,6 +136,7 @@ static enum exit_status run(const struct arguments *arguments)
     bool usable = config_load(path, &config);
     int errors = show(&config.problems), rules = 0;
     errors += show(&config.folder_problems);
+    errors += check_model(&config.daemon.classifier);
     for (int i = 0; i < config.camera_count; i++) {
         errors += show(&config.cameras[i].problems);
         rules += config.cameras[i].settings.rule_count;

@@ -20,6 +20,11 @@ static const struct entity MOTION = {"motion", "binary_sensor", "Motion", "motio
 static const struct entity TAMPER = {"tamper", "binary_sensor", "Tamper", "tamper", true};
 static const struct entity STATUS = {"status", "sensor", "Status", NULL, false};
 static const struct entity ENABLED = {"enabled/state", "switch", "Enabled", NULL, false};
+static const struct entity CLASSES[CLASS_COUNT] = {
+    [CLASS_PERSON] = {"person", "binary_sensor", "Person", "occupancy", true},
+    [CLASS_VEHICLE] = {"vehicle", "binary_sensor", "Vehicle", "occupancy", true},
+    [CLASS_ANIMAL] = {"animal", "binary_sensor", "Animal", "occupancy", true},
+};
 
 void mqtt_topics_init(struct mqtt_topics *topics, const struct mqtt_settings *settings,
                       struct outlet *outlet)
@@ -152,6 +157,9 @@ static bool publish_camera(struct mqtt_topics *topics, const struct camera_statu
                         everything) &&
          publish_entity(topics, name, &MOTION, NULL, everything) &&
          publish_entity(topics, name, &TAMPER, NULL, everything);
+    for (int class = CLASS_PERSON; ok && camera->has_model && class < CLASS_COUNT; class ++)
+        ok = publish_entity(topics, name, &CLASSES[class],
+                            camera->classes >> class & 1 ? "ON" : "OFF", everything);
     for (int i = 0; ok && i < count; i++) {
         char path[TOPIC_SIZE];
         snprintf(path, sizeof path, "zone/%s", rules[i].name);

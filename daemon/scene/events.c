@@ -17,6 +17,7 @@ struct book_entry {
     uint64_t key;
     uint32_t subject;
     bool announced; /* its STARTED has been reported */
+    bool continues; /* another event, so its start is fixed */
     bool sighted;   /* in this frame */
     bool closing;   /* it takes no more sightings, and ends with this frame */
     double started_s, sighted_s;
@@ -25,6 +26,8 @@ struct book_entry {
     float best_prominence;
     float frame_prominence;
     struct box frame_box;
+    bool renamed; /* its classes changed in this frame */
+    uint8_t object_classes[EVENT_MAX_OBJECTS];
 };
 
 struct event_book {
@@ -57,7 +60,7 @@ void event_book_begin_frame(struct event_book *book, struct scene_time now, doub
     book->previous_s = book->now.monotonic_s;
     book->now = now;
     for (int i = 0; i < book->count; i++)
-        book->entries[i].sighted = false;
+        book->entries[i].sighted = book->entries[i].renamed = false;
 }
 
 static const char *rule_of(const struct sighting *sighting)
@@ -130,6 +133,29 @@ static bool lacks_object(const struct event *event, uint32_t object)
     return object != 0 && event_object_index(event, object) < 0;
 }
 
+/* A class replaces the object's earlier one, so `unknown` goes once the object has a name. */
+static void name_object(struct book_entry *entry, uint32_t object, enum object_class class)
+{
+    struct event *event = &entry->event;
+    int at = event->object_count - 1;
+    while (at >= 0 && event->objects[at] != object)
+        at--;
+    if (at < 0 || class == CLASS_NONE || entry->object_classes[at] == class)
+        return;
+    entry->object_classes[at] = class;
+    unsigned classes = 0;
+    for (int i = 0; i < event->object_count; i++)
+        classes |= entry->object_classes[i] ? 1U << entry->object_classes[i] : 0;
+    entry->renamed |= classes != event->classes;
+    event->classes = classes;
+}
+
+void event_book_name_object(struct event_book *book, uint32_t object, enum object_class class)
+{
+    for (int i = 0; class != CLASS_NONE && i < book->count; i++)
+        name_object(&book->entries[i], object, class);
+}
+
 static void extend(struct book_entry *entry, const struct sighting *sighting, struct scene_time now)
 {
     entry->frame_box = entry->sighted ? box_union(entry->frame_box, sighting->box) : sighting->box;
@@ -142,6 +168,8 @@ static void extend(struct book_entry *entry, const struct sighting *sighting, st
     entry->event.detail = sighting->detail;
     if (lacks_object(&entry->event, sighting->object))
         entry->event.objects[entry->event.object_count++] = sighting->object;
+    if (!sighting->class_pending)
+        name_object(entry, sighting->object, sighting->class);
 }
 
 /* The present by the clock that dated the event's start. */
@@ -178,7 +206,18 @@ static struct book_entry *hand_over(struct event_book *book, struct book_entry *
     if (!paused)
         entry->event.end_time = fmax(entry->event.end_time, label);
     entry->closing = true;
-    return start(book, sighting, fmin(sighting->since_s, pause_s));
+    struct book_entry *next = start(book, sighting, fmin(sighting->since_s, pause_s));
+    if (next)
+        next->continues = true;
+    return next;
+}
+
+/* Of the sightings that start an event together, the one that began first dates it. */
+static void date_back(struct book_entry *entry, const struct sighting *sighting,
+                      struct scene_time now)
+{
+    entry->started_s = fmin(entry->started_s, now.monotonic_s - sighting->since_s);
+    entry->event.start_time = fmin(entry->event.start_time, now.label - sighting->since_s);
 }
 
 void event_book_hold(struct event_book *book, const struct sighting *sighting)
@@ -195,6 +234,8 @@ void event_book_hold(struct event_book *book, const struct sighting *sighting)
         entry = start(book, sighting, sighting->since_s);
     else if (!can_extend(entry, sighting, book->now))
         entry = hand_over(book, entry, sighting);
+    else if (!entry->announced && !entry->continues)
+        date_back(entry, sighting, book->now);
     if (entry)
         extend(entry, sighting, book->now);
 }
@@ -222,7 +263,7 @@ int event_book_end_frame(struct event_book *book, const struct event_change **ch
     for (int i = 0; i < book->count; i++) {
         struct book_entry *entry = &book->entries[i];
         bool ends = entry->closing || book->now.monotonic_s - entry->sighted_s > entry->hold_s;
-        if (!entry->announced || (entry->sighted && !ends)) {
+        if (!entry->announced || ((entry->sighted || entry->renamed) && !ends)) {
             bool best = take_best_picture(entry);
             book->changes[count++] =
                 (struct event_change){entry->announced ? EVENT_UPDATED : EVENT_STARTED, entry->key,

@@ -16,7 +16,7 @@ struct scene_time {
 
 enum event_phase {
     EVENT_STARTED,
-    EVENT_UPDATED, /* at most once a frame, on frames in which the event still holds */
+    EVENT_UPDATED, /* at most once a frame, when the event still holds or its classes change */
     EVENT_ENDED,
 };
 
@@ -28,6 +28,8 @@ struct event_change {
     struct event event; /* id, camera, has_snapshot and has_clip are left zero */
     float lead_s;       /* at STARTED: the sighting's */
 };
+
+struct rule;
 
 /* Something that holds in this frame. Sightings with the same type, rule and subject make one
  * event; several in one frame are fine, and their boxes are joined. */
@@ -44,6 +46,9 @@ struct sighting {
     bool instant;       /* an event of its own that starts and ends now, such as a line crossing */
     float prominence;   /* summed over a frame; the frame with the most is the best picture */
     struct event_detail detail;
+    enum object_class class; /* the object's */
+    bool class_pending;
+    const struct rule *filter; /* its rule, if that rule's `classes` are still to be applied */
 };
 
 struct event_book;
@@ -60,6 +65,9 @@ void event_book_begin_frame(struct event_book *book, struct scene_time now, doub
  * step of the clock ends, and a new one continues it. Objects beyond
  * EVENT_BOOK_MAX_SINGLED_OUT share one event for each rule. Out of memory, nothing starts. */
 void event_book_hold(struct event_book *book, const struct sighting *sighting);
+
+/* Gives the object's class to the open events that hold it, sighted in this frame or not. */
+void event_book_name_object(struct event_book *book, uint32_t object, enum object_class class);
 
 /* Ends the events of one rule, or with NULL all, without waiting for their hold time. Between
  * frames, they end with the next. */

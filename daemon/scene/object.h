@@ -22,6 +22,9 @@ struct scene_object {
     float still_s; /* how long it has stayed in one place; 0 while it travels */
     enum presence presence;
     float prominence; /* how well this frame shows it, for a sighting */
+    /* The network has not answered for it yet: its first look is wanted, under way or has failed.
+     * Rules with `classes` wait for at most CLASS_WAIT_S, and then count it anyway. */
+    bool class_pending;
     /* From the rules' findings: a rule is timing it, so it is kept out of the background. */
     bool watched;
 };

@@ -1,5 +1,6 @@
 #include "daemon/scene/scene.h"
 
+#include "daemon/scene/naming.h"
 #include "daemon/scene/report.h"
 #include "daemon/scene/tamper.h"
 #include "daemon/scene/tracking/steps.h"
@@ -29,6 +30,7 @@ struct scene {
     struct tracker tracker;
     struct tamper tamper;
     struct report report;
+    struct naming naming;
     struct vision_feedback feedback;
     struct rules *rules;
     struct event_book *book;
@@ -136,6 +138,9 @@ void scene_apply_findings(const struct findings *findings, struct scene_object *
     }
     for (int i = 0; i < findings->sighting_count; i++)
         event_book_hold(book, &findings->sightings[i]);
+    for (int i = 0; i < object_count; i++)
+        if (!objects[i].class_pending)
+            event_book_name_object(book, objects[i].record.id, objects[i].record.class);
 }
 
 static void begin_output(struct scene *scene, double read_s, struct scene_output *out)
@@ -173,6 +178,9 @@ void scene_update(struct scene *scene, const struct scene_input *input, struct s
         struct tracked_object *record = &report->objects[i].record;
         record->distance_m = input->distance_m(input->distance_context, record);
     }
+    naming_update(&scene->naming, input, report->objects, report->object_count);
+    out->looks = scene->naming.looks;
+    out->look_count = scene->naming.look_count;
     report_motion(scene, &frame);
     struct rules_input for_rules = {.time = input->time,
                                     .aspect = (float)scene->width / (float)scene->height,
@@ -216,10 +224,10 @@ void scene_finish(struct scene *scene, struct scene_output *out)
 {
     tracker_drop_tracks(&scene->tracker);
     tamper_forget_watch(&scene->tamper);
-    rules_reset(scene->rules);
     scene->feedback.region_count = 0;
     scene->motion_until_s = 0;
     begin_output(scene, 0, out);
+    scene_apply_findings(rules_finish(scene->rules), NULL, 0, scene->book);
     event_book_close(scene->book, NULL);
     out->change_count = event_book_end_frame(scene->book, &out->changes);
 }

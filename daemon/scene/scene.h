@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/records.h"
+#include "daemon/scene/looks.h"
 #include "daemon/scene/rules/rules.h"
 #include "gpu/vision.h"
 
@@ -20,6 +21,9 @@ struct scene_input {
     bool damaged;  /* the picture is known to be corrupt: nothing new is believed */
     int flow_count;
     const struct zone_flow *flows; /* optional; passed on to the rules and the tracks */
+    bool classifying;              /* a model is working, so looks may be asked for */
+    int answer_count;
+    const struct look_answer *answers; /* those that have come since the last frame */
     /* Optional. Asked for each object before the rules run; returns 0 when unknown. */
     float (*distance_m)(void *context, const struct tracked_object *object);
     void *distance_context;
@@ -30,6 +34,8 @@ struct scene_output {
     struct tracks tracks;            /* all but `camera` and `frame`, which are the caller's */
     const uint64_t *rejected_counts; /* [REJECTION_COUNT]: candidates turned down, ever */
     const struct vision_feedback *feedback; /* for the next frame; the address never changes */
+    int look_count; /* at most LOOKS_PER_FRAME, to be cropped from this frame */
+    const struct look *looks;
     int change_count;
     const struct event_change *changes;
 };

@@ -64,6 +64,11 @@ static void status(void *context, struct daemon_status *out)
         describe_gpus(daemon, out);
 
     add_problem(out, daemon->devices.fallback_reason);
+    classifier_status(daemon->classifier, &out->classifier);
+    add_problem(out, out->classifier.problem);
+    if (out->classifier.state != CLASSIFIER_OFF)
+        out->queues[out->queue_count++] =
+            (struct queue_status){"looks", out->classifier.queued, out->classifier.dropped};
     notifier_status(daemon->notifier, out);
     pthread_mutex_lock(&daemon->problems_lock);
     for (int i = 0; i < PROBLEM_COUNT; i++)

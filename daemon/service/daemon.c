@@ -32,8 +32,10 @@ static bool start_parts(struct daemon *daemon, struct error *error)
     if (!daemon->store ||
         !devices_open(&daemon->devices, settings->backend, STATUS_MAX_GPUS, error))
         return false;
-    daemon->supervisor =
-        supervisor_create(&daemon->devices, daemon->store, settings->storage.directory, error);
+    if (!(daemon->classifier = classifier_create(false, error)))
+        return false;
+    daemon->supervisor = supervisor_create(&daemon->devices, daemon->classifier, daemon->store,
+                                           settings->storage.directory, error);
     if (!daemon->supervisor)
         return false;
     daemon->checkpointer =
@@ -81,6 +83,9 @@ bool daemon_start(struct daemon *daemon, const struct launch *launch, struct err
             log_info("there is no camera yet; each is a file %s/NAME.conf",
                      config->camera_directory);
         daemon_set_problem(daemon, PROBLEM_WATCH, unwatched.message);
+        if (!daemon->settings.classifier.model[0])
+            log_info("objects have no classes; docs/classes.md says how to add a model");
+        daemon_tend_classifier(daemon);
         ok = plans_apply(daemon, config, error);
     }
     if (ok) {
@@ -113,9 +118,20 @@ void daemon_stop(struct daemon *daemon)
 void daemon_free(struct daemon *daemon)
 {
     supervisor_destroy(daemon->supervisor);
+    classifier_destroy(daemon->classifier);
     devices_close(&daemon->devices);
     watch_destroy(daemon->watch);
     free(daemon->logged);
+}
+
+void daemon_tend_classifier(struct daemon *daemon)
+{
+    struct classifier_status status;
+    classifier_configure(daemon->classifier, &daemon->settings.classifier, NULL);
+    classifier_status(daemon->classifier, &status);
+    if (status.problem[0] && strcmp(status.problem, daemon->classifier_problem) != 0)
+        log_warning("%s", status.problem);
+    memcpy(daemon->classifier_problem, status.problem, sizeof status.problem);
 }
 
 bool daemon_show_problem(struct daemon *daemon, enum daemon_problem which, const char *text)

@@ -38,6 +38,7 @@ struct daemon {
     double started_s;
     struct devices devices;
     struct store *store;
+    struct classifier *classifier;
     struct supervisor *supervisor;
     struct notifier *notifier;
     struct checkpointer *checkpointer;
@@ -49,10 +50,11 @@ struct daemon {
     bool stopping;
     struct watch *watch;             /* NULL when there is no file, or it cannot be watched */
     struct daemon_settings settings; /* in force */
-    struct camera_settings camera_defaults; /* the last good ones */
-    bool main_has_text;                     /* the last good vigil.conf was not empty */
-    bool has_mistakes;                      /* in the last reading */
-    char *logged;                           /* the mistakes and warnings of the last reading */
+    struct camera_settings camera_defaults;    /* the last good ones */
+    bool main_has_text;                        /* the last good vigil.conf was not empty */
+    bool has_mistakes;                         /* in the last reading */
+    char *logged;                              /* the mistakes and warnings of the last reading */
+    char classifier_problem[STATUS_TEXT_SIZE]; /* as last logged */
 
     pthread_mutex_t problems_lock;
     char problems[PROBLEM_COUNT][STATUS_TEXT_SIZE];
@@ -64,6 +66,10 @@ bool daemon_start(struct daemon *daemon, const struct launch *launch, struct err
 /* Afterwards everything is on disk, and only memory is left for daemon_free(). */
 void daemon_stop(struct daemon *daemon);
 void daemon_free(struct daemon *daemon);
+
+/* Loads the model if it or its file has changed, and logs what is wrong with the classifier. Needs
+ * `reloading`. */
+void daemon_tend_classifier(struct daemon *daemon);
 
 /* Shows `text` in the status, and returns whether it is new. Empty text withdraws it. Any thread.
  */

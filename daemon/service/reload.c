@@ -116,6 +116,8 @@ static void apply_daemon_settings(struct daemon *daemon, const struct daemon_set
      * store in plans_apply(), together with the cameras' own. */
     if (strcmp(settings->storage.directory, wanted->storage.directory) == 0)
         settings->storage = wanted->storage;
+    settings->classifier = wanted->classifier;
+    daemon_tend_classifier(daemon);
     settings->mqtt = wanted->mqtt;
     settings->webhook = wanted->webhook;
     notifier_configure(daemon->notifier, settings);
@@ -213,6 +215,8 @@ double reload_attend(struct daemon *daemon, bool retry)
     pthread_mutex_lock(&daemon->reloading);
     if (watch_wants_reading(daemon->watch) || (retry && daemon->has_mistakes))
         reload_locked(daemon, RELOAD_EDITED, NULL);
+    if (retry)
+        daemon_tend_classifier(daemon);
     double due_s = watch_due_s(daemon->watch);
     pthread_mutex_unlock(&daemon->reloading);
     return due_s;

@@ -27,6 +27,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The file of camera {{ $labels.camera }} has a mistake; run vigil check"
+      - alert: VigilClassifierImpaired
+        expr: vigil_classifier_state{state=~"behind|down"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The classifier is {{ $labels.state }}, so rules with classes count every object"
       - alert: VigilDroppingFrames
         expr: >
           rate(vigil_camera_frames_dropped_total[5m])

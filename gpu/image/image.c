@@ -73,6 +73,20 @@ enum vision_status frame_check(const struct vision_frame *frame)
     return VISION_OK;
 }
 
+struct vision_frame vision_frame_crop(const struct vision_frame *frame, struct vision_box box)
+{
+    struct vision_frame part = *frame;
+    int width = frame->planes[0].width, height = frame->planes[0].height;
+    for (int i = 0; i < part.channels; i++) {
+        struct vision_plane *plane = &part.planes[i];
+        int left = box.x * plane->width / width, top = box.y * plane->height / height;
+        plane->data += (size_t)top * plane->stride_bytes + (size_t)left * plane->step_bytes;
+        plane->width = howmany((box.x + box.width) * plane->width, width) - left;
+        plane->height = howmany((box.y + box.height) * plane->height, height) - top;
+    }
+    return part;
+}
+
 /* Host rows that hold one plane, or several interleaved ones. */
 struct row_group {
     const struct vision_plane *like;

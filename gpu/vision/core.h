@@ -96,6 +96,13 @@ struct vision_frame {
     bool limited_range; /* Y spans 16..235 */
 };
 
+struct vision_box {
+    int x, y, width, height;
+};
+
+/* The part of `frame` in `box`, which must lie inside it. No pixel is copied. */
+struct vision_frame vision_frame_crop(const struct vision_frame *frame, struct vision_box box);
+
 /* Host memory for a picture that people will see: full-range YUV 4:2:0 in three tight planes,
  * chroma sides rounded up. The caller chooses the size and owns the planes. */
 struct vision_picture {

@@ -20,10 +20,6 @@ struct vision_motion_shape {
     int modes;         /* 1..8 */
 };
 
-struct vision_box {
-    int x, y, width, height;
-};
-
 /* A region applies to the blobs whose centre it holds; of several, the smallest does. */
 enum vision_region_kind {
     VISION_REGION_HOLD, /* a confirmed object: never learn it */

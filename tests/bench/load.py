@@ -8,10 +8,13 @@ count is shorter or starts without the late ones. Set VIGIL_BACKEND=cuda for the
 Exits with 0 only when, for all of --seconds, under 0.1% of the frames were dropped or never arrived
 and 99% of them went from packet to published result within 100 ms, with at most 250 MB of GPU
 memory a camera. With --thumbnails no frame may be dropped, and every poll must be answered.
+With --model no frame may be dropped, and 95% of the new tracks must have an answer within 1 s.
+If Python's onnxruntime package is installed, its library is the one used.
 """
 
 import argparse
 import http.client
+import importlib.util
 import itertools
 import json
 import math
@@ -60,6 +63,11 @@ def show(name: str, value: object) -> None:
     print(f"  {name:<12}{value}", flush=True)
 
 
+def histogram(metrics: str, name: str) -> dict[float, float]:
+    buckets = re.findall(rf'{name}_seconds_bucket{{le="(.*)"}} (\S+)', metrics)
+    return {float(limit): float(count) for limit, count in buckets}
+
+
 @dataclass(eq=False)
 class Sample:
     cameras: list[dict[str, Any]]
@@ -72,6 +80,8 @@ class Sample:
     thumbnails: Counter[object]
     queued: int  # packets
     thread_cpu_s: Counter[str]  # by the threads' names
+    first_looks: dict[float, float]  # new tracks that had an answer within so many seconds
+    classifier: dict[str, Any]
 
     def total(self, key: str) -> int:
         return sum(camera[key] for camera in self.cameras)
@@ -94,9 +104,8 @@ class Run:
         self.idle = self.shown = self.samples[0]
 
     def sample(self) -> Sample:
-        gpus = self.daemon.get("status").json()["gpus"]
+        status = self.daemon.get("status").json()
         metrics = self.daemon.get("/metrics").body.decode()
-        buckets = re.findall(r'frame_latency_seconds_bucket{le="(.*)"} (\S+)', metrics)
         machine = [int(field) for field in Path("/proc/stat").read_text().split()[1:8]]
         with self.daemon.send("GET", "cameras") as response:
             answered_s = time.monotonic()
@@ -108,11 +117,13 @@ class Run:
                 host.cpu_s(self.daemon.process.pid),
                 (sum(machine) - machine[3] - machine[4]) / TICKS_PER_S,
                 host.memory_bytes(self.daemon.process.pid),
-                gpus,
-                {float(limit): float(frames) for limit, frames in buckets},
+                status["gpus"],
+                histogram(metrics, "frame_latency"),
                 Counter(self.replies[:]),
                 sum(map(int, re.findall(r"camera_queued_packets{.*} (\d+)", metrics))),
                 host.thread_cpu_s(self.daemon.process.pid),
+                histogram(metrics, "classifier_first_look"),
+                status["classifier"],
             )
         )
         return self.samples[-1]
@@ -198,6 +209,30 @@ def report_threads(first: Sample, last: Sample) -> None:
     show("other cores", {name: round(cpu_s / span_s, 2) for name, cpu_s in used.most_common(4)})
 
 
+def report_looks(first: Sample, last: Sample) -> bool:
+    """Returns whether new tracks were answered in time."""
+    now = last.classifier
+    looks, dropped, failed = (now[k] - first.classifier[k] for k in ("looks", "dropped", "failed"))
+    show("classifier", f"{now['state']} on {now['provider']} at {now['width']}x{now['height']}")
+    rate = looks / (last.time_s - first.time_s)
+    show("looks", f"{rate:.0f} a second; {dropped} dropped, {failed} failed")
+    within = {limit: count - first.first_looks[limit] for limit, count in last.first_looks.items()}
+    tracks = max(within[math.inf], 1)
+    shares = ", ".join(f"{within[limit] / tracks:.1%} in {limit} s" for limit in (0.1, 0.25, 1))
+    show("first looks", f"{within[math.inf]:.0f}: {shares}")
+    show("people", f"on {sum('person' in (c['classes'] or []) for c in last.cameras)} cameras now")
+    return within[1] / tracks >= 0.95
+
+
+def runtime_environment() -> dict[str, str]:
+    """The makers' Python package holds the same library as their releases."""
+    package = importlib.util.find_spec("onnxruntime")
+    if not package or "VIGIL_ONNXRUNTIME_LIBRARY" in os.environ:
+        return {}
+    library = next(Path(package.origin).parent.glob("capi/libonnxruntime.so*"), None)
+    return {"VIGIL_ONNXRUNTIME_LIBRARY": str(library)} if library else {}
+
+
 def report(run: Run, fps: int, options: argparse.Namespace) -> bool:
     last, count = run.samples[-1], run.count
     first = run.first if run.first not in (None, last) else run.samples[max(-4, -len(run.samples))]
@@ -242,6 +277,9 @@ def report(run: Run, fps: int, options: argparse.Namespace) -> bool:
     if options.thumbnails:
         checks["polls"] = replies.total() == replies[200] >= count * (span_s - 1)
         checks["no drop while polled"] = dropped == 0
+    if options.model:
+        checks["first looks"] = report_looks(first, last)
+        checks["no drop with classes"] = dropped == 0
     missed = [name for name, met in checks.items() if not met]
     show("target", f"MISSED: {', '.join(missed)}" if missed else "met")
     return not missed
@@ -267,11 +305,12 @@ def bench(options: argparse.Namespace, clip: Path, folder: Path, cleanup: ExitSt
     server = RtspServer(folder, streams, kind="mediamtx", stagger_s=2 / PHASES)
     cleanup.callback(server.kill)
     defaults = {"analysis_height": height, **dict(pair.split("=", 1) for pair in options.set)}
-    daemon = Daemon(folder, settings={"camera": defaults})
+    classifier = {"model": options.model.resolve()} if options.model else {}
+    daemon = Daemon(folder, settings={"camera": defaults, "classifier": classifier})
     cleanup.callback(lambda: daemon.process and daemon.process.kill())
     interrupt_at(options.limit - STOP_S + 1.5)
     server.start()
-    daemon.start()
+    daemon.start(env=runtime_environment())
     run = Run(daemon, options.cameras)
     for index in range(options.cameras):
         daemon.write_camera(f"cam{index}", server.url(f"s{index % len(streams)}"))
@@ -299,6 +338,7 @@ def main() -> int:
     parser.add_argument("--settle", type=float, default=4, help="seconds before the count starts")
     parser.add_argument("--limit", type=float, default=600, help="seconds for everything")
     parser.add_argument("--thumbnails", action="store_true", help="poll each once a second")
+    parser.add_argument("--model", type=Path, help="name objects with this ONNX detector")
     parser.add_argument("--kind", choices=KINDS, default="1080p-h264")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()

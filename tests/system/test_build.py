@@ -55,6 +55,17 @@ def test_a_toolkit_that_does_not_work_is_named(tmp_path):
     assert f"cpu ({nvcc} does not work" in back_ends(configure(tmp_path / "build", CUDACXX=nvcc))
 
 
+def test_onnx_runtime_can_be_left_out_and_a_wrong_folder_is_named(tmp_path):
+    build = tmp_path / "build"
+    refused = configure(build, "-DVIGIL_CUDA=OFF", f"-DVIGIL_ONNXRUNTIME={tmp_path}")
+    assert refused.returncode == 1
+    assert "onnxruntime_c_api.h" in refused.stdout
+    assert "Classes: none" in configure(build, "-DVIGIL_ONNXRUNTIME=OFF").stdout
+    commands = (build / "compile_commands.json").read_text()
+    assert "no_runtime.c" in commands
+    assert "onnx_runtime.c" not in commands
+
+
 @pytest.mark.skipif(not NVCC, reason="needs the CUDA Toolkit")
 def test_a_toolkit_installed_later_is_found_and_builds_for_every_card(tmp_path):
     if not re.search(rb"release 1[2-9]", subprocess.check_output([NVCC, "--version"])):

@@ -145,6 +145,25 @@ def test_draw_a_zone_drag_it_and_meet_a_conflict(page, daemon):
     page.find("[name=cancel]").click()
 
 
+def test_choosing_a_class_also_chooses_unknown_and_leaving_it_out_warns(page, daemon):
+    def choose(name):
+        page.find(f"label:has([name=classes][value={name}])").click()
+        return page.wait("$$('[name=classes]:checked').map((box) => box.value)")
+
+    daemon.request("PUT", "cameras/yard/zones/lawn", {"points": [[0, 0], [0.1, 0], [0, 0.1]]})
+    sign_in(page, daemon, "#/cameras/yard/edit")
+    page.wait("$$('.rule').find((rule) => rule.textContent.includes('lawn'))").click()
+    page.find("summary").click()
+    assert choose("person") == ["person", "unknown"]
+    assert "Networks often fail" not in page.text()
+    assert choose("unknown") == ["person"]
+    page.wait_text("Networks often fail")
+    page.find("[name=save]").click()
+    page.wait_text("Saved lawn")
+    assert daemon.get("cameras/yard/zones/lawn").json()["classes"] == "person"
+    daemon.request("DELETE", "cameras/yard/zones/lawn")
+
+
 def test_draw_a_line_with_the_keyboard_alone(page, daemon):
     sign_in(page, daemon, "#/cameras/yard/edit")
     page.find(".rule")

@@ -9,6 +9,7 @@ struct AVFrame;
 /* Immutable, so any thread may read it. Whoever was given it owns it. */
 struct video_frame {
     struct vision_frame pixels;
+    float pixel_aspect; /* a pixel's width over its height, as the stream says; 0 if it does not */
     /* Stream time, later in each frame than in the one before, across reconnects too. A live
      * source keeps it near clock_monotonic_s(); a file reader counts from 0. */
     double time_s;

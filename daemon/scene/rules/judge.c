@@ -20,18 +20,29 @@ struct point standing_point(struct box box)
     return (struct point){fminf(fmaxf(foot.x, 0), 1), fminf(fmaxf(foot.y, 0), 1)};
 }
 
+void sighting_set_rule(struct sighting *sighting, const struct rule *rule)
+{
+    /* A bag, or the gap where one stood, has no class to ask for. */
+    bool is_thing = sighting->type == EVENT_OBJECT_LEFT || sighting->type == EVENT_OBJECT_REMOVED;
+    sighting->rule = rule->name;
+    sighting->filter = rule->classes && !is_thing ? rule : NULL;
+}
+
 struct sighting rule_sighting(const struct rule *rule, enum event_type type,
                               const struct scene_object *object, const struct rule_frame *frame)
 {
-    return (struct sighting){
+    struct sighting sighting = {
         .type = type,
-        .rule = rule->name,
         .object = object->record.id,
         .box = object->record.box,
         .hold_s = frame->hold_s,
         .max_length_s = frame->max_length_s,
         .prominence = object->prominence,
+        .class = object->record.class,
+        .class_pending = object->class_pending,
     };
+    sighting_set_rule(&sighting, rule);
+    return sighting;
 }
 
 void rule_report(const struct rule_frame *frame, struct sighting sighting)

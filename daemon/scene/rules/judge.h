@@ -57,6 +57,9 @@ bool rule_accepts(const struct rule *rule, const struct scene_object *object);
 /* The bottom centre of the box, kept inside the picture. */
 struct point standing_point(struct box box);
 
+/* Makes it a sighting of `rule`, which must stay where it is until the sighting is reported. */
+void sighting_set_rule(struct sighting *sighting, const struct rule *rule);
+
 struct sighting rule_sighting(const struct rule *rule, enum event_type type,
                               const struct scene_object *object, const struct rule_frame *frame);
 

@@ -37,6 +37,7 @@ void line_settle(const struct rule_state *line, const struct line_visit *visit,
         line->rule.crossing == (rightwards ? LINE_RIGHT_TO_LEFT : LINE_LEFT_TO_RIGHT))
         return;
     struct sighting sighting = visit->pending;
+    sighting_set_rule(&sighting, &line->rule); /* the rules may have been edited since */
     sighting.detail.direction = rightwards ? CROSSING_LEFT_TO_RIGHT : CROSSING_RIGHT_TO_LEFT;
     sighting.since_s = fmin(frame->now_s - visit->changed_s, MAX_BACKDATING_S);
     sighting.instant = true;

@@ -1,5 +1,6 @@
 #include "daemon/scene/rules/rules.h"
 
+#include "daemon/scene/rules/class_filter.h"
 #include "daemon/scene/rules/company.h"
 #include "daemon/scene/rules/judge.h"
 
@@ -20,6 +21,8 @@ struct rules {
     double first_s, previous_s, intact_s;
     uint32_t slots[RULE_SLOTS]; /* the id of the object in each; 0: free */
     struct company companies[RULE_SLOTS];
+    double settled_s[RULE_SLOTS]; /* when its class was last not pending, or it was first seen */
+    struct class_filter filter;
     struct findings findings;
 };
 
@@ -33,6 +36,7 @@ void rules_destroy(struct rules *rules)
     if (!rules)
         return;
     av_free(rules->findings.sightings);
+    class_filter_free(&rules->filter);
     free(rules->states);
     free(rules);
 }
@@ -57,6 +61,7 @@ bool rules_configure(struct rules *rules, const struct camera_settings *settings
         next[i].rule = settings->rules[i];
         memcpy(rules->names[i], settings->rules[i].name, NAME_SIZE);
     }
+    class_filter_move(&rules->filter, next, count);
     free(rules->states);
     rules->states = next;
     rules->count = count;
@@ -71,6 +76,17 @@ void rules_reset(struct rules *rules)
     rules->running = false;
     for (int i = 0; i < rules->count; i++)
         rules->states[i].flow_course_s = 0;
+}
+
+const struct findings *rules_finish(struct rules *rules)
+{
+    const struct rule_frame frame = {.now_s = rules->previous_s,
+                                     .input = &(struct rules_input){.object_count = 0},
+                                     .findings = &rules->findings};
+    rules->findings.sighting_count = 0;
+    class_filter_apply(&rules->filter, &frame, NULL);
+    rules_reset(rules);
+    return &rules->findings;
 }
 
 void rules_describe(const struct rules *rules, struct tracks *tracks)
@@ -118,7 +134,7 @@ static int find_slot(const struct rules *rules, uint32_t id)
 }
 
 static struct object_findings judge_object(struct rules *rules, const struct scene_object *object,
-                                           const struct rule_frame *frame)
+                                           const struct rule_frame *frame, float *pending_s)
 {
     struct object_findings all = {0};
     int slot = find_slot(rules, object->record.id);
@@ -128,6 +144,9 @@ static struct object_findings judge_object(struct rules *rules, const struct sce
     rules->slots[slot] = object->record.id;
     if (newborn)
         rules->companies[slot] = (struct company){0};
+    if (newborn || !object->class_pending)
+        rules->settled_s[slot] = frame->now_s;
+    *pending_s = frame->now_s - rules->settled_s[slot];
     bool carried = company_follow(&rules->companies[slot], object, frame);
     for (int i = 0; i < rules->count; i++) {
         struct rule_state *state = &rules->states[i];
@@ -177,10 +196,12 @@ const struct findings *rules_update(struct rules *rules, const struct rules_inpu
     rules->findings.sighting_count = 0;
     arm(rules, input->time.label);
     release_lost_objects(rules, input, &frame);
+    float pending_s[TRACKS_MAX_OBJECTS] = {0};
     for (int i = 0; i < input->object_count; i++)
-        rules->findings.objects[i] = judge_object(rules, &input->objects[i], &frame);
+        rules->findings.objects[i] = judge_object(rules, &input->objects[i], &frame, &pending_s[i]);
     for (int i = 0; i < rules->count; i++)
         if (rules->states[i].rule.kind == RULE_ZONE)
             zone_judge_flow(&rules->states[i], flow_of(input, i), &frame);
+    class_filter_apply(&rules->filter, &frame, pending_s);
     return &rules->findings;
 }

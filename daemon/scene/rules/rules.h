@@ -49,6 +49,9 @@ bool rules_configure(struct rules *rules, const struct camera_settings *settings
 /* Forgets every object: the tracks were dropped, or the background starts again. */
 void rules_reset(struct rules *rules);
 
+/* The same when no frame follows. The findings are what was still waiting for a class. */
+const struct findings *rules_finish(struct rules *rules);
+
 /* Judges one frame. The findings are valid until the next call on `rules`. */
 const struct findings *rules_update(struct rules *rules, const struct rules_input *input);
 

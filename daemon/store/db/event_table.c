@@ -44,18 +44,20 @@ static void write_event(struct store *store, const void *payload, size_t size)
     sql_run(sql,
             "INSERT INTO events(id, camera, type, rule, start_time, end_time, open, objects,"
             " direction, kind, shift_x, shift_y, cells, video_start, video_end, written, cause,"
-            " ended_by) VALUES(nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            " ended_by, classes)"
+            " VALUES(nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
             " ON CONFLICT DO UPDATE SET (start_time, end_time, open, objects, direction, kind,"
-            " shift_x, shift_y, cells, video_end, written, ended_by) ="
-            " (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?15, ?16, ?18)",
-            "lsssddibssddldddss", id, event->camera, event_type_names[event->type],
+            " shift_x, shift_y, cells, video_end, written, ended_by, classes) ="
+            " (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?15, ?16, ?18, ?19)",
+            "lsssddibssddldddssi", id, event->camera, event_type_names[event->type],
             event->rule[0] ? event->rule : NULL, event->start_time, event->end_time, event->open,
             event->objects, (size_t)event->object_count * sizeof *event->objects,
             crossing_names[event->detail.direction], tamper_kind_names[event->detail.kind],
             event->detail.shift.x, event->detail.shift.y, (int64_t)record->cells,
             record->video_start_s + store->clock_offset_s,
             record->video_end_s + store->clock_offset_s, now_s,
-            event->cause[0] ? event->cause : NULL, outage_ending_names[event->detail.ended_by]);
+            event->cause[0] ? event->cause : NULL, outage_ending_names[event->detail.ended_by],
+            (int)event->classes);
     if (!id) {
         id = sqlite3_last_insert_rowid(sql->database);
         sql_run(sql, "INSERT INTO tokens VALUES(?, ?, NULL)", "ll", record->token, id);
@@ -155,6 +157,7 @@ void event_from_row(sqlite3_stmt *row, struct event *out)
         .open = sqlite3_column_int(row, 6),
         .box = {column_float(row, 8), column_float(row, 9), column_float(row, 10),
                 column_float(row, 11)},
+        .classes = sqlite3_column_int(row, 18),
         .detail = {.direction = name_index(row, 12, crossing_names, CROSSING_COUNT),
                    .kind = name_index(row, 13, tamper_kind_names, TAMPER_KIND_COUNT),
                    .shift = {column_float(row, 14), column_float(row, 15)},

@@ -9,10 +9,11 @@ int event_table_recover(struct store *store);
 /* What event_from_row() reads, for a query in which the table `events` is called `e`. */
 #define EVENT_COLUMNS                                                                        \
     "e.id, e.camera, e.type, e.rule, e.start_time, e.end_time, e.open, e.objects, e.x, e.y," \
-    " e.width, e.height, e.direction, e.kind, e.shift_x, e.shift_y, e.cause, e.ended_by"
+    " e.width, e.height, e.direction, e.kind, e.shift_x, e.shift_y, e.cause, e.ended_by,"    \
+    " e.classes"
 
 enum {
-    EVENT_COLUMN_COUNT = 18
+    EVENT_COLUMN_COUNT = 19
 };
 
 /* All but `has_snapshot` and `has_clip`, which event_find_evidence() looks up. */

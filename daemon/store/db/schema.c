@@ -59,6 +59,12 @@ static const char FORMAT_2[] =
     "ALTER TABLE events ADD COLUMN cause TEXT;"
     "ALTER TABLE events ADD COLUMN ended_by TEXT;"
 
+    /* A mask of enum object_class. */
+    "ALTER TABLE events ADD COLUMN classes INTEGER DEFAULT 0;"
+    "DROP INDEX events_by_camera;"
+    "CREATE INDEX events_by_camera"
+    " ON events(camera, id, start_time, end_time, open, type, rule, direction, cells, classes);"
+
     /* For retention. `keep` is NULL where [storage] decides. `bytes` counts video and snapshots.
      * `evicted` is when the youngest evidence that a limit took had been stored. */
     "CREATE TABLE cameras(name TEXT PRIMARY KEY, keep REAL, bytes INTEGER DEFAULT 0, evicted REAL,"

@@ -40,7 +40,8 @@ static void build_list_query(const struct event_query *query, char *text, size_t
                                                                 : "NOT INDEXED";
     snprintf(text, size,
              "SELECT id, camera, type, start_time, end_time FROM events %s"
-             " WHERE id BETWEEN ?1 AND ?2%s AND (end_time >= ?3 OR open) AND start_time <= ?4%s%s",
+             " WHERE id BETWEEN ?1 AND ?2%s AND (end_time >= ?3 OR open) AND start_time <= ?4%s%s"
+             " AND (NOT ?8 OR classes & ?8)",
              index, query->has_region ? " AND cells & ?7" : "",
              query->camera ? " AND camera = ?5" : "", query->rule ? " AND rule = ?6" : "");
     const char *separator = " AND type IN (";
@@ -72,9 +73,9 @@ int search_events(struct sql *sql, const struct event_query *query, struct event
 
     char text[1024];
     build_list_query(query, text, sizeof text);
-    sqlite3_stmt *row =
-        sql_query(sql, text, "llddssl", ids.first, ids.last, query->since, query->until,
-                  query->camera, query->rule, (int64_t)trail_cells(query->region));
+    sqlite3_stmt *row = sql_query(sql, text, "llddssli", ids.first, ids.last, query->since,
+                                  query->until, query->camera, query->rule,
+                                  (int64_t)trail_cells(query->region), (int)query->classes);
     struct region region = {.box = query->region};
     int count = 0;
     while (count < query->limit && sql_row(sql, row)) {
@@ -88,10 +89,11 @@ int search_events(struct sql *sql, const struct event_query *query, struct event
 
 /* Looks only among the last rows, which share a bucket: ids follow time, nearly always. */
 static struct count_row *find_row(struct count_row *rows, int count, int bucket, const char *rule,
-                                  enum crossing direction)
+                                  enum crossing direction, unsigned classes)
 {
     for (int i = count - 1; i >= 0 && rows[i].bucket == bucket; i--) {
-        if (rows[i].direction == direction && strcmp(rows[i].rule, rule) == 0)
+        if (rows[i].direction == direction && rows[i].classes == classes &&
+            strcmp(rows[i].rule, rule) == 0)
             return &rows[i];
     }
     return NULL;
@@ -102,16 +104,17 @@ bool search_counts(struct sql *sql, const struct count_query *query, struct coun
                    int *count, struct error *error)
 {
     struct id_range ids = ids_of_period(sql, query->since, query->until);
-    sqlite3_stmt *row =
-        sql_query(sql,
-                  "SELECT rule, direction, start_time FROM events INDEXED BY events_by_camera"
-                  " WHERE camera = ? AND id BETWEEN ? AND ? AND rule IS NOT NULL"
-                  " AND (+type = 'line' OR +type = 'motion')",
-                  "sll", query->camera, ids.first, ids.last);
+    sqlite3_stmt *row = sql_query(sql,
+                                  "SELECT rule, direction, start_time, classes FROM events"
+                                  " INDEXED BY events_by_camera"
+                                  " WHERE camera = ? AND id BETWEEN ? AND ? AND rule IS NOT NULL"
+                                  " AND (+type = 'line' OR +type = 'motion')",
+                                  "sll", query->camera, ids.first, ids.last);
     double until = fmin(query->until, query->since + query->bucket_count * query->step_s);
     for (int capacity = 0; sql_row(sql, row);) {
         double time = sqlite3_column_double(row, 2);
-        if (time < query->since || time >= until)
+        unsigned classes = sqlite3_column_int(row, 3);
+        if (time < query->since || time >= until || (query->classes && !(classes & query->classes)))
             continue;
         int bucket = FFMIN((int)((time - query->since) / query->step_s), query->bucket_count - 1);
         const char *rule = sql_text(row, 0);
@@ -123,10 +126,10 @@ bool search_counts(struct sql *sql, const struct count_query *query, struct coun
                 return error_no_memory(error);
             *out = rows;
         }
-        struct count_row *sum = find_row(*out, *count, bucket, rule, direction);
+        struct count_row *sum = find_row(*out, *count, bucket, rule, direction, classes);
         if (!sum) {
             sum = &(*out)[(*count)++];
-            *sum = (struct count_row){.direction = direction, .bucket = bucket};
+            *sum = (struct count_row){.direction = direction, .classes = classes, .bucket = bucket};
             av_strlcpy(sum->rule, rule, sizeof sum->rule);
         }
         sum->count++;

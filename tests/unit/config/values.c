@@ -230,6 +230,24 @@ static void urls(void **state)
         assert_false(parse_url(refused[i], schemes, 1, url, sizeof url, NULL));
 }
 
+static void sets(void **state)
+{
+    (void)state;
+    static const char *const names[] = {NULL, "cat", "dog"};
+    static const char *const both[] = {"cat, dog", "DOG,cat", " cat  dog ", "cat; dog,",
+                                       "cat,dog,cat"};
+    static const char *const wrong[] = {"", ",", "cats", "cat, any", "cat + dog", "cat,,dog"};
+    unsigned set;
+    for (int i = 0; i < COUNT_OF(both); i++)
+        assert_true(parse_set(both[i], names, 3, &set, NULL) && set == 6);
+    assert_true(parse_set("Any", names, 3, &set, NULL) && set == 0);
+    for (int i = 0; i < COUNT_OF(wrong); i++) {
+        struct error error;
+        assert_false(parse_set(wrong[i], names, 3, &set, &error));
+        assert_string_equal(error.message, "expected any, or a list of cat or dog");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -237,6 +255,7 @@ int main(void)
         cmocka_unit_test(sizes_lengths_and_shares),
         cmocka_unit_test(times),
         cmocka_unit_test(integers_and_switches),
+        cmocka_unit_test(sets),
         cmocka_unit_test(points_and_boxes),
         cmocka_unit_test(schedule_spellings),
         cmocka_unit_test(a_night_belongs_to_the_day_it_starts_on),

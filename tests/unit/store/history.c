@@ -343,7 +343,11 @@ static void counts_go_by_rule_direction_and_bucket(void **state)
         rig_event(rig, event);
     }
     rig_flush(rig);
-    struct count_query query = {"gate", RIG_EPOCH, RIG_EPOCH + 150, 60, 3};
+    struct count_query query = {.camera = "gate",
+                                .since = RIG_EPOCH,
+                                .until = RIG_EPOCH + 150,
+                                .step_s = 60,
+                                .bucket_count = 3};
     struct count_row *rows;
     int count;
     assert_true(rig->history.counts(rig->store, &query, &rows, &count, NULL));
