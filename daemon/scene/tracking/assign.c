@@ -11,9 +11,11 @@ static float spread_of(const struct track *track, const struct tracking_frame *f
     float size = box_size(track->box), unseen_s = (float)(frame->now_s - track->distinct_s);
     if (track->history.hits == 1)
         return size * (tuning.position_noise + tuning.first_step * sqrtf(unseen_s));
-    float unsure_s = greater(unseen_s, lesser((float)(frame->now_s - track->alone_s), 1));
+    float unsure_s =
+        greater(unseen_s, lesser((float)(frame->now_s - track->alone_s), tuning.unsure_s));
     return size * (tuning.position_noise + tuning.position_drift * unsure_s) +
-           tuning.velocity_noise * point_length(track->velocity) * lesser(unseen_s, 1);
+           tuning.velocity_noise * point_length(track->velocity) *
+               lesser(unseen_s, tuning.unsure_s);
 }
 
 /* Minus the log likelihood that the detection is the track's. Half of the distance is between the

@@ -218,7 +218,8 @@ static void reach_sides(struct crowd *crowd)
         }
         /* A wide gap is somebody who has no track. */
         if (nearest && least > 0 && least < tuning.crowd_gap * box_size(*nearest))
-            *(side < 2 ? &nearest->x : &nearest->y) += (side % 2 ? 0.5f : -0.5f) * least;
+            *(side < 2 ? &nearest->x : &nearest->y) +=
+                (side % 2 ? least : -least) * tuning.crowd_pull;
     }
 }
 
@@ -241,9 +242,8 @@ static void refit_height(struct crowd *crowd, int member, const struct tracking_
 
 void crowd_divide(struct crowd *crowd, const struct tracking_frame *frame)
 {
-    for (int i = 0; i < crowd->count; i++) {
+    for (int i = 0; i < crowd->count; i++)
         crowd->boxes[i] = crowd->members[i]->box;
-    }
     for (int round = 0; round < 2; round++) {
         for (int i = 0; i < crowd->count; i++)
             improve(crowd, i, crowd->members[i]->box, round == 0 ? 3 : 1, frame);

@@ -110,7 +110,7 @@ void detect(struct tracker *tracker, const struct tracking_frame *frame)
     struct groups groups;
     groups_join(&groups, tracker, frame);
     int first[VISION_MAX_BLOBS], next[VISION_MAX_POINTS], points[VISION_MAX_POINTS];
-    for (int g = 0; g < groups.count; g++)
+    for (int g = 0; g < VISION_MAX_BLOBS; g++)
         first[g] = NOTHING;
     for (int i = 0; i < motion->point_count; i++) {
         int group = group_of(&groups, motion->points[i].blob);

@@ -28,13 +28,12 @@ static void begin_groups(struct groups *groups, const struct tracker *tracker,
     groups->count = motion->blob_count;
     for (int b = 0; b < groups->count; b++) {
         const struct vision_blob *blob = &motion->blobs[b];
-        groups->list[b] =
-            (struct group){.box = blob_box(blob),
-                           .traits = {(float)blob->area, blob->edge_frame, blob->edge_background,
-                                      blob->contrast, blob->flicker},
-                           .ghost = blob->verdict == VISION_BLOB_GHOST,
-                           .holder = NOTHING,
-                           .joined = NOTHING};
+        groups->list[b] = (struct group){
+            .box = blob_box(blob),
+            .traits = {(float)blob->area, blob->edge_frame, blob->edge_background, blob->contrast},
+            .ghost = blob->verdict == VISION_BLOB_GHOST,
+            .holder = NOTHING,
+            .joined = NOTHING};
     }
     for (int i = 0; i < motion->point_count; i++) {
         const struct trail *trail = &tracker->trails.now[i];

@@ -48,6 +48,7 @@ static void add_row(struct matching *matching, int start)
         float gain = matching->gains[(size_t)start * matching->columns + c];
         *start_price = greater(*start_price, gain - matching->column_price[c]);
         search.distance[c] = INFINITY;
+        search.from_row[c] = start;
         search.reached[c] = false;
     }
     int end = NOTHING; /* the column that the path ends in */

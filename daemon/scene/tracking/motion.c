@@ -11,7 +11,8 @@ void motion_predict(struct track *track, const struct tracking_frame *frame)
     /* Behind somebody else, its points are as likely to be theirs. */
     float trust = track->distinct_s < frame->previous_s
                       ? 0
-                      : tuning.point_trust * (float)points->agreeing / (float)(points->count + 2);
+                      : tuning.point_trust * (float)points->agreeing /
+                            ((float)points->count + tuning.few_points);
     blend_point(&step, points->step, trust);
     float most = tuning.fastest_growth * frame->elapsed_s;
     float growth = clamped(points->growth, -most / (1 + most), most);
@@ -50,7 +51,8 @@ static struct box follow_box(struct track *track, const struct tracking_frame *f
     float misfit = (fabsf(logf(seen.height / box.height)) +
                     tuning.width_trust * fabsf(logf(seen.width / box.width))) /
                    tuning.size_outlier;
-    track->misfit_s = greater(track->misfit_s + (misfit > 1 ? 1.0f : -2.0f) * frame->elapsed_s, 0);
+    float pace = misfit > 1 ? 1 : -tuning.size_recovery;
+    track->misfit_s = greater(track->misfit_s + pace * frame->elapsed_s, 0);
     float patience_s = lesser(tuning.size_patience_s, track->history.watched_s * tuning.size_youth);
     bool doubted =
         misfit > 1 && track->misfit_s < patience_s && !box_at_border(seen, frame->motion);

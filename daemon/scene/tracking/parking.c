@@ -21,6 +21,7 @@ void parking_release(struct parking *parking, struct track *track,
 {
     for (struct box *parked = parking->boxes; parked < parking->boxes + MAX_PARKED; parked++) {
         if (box_overlap(track->box, *parked) == 0 ||
+            box_area(track->box) > tuning.parked_larger * box_area(*parked) ||
             !stirs_all_over(*parked, track->box, detections, detection_count))
             continue;
         parking->vacated = *parked;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum {
+    TRAIL_SLOTS = 2 * VISION_MAX_POINTS,
     MAX_SAMPLES = 64,
     PROVEN_AGE = 2, /* a first step may have landed on a lookalike; the second bears it out */
 };
@@ -126,15 +127,16 @@ void trails_follow(struct trails *trails, struct track *tracks, int track_count,
     for (int t = 0; t < track_count; t++) {
         struct point_motion *motion = &tracks[t].points;
         struct point places[MAX_SAMPLES], steps[MAX_SAMPLES];
-        int stride = counts[t] / MAX_SAMPLES + 1;
+        int stride = counts[t] / MAX_SAMPLES + 1, count = 0;
         for (int n = 0, i = first[t]; i != NOTHING; i = next[i], n++) {
             if (n % stride)
                 continue;
-            places[motion->count] = point_position(&frame->motion->points[i]);
-            steps[motion->count] = step_of(&frame->motion->points[i], frame);
-            motion->stirring += stirs(&trails->now[i], steps[motion->count++], frame);
+            places[count] = point_position(&frame->motion->points[i]);
+            steps[count] = step_of(&frame->motion->points[i], frame);
+            motion->stirring += stirs(&trails->now[i], steps[count++], frame);
         }
-        if (motion->count > 0)
+        motion->count = count;
+        if (count > 0)
             fit_motion(motion, places, steps);
     }
 }

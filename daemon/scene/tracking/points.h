@@ -3,10 +3,6 @@
 
 #include "daemon/scene/tracking/track.h"
 
-enum {
-    TRAIL_SLOTS = 2 * VISION_MAX_POINTS
-};
-
 struct trail {
     uint32_t id;
     int track;     /* that it lies on, or NOTHING; last frame's until trails_hand_over() */

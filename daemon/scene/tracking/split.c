@@ -61,7 +61,7 @@ static float cut_by_outline(struct box box, bool across, const struct vision_cel
 {
     struct cell_range range = cells_under(box, cells);
     int count = across ? range.bottom - range.top : range.right - range.left, best = 0;
-    struct side lines[VISION_MAX_CELLS], later[VISION_MAX_CELLS + 1];
+    struct side lines[VISION_MAX_CELLS] = {0}, later[VISION_MAX_CELLS + 1];
     struct side earlier = later[count] = (struct side){.first = VISION_MAX_CELLS};
     measure_lines(cells, range, across, lines);
     for (int i = count - 1; i >= 0; i--)

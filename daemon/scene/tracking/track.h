@@ -18,7 +18,7 @@ struct point_motion {
 
 /* What a blob looks like; see struct vision_blob. */
 struct traits {
-    float area, edge_frame, edge_background, contrast, flicker;
+    float area, edge_frame, edge_background, contrast;
 };
 
 /* What one thing is seen as in one frame. */
@@ -91,7 +91,7 @@ static inline bool track_in_view(const struct track *track, const struct trackin
 {
     float coast_s = box_at_border(track->box, frame->motion)
                         ? 0
-                        : greater(tuning.coast_s, 1.5f * frame->elapsed_s);
+                        : greater(tuning.coast_s, tuning.coast_frames * frame->elapsed_s);
     return track->state == TRACK_CONFIRMED && frame->previous_s - track->seen_s <= coast_s &&
            frame->previous_s - track->distinct_s <= tuning.hidden_s;
 }
@@ -113,5 +113,4 @@ static inline void blend_traits(struct traits *traits, const struct traits *targ
     blend(&traits->edge_frame, target->edge_frame, rate);
     blend(&traits->edge_background, target->edge_background, rate);
     blend(&traits->contrast, target->contrast, rate);
-    blend(&traits->flicker, target->flicker, rate);
 }

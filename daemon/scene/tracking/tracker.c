@@ -6,7 +6,8 @@
          (name)++)                                                                                 \
         if ((name)->state != TRACK_FREE)
 
-/* Returns its index, or NOTHING when there is no room. */
+/* Returns its index, or NOTHING when there is no room. Large blobs come first, so a table that rain
+ * has filled turns away only more rain. */
 static int start_candidate(struct tracker *tracker, const struct detection *detection,
                            const struct tracking_frame *frame)
 {

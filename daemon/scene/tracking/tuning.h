@@ -51,6 +51,7 @@
     X(crowd_down, 0.12)          /* and down */ \
     X(crowd_core, 0.6)           /* of a member's width that it surely fills */ \
     X(crowd_gap, 0.4)            /* sizes: a wider gap at a blob's side is somebody untracked */ \
+    X(crowd_pull, 0.5)           /* share of a narrower one that the nearest member closes */ \
     X(refit_s, 0.5)              /* s: memory of a height in a crowd */ \
     X(distinct_share, 0.18)      /* of its box that a member must explain, or it is hidden */ \
     X(part_share, 0.45)          /* of the largest member's box: less may be a part of it */ \
@@ -60,6 +61,7 @@
     X(position_drift, 0.4)       /* plus sizes for each second without one, */ \
     X(velocity_noise, 0.25)      /* plus this share of the predicted step, */ \
     X(first_step, 2.5)           /* or plus sizes per root of a second without a velocity */ \
+    X(unsure_s, 1)               /* s after which a crowd or a step adds no more to it */ \
     X(cost_size, 4)              /* cost of an e-fold difference in width or height */ \
     X(cost_colour, 3)            /* cost of unrelated colours */ \
     X(cost_points, 4)            /* cost waived when all its points lie on the detection */ \
@@ -72,6 +74,7 @@
     X(unknown_weight, 0.2)       /* which counts as this many bands */ \
     /* The motion model */ \
     X(point_trust, 0.7)          /* share of a step that is taken from agreeing points */ \
+    X(few_points, 2)             /* points that earn half of that trust */ \
     X(velocity_memory_s, 0.3)    /* s */ \
     X(crowd_memory_s, 0.6)       /* s: the same in a crowd */ \
     X(centring, 0.6)             /* share by which a box of the right size is centred */ \
@@ -81,6 +84,7 @@
     X(size_doubt_s, 1.5)         /* s: that memory while a size is doubted */ \
     X(size_patience_s, 1)        /* s for which a size is doubted, or this share */ \
     X(size_youth, 0.25)          /* of a track's age, if that is less */ \
+    X(size_recovery, 2)          /* s of that doubt that a second of fitting sizes cancels */ \
     X(colour_memory_s, 2)        /* s */ \
     X(place_size, 0.15)          /* sizes that a track must go to be in another place, */ \
     X(place_least, 0.005)        /* but at least this many heights */ \
@@ -89,6 +93,7 @@
     /* A track's life */ \
     X(candidate_gap_s, 0.2)      /* s that a candidate may go unseen */ \
     X(coast_s, 0.5)              /* s that a confirmed track is followed without a detection */ \
+    X(coast_frames, 1.5)         /* or frames, if that is longer */ \
     X(hidden_s, 1.3)             /* s that it is shown while wholly behind another */ \
     X(lost_s, 6)                 /* s for which it can be found again */ \
     X(heir_reach, 2)             /* sizes from a lost track: a new one takes its id */ \
@@ -96,6 +101,7 @@
     X(left_share, 0.6)           /* of its box: with less in view, an unseen track has left */ \
     X(parked_piece, 0.3)         /* of a detection in a parked object's box: it is a piece */ \
     X(parked_whole, 0.6)         /* of that box that the pieces span when it drives off */ \
+    X(parked_larger, 4)          /* ratio of areas from which a track is something else */ \
     X(pause_s, 1)                /* s without stirring, after which a track is at rest */ \
     X(resting_s, 3)              /* s without stirring, after which it is no longer motion */ \
     X(gap_settle_s, 0.15)        /* s after which rules see a gap, before it heals */ \

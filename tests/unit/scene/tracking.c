@@ -296,6 +296,25 @@ static void a_change_of_box_is_not_movement(void **state)
     assert_true(theatre->event_count == 1 && !theatre->events[0].open);
 }
 
+static void a_lorry_is_no_piece_of_somebody_who_once_stood_there(void **state)
+{
+    struct theatre *theatre = *state;
+    struct actor *actor = &theatre->actors[0];
+    *actor = theatre_walker(50, 100, 30);
+    theatre_play(theatre, 2);
+    actor->velocity.x = 0;
+    theatre_play(theatre, 6);
+    *actor = (struct actor){0};
+    theatre_play(theatre, 10);
+    *actor = theatre_walker(20, 80, 40);
+    actor->box.width = 140;
+    actor->box.height = 80;
+    for (int frame = 0; frame < 10 && theatre->out.tracks.object_count == 0; frame++)
+        theatre_play(theatre, 0.1);
+    assert_int_equal(theatre->out.tracks.object_count, 1);
+    assert_float_equal(theatre->out.tracks.objects[0].box.width * THEATRE_WIDTH, 140, 4);
+}
+
 static void a_speck_does_not_take_the_id_of_somebody_hidden(void **state)
 {
     struct theatre *theatre = *state;
@@ -366,6 +385,7 @@ int main(void)
         THEATRE_TEST(who_stands_keeps_the_id_but_ends_the_motion_event),
         THEATRE_TEST(a_visitor_who_only_sways_is_an_object),
         THEATRE_TEST(a_change_of_box_is_not_movement),
+        THEATRE_TEST(a_lorry_is_no_piece_of_somebody_who_once_stood_there),
         THEATRE_TEST(a_speck_does_not_take_the_id_of_somebody_hidden),
         THEATRE_TEST(people_who_arrive_as_one_and_part_are_two),
         THEATRE_TEST(an_event_goes_on_while_somebody_fills_the_view),
