@@ -58,8 +58,15 @@ static void survey(struct vision_stream *stream, const struct detector_memory *m
     launch(stream, survey_nodes, DIVIDE_UP(threads, THREADS), THREADS, *memory);
 }
 
+/* Only the data-centre cards hold 2,048 threads on a multiprocessor. */
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+#define LIGHT_BLOCKS 2
+#else
+#define LIGHT_BLOCKS 1
+#endif
+
 /* Bounded to half of a multiprocessor's registers, so that it need not wait for an empty one. */
-static __global__ void __launch_bounds__(1024, 2)
+static __global__ void __launch_bounds__(1024, LIGHT_BLOCKS)
     light_nodes(const __grid_constant__ struct light_args args)
 {
     __shared__ struct light_pyramid pyramid;
