@@ -67,6 +67,7 @@ struct camera_service {
 
     /* These answer from memory and never wait for a camera. */
     void (*status)(void *context, struct daemon_status *out);
+    enum arming_mode (*mode)(void *context);
     /* ERROR_UNAVAILABLE while the daemon is stuck, and should be restarted. */
     bool (*health)(void *context, struct error *error);
     /* Sorted by name; the caller frees `*out` with free(). */
@@ -94,6 +95,8 @@ struct camera_service {
     bool (*segment)(void *context, const char *name, const struct segment_request *request,
                     struct segment_result *out, struct error *error);
 
+    /* Returns once it is on disk. ERROR_UNAVAILABLE says whether it is in force all the same. */
+    bool (*set_mode)(void *context, enum arming_mode mode, struct error *error);
     /* Forgets the background model and the objects. */
     bool (*reset)(void *context, const char *name, struct error *error);
     /* Reads the configuration again and returns once list_rules() shows it. If a file is broken

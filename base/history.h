@@ -82,7 +82,10 @@ struct heat_grid {
 /* One announcement. Sequence numbers start from 1, rise, and survive a restart. */
 struct log_entry {
     int64_t sequence;
-    bool ended; /* or started */
+    bool ended;  /* or started */
+    double time; /* Unix: when vigil noticed that, which an event's own times may predate */
+    enum arming_mode mode; /* at the event's start */
+    int64_t run;           /* differs between two entries whose objects were numbered anew */
     struct event event;
 };
 

@@ -6,6 +6,8 @@
 enum {
     NAME_SIZE = 65, /* with the terminator */
     RULES_PER_CAMERA = 64,
+    TARGET_NAME_SIZE = NAME_SIZE + 8, /* with its kind: "webhook phone" */
+    TARGETS_MAX = 256,
 };
 
 /* A name has 1 to 64 ASCII letters, digits, '-' and '_'. The message does not repeat the name. */

@@ -43,6 +43,13 @@ const char *const outage_ending_names[OUTAGE_ENDING_COUNT] = {
     [ENDED_BY_CRASH] = "crash",
 };
 
+const char *const arming_mode_names[MODE_COUNT] = {
+    [MODE_DISARMED] = "disarmed",
+    [MODE_HOME] = "home",
+    [MODE_AWAY] = "away",
+    [MODE_NIGHT] = "night",
+};
+
 const char *const camera_state_names[CAMERA_STATE_COUNT] = {
     [CAMERA_CONNECTING] = "connecting",   [CAMERA_WAITING_KEYFRAME] = "waiting_keyframe",
     [CAMERA_ONLINE] = "online",           [CAMERA_OFFLINE] = "offline",

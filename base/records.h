@@ -155,6 +155,15 @@ struct event {
 /* Where an object is in event->objects, or -1. */
 int event_object_index(const struct event *event, uint32_t object);
 
+/* Which targets are told of an event depends on the mode in which it starts. */
+enum arming_mode {
+    MODE_DISARMED,
+    MODE_HOME,
+    MODE_AWAY,
+    MODE_NIGHT,
+    MODE_COUNT,
+};
+
 enum camera_state {
     CAMERA_CONNECTING,
     CAMERA_WAITING_KEYFRAME,
@@ -188,5 +197,6 @@ extern const char *const event_type_names[EVENT_TYPE_COUNT];
 extern const char *const crossing_names[CROSSING_COUNT];
 extern const char *const tamper_kind_names[TAMPER_KIND_COUNT];
 extern const char *const outage_ending_names[OUTAGE_ENDING_COUNT];
+extern const char *const arming_mode_names[MODE_COUNT];
 extern const char *const camera_state_names[CAMERA_STATE_COUNT];
 extern const char *const wakefulness_names[WAKEFULNESS_COUNT];

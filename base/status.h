@@ -7,7 +7,8 @@ enum {
     STATUS_TEXT_SIZE = 512,
     STATUS_MAX_GPUS = 16,
     STATUS_MAX_PROBLEMS = 16,
-    STATUS_MAX_QUEUES = 8,
+    STATUS_MAX_TARGETS = TARGETS_MAX + 1, /* with MQTT */
+    STATUS_LATE_S = 10,                   /* a message that has waited longer is late */
     LATENCY_BUCKETS = 20,
 };
 
@@ -19,9 +20,12 @@ struct gpu_status {
     float nvdec_load; /* the estimated share of its decoders' throughput in use, 0..1 */
 };
 
-struct queue_status {
-    const char *name; /* a literal, such as "webhooks" */
-    uint64_t length, dropped;
+/* Of a webhook, a mail target or MQTT. */
+struct target_status {
+    char name[TARGET_NAME_SIZE];
+    bool ok;                   /* otherwise `problems` says why */
+    uint64_t waiting, dropped; /* entries of the log */
+    double lag_s;              /* how long the oldest of them has waited */
 };
 
 extern const double latency_limits_s[LATENCY_BUCKETS];
@@ -57,6 +61,7 @@ struct classifier_status {
 
 struct daemon_status {
     double uptime_s;
+    enum arming_mode mode;
     const char *backend;          /* a literal: "cuda" or "cpu" */
     bool backend_fallback;        /* CUDA was expected and is unusable; `problems` says why */
     int shard_index, shard_count; /* a count of 0: not sharded */
@@ -64,9 +69,9 @@ struct daemon_status {
     float cpu_load, dropped_share;    /* of those cores and of all frames, over a few seconds */
     struct latency_histogram latency; /* from packet to published result */
     struct classifier_status classifier;
-    int gpu_count, queue_count, problem_count;
+    int gpu_count, target_count, problem_count;
     struct gpu_status gpus[STATUS_MAX_GPUS];
-    struct queue_status queues[STATUS_MAX_QUEUES];
+    struct target_status targets[STATUS_MAX_TARGETS];
     char problems[STATUS_MAX_PROBLEMS][STATUS_TEXT_SIZE]; /* what is degraded, a sentence each */
 };
 

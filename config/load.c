@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "config/files/document.h"
+#include "config/values/lists.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -147,6 +148,34 @@ static void add_camera(struct config *config, const char *file_name)
               NULL);
 }
 
+static bool names_something(const struct config *config, const char *pattern, bool rule)
+{
+    for (int i = 0; i < config->camera_count; i++) {
+        const struct camera_settings *camera = &config->cameras[i].settings;
+        if (!rule && patterns_match(pattern, camera->name))
+            return true;
+        for (int j = 0; rule && j < camera->rule_count; j++)
+            if (patterns_match(pattern, camera->rules[j].name))
+                return true;
+    }
+    return false;
+}
+
+/* A misspelt name in a filter would cost alerts without a word. */
+static void warn_of_unknown_names(struct config *config, const struct target_settings *target,
+                                  bool rule)
+{
+    const char *list = rule ? target->filter.rules : target->filter.cameras;
+    for (char pattern[NAME_SIZE]; list_next(&list, pattern, sizeof pattern);) {
+        if (names_something(config, pattern, rule))
+            continue;
+        char message[256];
+        snprintf(message, sizeof message, "[%s]: no %s in cameras.d matches '%s'", target->name,
+                 rule ? "rule" : "camera", pattern);
+        problems_warning(&config->problems, config->path, target->line, message);
+    }
+}
+
 bool config_load_cameras(struct config *config)
 {
     const char *directory = config->camera_directory;
@@ -175,6 +204,10 @@ bool config_load_cameras(struct config *config)
         free(entries[i]);
     }
     free(entries);
+    for (int i = 0; config->camera_count && i < config->targets.count; i++) {
+        warn_of_unknown_names(config, &config->targets.items[i], false);
+        warn_of_unknown_names(config, &config->targets.items[i], true);
+    }
     return config->cameras != NULL;
 }
 
@@ -182,10 +215,12 @@ bool config_load_main(const char *path, const struct daemon_overrides *overrides
                       struct config *out)
 {
     memset(out, 0, sizeof *out);
+    out->path = path;
     daemon_settings_init(&out->daemon);
     camera_settings_init(&out->camera_defaults);
     struct document document = {DOCUMENT_DAEMON,       path ? path : "", &out->daemon,
-                                &out->camera_defaults, &out->problems,   overrides};
+                                &out->camera_defaults, &out->problems,   overrides,
+                                &out->targets};
     if (!path)
         return document_read(&document, "");
     struct error error;
@@ -208,6 +243,8 @@ void config_free(struct config *config)
     problems_clear(&config->problems);
     problems_clear(&config->folder_problems);
     free(config->cameras);
+    free(config->targets.items);
+    config->targets = (struct target_list){0};
     config->cameras = NULL;
     config->camera_count = 0;
 }

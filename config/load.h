@@ -3,7 +3,7 @@
 
 #include "config/overrides.h"
 #include "config/problems.h"
-#include "config/settings.h"
+#include "config/targets.h"
 
 #define CONFIG_DEFAULT_PATH "/etc/vigil/vigil.conf"
 
@@ -14,11 +14,13 @@ struct camera_file {
 };
 
 struct config {
+    const char *path;                /* of vigil.conf, as it was given; may be NULL */
     struct problems problems;        /* of vigil.conf */
     struct problems folder_problems; /* of listing cameras.d, and of misnamed files in it */
     bool empty;                      /* vigil.conf has no text at all */
     bool has_folder;
     struct daemon_settings daemon;
+    struct target_list targets;
     struct camera_settings camera_defaults;
     char camera_directory[CONFIG_PATH_SIZE]; /* need not exist; empty without a file */
     int camera_count;

@@ -7,7 +7,7 @@
 const char *const rule_kind_names[RULE_KIND_COUNT] = {"zone", "line", "ignore"};
 const char *const provider_names[PROVIDER_COUNT] = {"auto", "cuda", "openvino", "cpu"};
 
-static void set_defaults(unsigned sections, void *base, size_t size)
+void options_set_defaults(unsigned sections, void *base, size_t size)
 {
     memset(base, 0, size);
     EACH_OPTION (option, sections)
@@ -17,17 +17,17 @@ static void set_defaults(unsigned sections, void *base, size_t size)
 
 void daemon_settings_init(struct daemon_settings *settings)
 {
-    set_defaults(IN_DAEMON_SETTINGS, settings, sizeof *settings);
+    options_set_defaults(IN_DAEMON_SETTINGS, settings, sizeof *settings);
 }
 
 void camera_settings_init(struct camera_settings *settings)
 {
-    set_defaults(IN_CAMERA, settings, sizeof *settings);
+    options_set_defaults(IN_CAMERA, settings, sizeof *settings);
 }
 
 void rule_init(struct rule *rule, enum rule_kind kind, const char *name)
 {
-    set_defaults(IN_RULES, rule, sizeof *rule);
+    options_set_defaults(IN_RULES, rule, sizeof *rule);
     rule->kind = kind;
     snprintf(rule->name, sizeof rule->name, "%s", name);
 }
@@ -41,7 +41,7 @@ bool option_equal(const struct config_option *option, const void *a, const void 
                                         : memcmp(first, second, option->size)) == 0;
 }
 
-static bool options_equal(unsigned sections, unsigned flags, const void *a, const void *b)
+bool options_equal(unsigned sections, unsigned flags, const void *a, const void *b)
 {
     EACH_OPTION (option, sections)
         if ((option->flags & flags) == flags && !option_equal(option, a, b))

@@ -141,6 +141,7 @@ struct http_settings {
     struct listen_address listen;
     char tls_certificate[CONFIG_PATH_SIZE], tls_key[CONFIG_PATH_SIZE]; /* both or neither */
     bool allow_plain_http;                                             /* enforced by the loader */
+    char public_url[CONFIG_URL_SIZE];                                  /* no slash at its end */
 };
 
 struct storage_settings {
@@ -158,12 +159,6 @@ struct mqtt_settings {
     char topic_prefix[CONFIG_TEXT_SIZE];
     bool discovery;
     char discovery_prefix[CONFIG_TEXT_SIZE];
-};
-
-struct webhook_settings {
-    char url[CONFIG_URL_SIZE]; /* http:// or https://; empty: off */
-    char secret[CONFIG_TEXT_SIZE];
-    char ca_file[CONFIG_PATH_SIZE];
 };
 
 /* In the order of preference. */
@@ -203,7 +198,6 @@ struct daemon_settings {
     struct storage_settings storage;
     struct classifier_settings classifier;
     struct mqtt_settings mqtt;
-    struct webhook_settings webhook;
 };
 
 /* Every option at its default; no name, source or rules. */

@@ -18,6 +18,8 @@ import pytest
 pytest.register_assert_rewrite("rig")
 from rig.broker import Broker  # noqa: E402
 from rig.daemon import Camera, Daemon, Sections  # noqa: E402
+from rig.mail import MailServer  # noqa: E402
+from rig.ntfy import Ntfy  # noqa: E402
 from rig.receiver import Receiver  # noqa: E402
 from rig.rtsp_server import RtspServer  # noqa: E402
 
@@ -71,6 +73,30 @@ def start_receiver(request: pytest.FixtureRequest) -> Callable[..., Receiver]:
         request.addfinalizer(receiver.stop)
         return receiver
 
+    return start
+
+
+@pytest.fixture
+def start_mail_server(request: pytest.FixtureRequest) -> Callable[..., MailServer]:
+    def start(**options: Any) -> MailServer:
+        server = MailServer(**options)
+        request.addfinalizer(server.stop)
+        server.start()
+        return server
+
+    return start
+
+
+@pytest.fixture
+def start_ntfy(tmp_path: Path, request: pytest.FixtureRequest) -> Callable[..., Ntfy]:
+    def start(attachments: bool = True) -> Ntfy:
+        server = Ntfy(tmp_path, attachments)
+        request.addfinalizer(server.stop)
+        server.start()
+        return server
+
+    if not Ntfy.PROGRAM.exists():
+        pytest.skip("needs the ntfy server, which tests/run installs with micromamba")
     return start
 
 

@@ -2,6 +2,7 @@
 #include "api/json/records.h"
 #include "api/routes/overview.h"
 #include "api/routes/routes.h"
+#include "config/values/values.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -82,6 +83,19 @@ static json_t *classifier_json(const struct classifier_status *classifier)
     return json;
 }
 
+static json_t *targets_json(const struct daemon_status *daemon)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < daemon->target_count; i++) {
+        const struct target_status *target = &daemon->targets[i];
+        json_push(&list,
+                  json_pack("{ss sb so sI sI}", "name", target->name, "ok", target->ok, "lag",
+                            time_json(target->lag_s), "waiting", (json_int_t)target->waiting,
+                            "dropped", (json_int_t)target->dropped));
+    }
+    return list;
+}
+
 static json_t *problems_json(const struct overview *overview)
 {
     json_t *list = json_array();
@@ -103,6 +117,7 @@ bool get_status(struct request *request, struct error *error)
     json_put(&json, "problems", problems_json(&overview));
     json_put(&json, "time", time_json(request->now_s));
     json_put(&json, "uptime", time_json(daemon->uptime_s));
+    json_put(&json, "mode", json_string(arming_mode_names[daemon->mode]));
     json_put(&json, "backend", json_text(daemon->backend));
     json_put(&json, "backend_fallback", json_boolean(daemon->backend_fallback));
     json_put(&json, "shard",
@@ -114,8 +129,32 @@ bool get_status(struct request *request, struct error *error)
     json_put(&json, "gpus", gpus_json(daemon));
     json_put(&json, "classifier", classifier_json(&daemon->classifier));
     json_put(&json, "storage", storage_json(&overview.storage));
+    json_put(&json, "targets", targets_json(daemon));
     free(overview.cameras);
     return reply_json(request, json, error);
+}
+
+bool get_mode(struct request *request, struct error *error)
+{
+    enum arming_mode mode = request->cameras->mode(request->cameras->context);
+    return reply_json(request, json_pack("{ss}", "mode", arming_mode_names[mode]), error);
+}
+
+bool put_mode(struct request *request, struct error *error)
+{
+    json_t *body = request_json(request, error);
+    if (!body)
+        return false;
+    const char *name = json_string_value(json_object_get(body, "mode"));
+    int mode = MODE_AWAY;
+    bool valid = name && json_object_size(body) == 1
+                     ? parse_choice(name, arming_mode_names, MODE_COUNT, &mode, error) ||
+                           error_prefix(error, "mode")
+                     : error_set(error, ERROR_INVALID,
+                                 "expected only the mode, such as {\"mode\": \"away\"}");
+    json_decref(body);
+    return valid && request->cameras->set_mode(request->cameras->context, mode, error) &&
+           get_mode(request, error);
 }
 
 bool get_session(struct request *request, struct error *error)

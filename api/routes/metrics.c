@@ -134,12 +134,24 @@ static void write_daemon(AVBPrint *out, const struct overview *overview)
 
     struct family family = begin(out, "queue_length", "Items that wait.");
     sample(family, overview->storage.queued_writes, "queue=\"storage\"");
-    for (int i = 0; i < daemon->queue_count; i++)
-        sample(family, daemon->queues[i].length, "queue=\"%s\"", daemon->queues[i].name);
+    bool classifies = daemon->classifier.state != CLASSIFIER_OFF;
+    if (classifies)
+        sample(family, daemon->classifier.queued, "queue=\"looks\"");
+    for (int i = 0; i < daemon->target_count; i++)
+        sample(family, daemon->targets[i].waiting, "queue=\"%s\"", daemon->targets[i].name);
     family = begin(out, "queue_dropped_total", "Items that were given up.");
     sample(family, overview->storage.dropped_writes, "queue=\"storage\"");
-    for (int i = 0; i < daemon->queue_count; i++)
-        sample(family, daemon->queues[i].dropped, "queue=\"%s\"", daemon->queues[i].name);
+    if (classifies)
+        sample(family, daemon->classifier.dropped, "queue=\"looks\"");
+    for (int i = 0; i < daemon->target_count; i++)
+        sample(family, daemon->targets[i].dropped, "queue=\"%s\"", daemon->targets[i].name);
+    family =
+        begin(out, "target_lag_seconds", "How long the oldest undelivered message has waited.");
+    for (int i = 0; i < daemon->target_count; i++)
+        sample(family, daemon->targets[i].lag_s, "target=\"%s\"", daemon->targets[i].name);
+    family = begin(out, "mode", "1 for the mode in force, 0 for the others.");
+    for (unsigned mode = 0; mode < MODE_COUNT; mode++)
+        sample(family, daemon->mode == mode, "mode=\"%s\"", arming_mode_names[mode]);
 }
 
 static void write_load(AVBPrint *out, const struct daemon_status *daemon)

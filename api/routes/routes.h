@@ -4,7 +4,7 @@
 #include "api/http/router.h"
 
 /* daemon.c */
-route_answer get_health, get_status, get_session, post_reload;
+route_answer get_health, get_status, get_mode, put_mode, get_session, post_reload;
 /* metrics.c */
 route_answer get_metrics;
 /* openapi.c */

@@ -19,8 +19,9 @@ struct document_reader {
     int header_line, errors_at_header;
     int camera_line;
     int rule_lines[RULES_PER_CAMERA];
-    int option_lines[OPTIONS_MAX]; /* where each was set; 0: not in this file, or this rule */
-    struct rule refused_rule;      /* takes the keys of a rule with a bad name, to check them */
+    int option_lines[OPTIONS_MAX];  /* where each was set; 0: not in this file, or this rule */
+    struct rule refused_rule;       /* takes the keys of a rule with a bad name, to check them */
+    int webhook_lines[OPTIONS_MAX]; /* of [webhook], which may come in several pieces */
 };
 
 static void complain(struct document_reader *reader, int line, const char *message)
@@ -40,18 +41,27 @@ static int line_of(const struct document_reader *reader, enum section section, c
     return line ? line : fallback;
 }
 
+static bool is_plain_webhook(const struct target_settings *target)
+{
+    return strcmp(target->name, section_names[SECTION_WEBHOOK]) == 0;
+}
+
 static void end_section(struct document_reader *reader)
 {
-    /* After a mistake in a rule, its checks would only repeat that mistake. */
-    if (reader->base && reader->section >= SECTION_ZONE &&
-        reader->document.problems->errors == reader->errors_at_header) {
+    bool rule = reader->base && IN_RULES >> reader->section & 1;
+    bool target = reader->base && IN_TARGETS >> reader->section & 1;
+    /* After a mistake in a section, its checks would only repeat that mistake. */
+    if ((rule || target) && reader->document.problems->errors == reader->errors_at_header) {
         struct error error;
-        const char *key = check_rule(reader->base, &error);
+        const char *key =
+            rule ? check_rule(reader->base, &error) : target_check(reader->base, &error);
         if (key)
             complain(reader, line_of(reader, reader->section, key, reader->header_line),
                      error.message);
     }
-    EACH_OPTION (option, IN_RULES)
+    if (target && is_plain_webhook(reader->base))
+        memcpy(reader->webhook_lines, reader->option_lines, sizeof reader->option_lines);
+    EACH_OPTION (option, IN_RULES | IN_TARGETS)
         reader->option_lines[option - config_options] = 0;
     reader->base = NULL;
     reader->skipping = true;
@@ -77,11 +87,40 @@ static struct rule *begin_rule(struct document_reader *reader, const struct ini_
     return &reader->refused_rule;
 }
 
+static struct target_settings *begin_target(struct document_reader *reader,
+                                            const struct ini_line *line)
+{
+    struct target_list *targets = reader->document.targets;
+    const char *section = section_names[reader->section];
+    bool named = span_length(line->rest) > 0;
+    struct target_settings *target = named ? NULL : target_list_find(targets, section);
+    if (target && is_plain_webhook(target)) {
+        EACH_OPTION (option, IN_TARGETS)
+            reader->option_lines[option - config_options] =
+                reader->webhook_lines[option - config_options];
+        return target;
+    }
+    char name[NAME_SIZE] = "";
+    span_copy(line->rest, name, sizeof name);
+    struct error error;
+    if (named && !name_check(name, &error)) {
+        problems_error(reader->document.problems, reader->document.path, line->number,
+                       "expected [%s NAME]; %s", section, error.message);
+        return NULL;
+    }
+    target = target_list_add(targets, reader->section - SECTION_WEBHOOK, name, &error);
+    if (target)
+        target->line = line->number;
+    else
+        complain(reader, line->number, error.message);
+    return target;
+}
+
 static void read_header(struct document_reader *reader, const struct ini_line *line)
 {
     const struct document *document = &reader->document;
     bool daemon = document->kind == DOCUMENT_DAEMON;
-    unsigned allowed = IN_CAMERA | (daemon ? IN_DAEMON_SETTINGS : IN_RULES);
+    unsigned allowed = IN_CAMERA | (daemon ? IN_DAEMON_SETTINGS | IN_TARGETS : IN_RULES);
     struct error error;
     reader->header_line = line->number;
     reader->errors_at_header = document->problems->errors;
@@ -95,6 +134,8 @@ static void read_header(struct document_reader *reader, const struct ini_line *l
     }
     if (reader->section >= SECTION_ZONE) {
         reader->base = begin_rule(reader, line);
+    } else if (IN_TARGETS >> reader->section & 1) {
+        reader->base = begin_target(reader, line);
     } else if (span_length(line->rest) > 0) {
         problems_error(document->problems, document->path, line->number, "[%s] takes no name%s",
                        section_names[reader->section],
@@ -111,7 +152,9 @@ static void read_header(struct document_reader *reader, const struct ini_line *l
 
 enum ini_comments option_comments(const struct config_option *option)
 {
-    if (option->type == OPTION_POINTS || option->type == OPTION_SCHEDULE)
+    if (option->type == OPTION_POINTS || option->type == OPTION_SCHEDULE ||
+        option->type == OPTION_SET || option->type == OPTION_PATTERNS ||
+        option->type == OPTION_MAILBOXES)
         return INI_LIST;
     return option->type >= OPTION_TEXT ? INI_AFTER_BLANK : INI_ANYWHERE;
 }
@@ -121,12 +164,16 @@ static bool continues_list(const struct config_option *option, struct span comme
 {
     struct ini_value more;
     char text[VALUE_SIZE];
-    struct rule scratch;
+    union {
+        struct rule rule;
+        struct target_settings target;
+    } scratch;
+    memset(&scratch, 0, sizeof scratch);
     return option_comments(option) == INI_LIST && comment.start < comment.end &&
            *comment.start == ';' &&
            ini_split_value(span_trim((struct span){comment.start + 1, comment.end}), INI_ANYWHERE,
                            &more, NULL) &&
-           span_copy(more.text, text, sizeof text) &&
+           span_length(more.text) && span_copy(more.text, text, sizeof text) &&
            option_parse(option, text, NULL, &scratch, NULL);
 }
 
@@ -175,6 +222,8 @@ static bool take_value(struct document_reader *reader, const struct config_optio
 static bool check_unset(const struct document_reader *reader, const struct config_option *option,
                         struct error *error)
 {
+    if (option->type == OPTION_HEADER || option->type == OPTION_HEADER_FILE)
+        return true;
     EACH_OPTION (other, 1U << reader->section) {
         int line = reader->option_lines[other - config_options];
         if (line && other->offset == option->offset)

@@ -20,6 +20,7 @@ struct document {
     struct camera_settings *camera;
     struct problems *problems;
     const struct daemon_overrides *overrides; /* only for DOCUMENT_DAEMON; may be NULL */
+    struct target_list *targets;              /* only for DOCUMENT_DAEMON */
 };
 
 /* Sets what the text names, over what the settings hold. False when it has an error. */

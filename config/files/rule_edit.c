@@ -57,7 +57,7 @@ static bool read_rules(const char *path, const char *text, struct camera_setting
     struct problems problems = {0};
     camera->rule_count = 0;
     bool read = document_read(
-        &(struct document){DOCUMENT_RULES, path, NULL, camera, &problems, NULL}, text);
+        &(struct document){DOCUMENT_RULES, path, NULL, camera, &problems, NULL, NULL}, text);
     if (!read)
         error_set(error, ERROR_CONFLICT, "the camera's file must be corrected first: %s",
                   problems.first.message);

@@ -2,7 +2,7 @@
 
 #include "config/values/addresses.h"
 
-static const char *blame(const char *key, const char *message, struct error *error)
+const char *blame(const char *key, const char *message, struct error *error)
 {
     error_set(error, ERROR_INVALID, "%s: %s", key, message);
     return key;

@@ -3,6 +3,9 @@
 
 #include "config/options/options.h"
 
+/* Sets the error for a key, and returns that key. */
+const char *blame(const char *key, const char *message, struct error *error);
+
 const char *check_http(const struct http_settings *http, struct error *error);
 const char *check_stereo(const struct camera_settings *settings, struct error *error);
 const char *check_rule(const struct rule *rule, struct error *error);

@@ -55,7 +55,7 @@ static void append_set(char *text, size_t size, const struct config_option *opti
         if (set >> i & 1)
             av_strlcatf(text, size, "%s%s", text[0] ? ", " : "", option->choices[i]);
     if (!set)
-        av_strlcatf(text, size, "any");
+        av_strlcatf(text, size, "%s", option->all);
 }
 
 void option_format(const struct config_option *option, const void *base, char *text, size_t size)
@@ -83,7 +83,7 @@ void option_describe(const struct config_option *option, char *text, size_t size
     static const char *const kinds[] = {
         [OPTION_SWITCH] = "on or off",
         [OPTION_CHOICE] = "",
-        [OPTION_SET] = "any, or a list of ",
+        [OPTION_SET] = "a list of ",
         [OPTION_INTEGER] = "a whole number",
         [OPTION_SIZE] = "a size with its unit,",
         [OPTION_NUMBER] = "a number",
@@ -97,6 +97,12 @@ void option_describe(const struct config_option *option, char *text, size_t size
         [OPTION_TOPIC] = "text",
         [OPTION_PATH] = "a path",
         [OPTION_URL] = "a URL with ",
+        [OPTION_BASE_URL] = "a URL with ",
+        [OPTION_PATTERNS] = "names, or patterns with `*` and `?`",
+        [OPTION_MAILBOXES] = "mail addresses",
+        [OPTION_TEMPLATE] = "a path",
+        [OPTION_HEADER] = "NAME: VALUE",
+        [OPTION_HEADER_FILE] = "a path",
         [OPTION_SECRET] = "the rest of the line",
         [OPTION_SECRET_FILE] = "a path",
     };
@@ -110,6 +116,8 @@ void option_describe(const struct config_option *option, char *text, size_t size
         av_strlcatf(text, size, " to ");
         append_amount(text, size, option->type, option->high);
     }
+    if (option->all)
+        av_strlcatf(text, size, "; or %s", option->all);
     if (option->when_on)
         av_strlcatf(text, size, ", on (%s)", option->when_on);
     if (option->flags & (OPTION_OFF | OPTION_AUTO | OPTION_OR_FILE))
@@ -124,7 +132,7 @@ void options_write_reference(FILE *out)
     for (enum section section = 0; section < SECTION_COUNT; section++) {
         fprintf(out, "%s### `[%s%s]`\n\n| Key | Values | Default | Meaning |\n|---|---|---|---|\n",
                 section ? "\n" : "", section_names[section],
-                section >= SECTION_ZONE ? " NAME" : "");
+                (IN_TARGETS | IN_RULES) >> section & 1 ? " NAME" : "");
         EACH_OPTION (option, 1U << section) {
             char allowed[256];
             option_describe(option, allowed, sizeof allowed);

@@ -1,10 +1,8 @@
 #include "config/options/options.h"
 
-#include "base/records.h"
-
 const char *const section_names[SECTION_COUNT] = {
-    "daemon",  "http",   "storage", "classifier", "mqtt",
-    "webhook", "camera", "zone",    "line",       "ignore",
+    "daemon", "http",   "storage", "classifier", "mqtt",   "webhook",
+    "email",  "camera", "zone",    "line",       "ignore",
 };
 
 static const char *const backends[] = {"auto", "cuda", "cpu"};
@@ -19,6 +17,10 @@ static const char *const line_directions[] = {"both", "left_to_right", "right_to
 static const char *const camera_schemes[] = {"rtsp://", "rtsps://", "http://", "https://"};
 static const char *const mqtt_schemes[] = {"mqtt://", "mqtts://"};
 static const char *const web_schemes[] = {"http://", "https://"};
+static const char *const mail_schemes[] = {"smtp://", "smtps://"};
+static const char *const formats[] = {"json", "ntfy", "template"};
+static const char *const send_choices[] = {"auto", "visits", "starts", "all"};
+static const char *const starttls_choices[] = {"auto", "on", "off"};
 
 enum {
     MINUTE = 60,
@@ -31,6 +33,7 @@ enum {
 #define DAEMON(section, key, member) key, FIELD(struct daemon_settings, member), 1 << (section)
 #define CAMERA(key, member) key, FIELD(struct camera_settings, member), IN_CAMERA
 #define RULE(sections, key, member) key, FIELD(struct rule, member), sections
+#define TARGET(sections, key, member) key, FIELD(struct target_settings, member), sections
 #define CHOICES(names) .choices = (names), .choice_count = COUNT_OF(names)
 #define RANGE(from, to) .low = (from), .high = (to)
 
@@ -50,6 +53,8 @@ const struct config_option config_options[] = {
      .initial = "off",
      .help = "Serve without TLS on an address other than loopback. Tokens and pictures then "
              "cross the network unencrypted."},
+    {DAEMON(SECTION_HTTP, "public_url", http.public_url), OPTION_BASE_URL, CHOICES(web_schemes),
+     .help = "Where people open the page. With it, alerts link to their event."},
 
     {DAEMON(SECTION_STORAGE, "directory", storage.directory), OPTION_PATH,
      .initial = "/var/lib/vigil", .help = "Holds events, clips, checkpoints and tokens."},
@@ -84,14 +89,57 @@ const struct config_option config_options[] = {
     {DAEMON(SECTION_MQTT, "discovery_prefix", mqtt.discovery_prefix), OPTION_TOPIC,
      .initial = "homeassistant", .help = "Where Home Assistant looks for announcements."},
 
-    {DAEMON(SECTION_WEBHOOK, "url", webhook.url), OPTION_URL, CHOICES(web_schemes),
-     .help = "Receives events as POST requests. Without it, webhooks are off."},
-    {DAEMON(SECTION_WEBHOOK, "secret", webhook.secret), OPTION_SECRET,
+    {TARGET(IN_WEBHOOK, "url", url), OPTION_URL, CHOICES(web_schemes),
+     .help = "Receives events as POST requests. Required, but a `[webhook]` with no name is off without it."},
+    {TARGET(IN_WEBHOOK, "format", format), OPTION_CHOICE, CHOICES(formats), .initial = "json",
+     .help = "The event as JSON, a message for an ntfy topic, or your own `template`."},
+    {TARGET(IN_WEBHOOK, "template", template), OPTION_TEMPLATE,
+     .help = "A file with the request's body, in which `{{title}}` and the like stand for values."},
+    {TARGET(IN_WEBHOOK, "content_type", content_type), OPTION_TEXT,
+     .help = "The template's type, such as `application/json`. It decides how values are escaped."},
+    {TARGET(IN_WEBHOOK, "header", headers), OPTION_HEADER,
+     .help = "One more HTTP header. May be repeated."},
+    {TARGET(IN_WEBHOOK, "header_file", headers), OPTION_HEADER_FILE,
+     .help = "A file that holds one such header. May be repeated."},
+    {TARGET(IN_WEBHOOK, "secret", secret), OPTION_SECRET,
      .help = "The key that signs each request."},
-    {DAEMON(SECTION_WEBHOOK, "secret_file", webhook.secret), OPTION_SECRET_FILE,
+    {TARGET(IN_WEBHOOK, "secret_file", secret), OPTION_SECRET_FILE,
      .help = "A file that holds the key."},
-    {DAEMON(SECTION_WEBHOOK, "ca_file", webhook.ca_file), OPTION_PATH,
-     .help = "PEM authorities for `https://`, in place of the system's."},
+
+    {TARGET(IN_EMAIL, "url", url), OPTION_URL, CHOICES(mail_schemes),
+     .help = "The mail server; required. Usually `smtp://HOST:587` or `smtps://HOST:465`."},
+    {TARGET(IN_EMAIL, "from", from), OPTION_MAILBOXES, .help = "The one sender; required."},
+    {TARGET(IN_EMAIL, "to", to), OPTION_MAILBOXES, .help = "The recipients; required."},
+    {TARGET(IN_EMAIL, "username", username), OPTION_TEXT, .help = "The server's login."},
+    {TARGET(IN_EMAIL, "password", password), OPTION_SECRET, .help = "Its password."},
+    {TARGET(IN_EMAIL, "password_file", password), OPTION_SECRET_FILE,
+     .help = "A file that holds the password."},
+    {TARGET(IN_EMAIL, "starttls", starttls), OPTION_CHOICE, CHOICES(starttls_choices),
+     .initial = "auto",
+     .help = "Whether `smtp://` must change to TLS. `auto` insists unless the server is on loopback."},
+
+    {TARGET(IN_TARGETS, "ca_file", ca_file), OPTION_PATH,
+     .help = "PEM authorities for the server's certificate, in place of the system's."},
+    {TARGET(IN_TARGETS, "picture", picture), OPTION_SWITCH, .initial = "on",
+     .help = "Attach the event's snapshot, in every format but `json`."},
+    {TARGET(IN_TARGETS, "send", filter.send), OPTION_CHOICE, CHOICES(send_choices),
+     .initial = "auto",
+     .help = "One message per visit, per event, or per start and end. `auto` is `visits` for ntfy and mail, and otherwise `all`."},
+    {TARGET(IN_TARGETS, "cameras", filter.cameras), OPTION_PATTERNS,
+     .help = "Only events of these cameras."},
+    {TARGET(IN_TARGETS, "rules", filter.rules), OPTION_PATTERNS,
+     .help = "Only events of these zones and lines."},
+    {TARGET(IN_TARGETS, "types", filter.types), OPTION_SET, CHOICES(event_type_names), .all = "any",
+     .initial = "any", .help = "Only events of these types."},
+    {TARGET(IN_TARGETS, "classes", filter.classes), OPTION_SET, CHOICES(class_names), .all = "any",
+     .initial = "any", .help = "Only events with such an object. Without a working classifier, all."},
+    {TARGET(IN_TARGETS, "schedule", filter.schedule), OPTION_SCHEDULE, .initial = "always",
+     .help = "Only events that start then, in local time."},
+    {TARGET(IN_TARGETS, "armed", filter.armed), OPTION_SET, CHOICES(arming_mode_names),
+     .all = "always", .initial = "home, away, night", .help = "Only events that start in these modes."},
+    {TARGET(IN_TARGETS, "cooldown", filter.cooldown_s), OPTION_DURATION, OPTION_OFF, RANGE(1, DAY),
+     .initial = "off",
+     .help = "After a message, a camera reports only more serious events for this long."},
 
     {CAMERA("url", url), OPTION_URL, OPTION_SOURCE | OPTION_OR_FILE, CHOICES(camera_schemes),
      .help = "The stream; required. A file loops in real time."},
@@ -170,7 +218,7 @@ const struct config_option config_options[] = {
      .help = "Raise `object_removed` when something has been gone this long."},
     {RULE(IN_LINE, "direction", crossing), OPTION_CHOICE, CHOICES(line_directions),
      .initial = "both", .help = "Which crossings count, looking from the first point to the second."},
-    {RULE(IN_ZONE | IN_LINE, "classes", classes), OPTION_SET, CHOICES(class_names), .initial = "any",
+    {RULE(IN_ZONE | IN_LINE, "classes", classes), OPTION_SET, CHOICES(class_names), .all = "any", .initial = "any",
      .help = "Leave out objects of other classes. Include `unknown`: networks miss people in infrared and from above."},
     {RULE(IN_ZONE | IN_LINE, "min_size", min_size), OPTION_SHARE, .initial = "0",
      .help = "Leave out objects whose box covers less of the picture's area."},

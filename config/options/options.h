@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "config/settings.h"
+#include "config/targets.h"
 
 #include <stdio.h>
 
@@ -12,7 +12,8 @@ enum section {
     SECTION_STORAGE,
     SECTION_CLASSIFIER,
     SECTION_MQTT,
-    SECTION_WEBHOOK,
+    SECTION_WEBHOOK, /* these two are in the order of enum target_kind */
+    SECTION_EMAIL,
     SECTION_CAMERA,
     SECTION_ZONE, /* the last three are in the order of enum rule_kind */
     SECTION_LINE,
@@ -22,7 +23,10 @@ enum section {
 
 /* Sets of sections. Those of one set are stored in the same struct. */
 enum {
-    IN_DAEMON_SETTINGS = (1 << SECTION_CAMERA) - 1,
+    IN_DAEMON_SETTINGS = (1 << SECTION_WEBHOOK) - 1,
+    IN_WEBHOOK = 1 << SECTION_WEBHOOK,
+    IN_EMAIL = 1 << SECTION_EMAIL,
+    IN_TARGETS = IN_WEBHOOK | IN_EMAIL,
     IN_CAMERA = 1 << SECTION_CAMERA,
     IN_ZONE = 1 << SECTION_ZONE,
     IN_LINE = 1 << SECTION_LINE,
@@ -32,7 +36,7 @@ enum {
 enum option_type {
     OPTION_SWITCH,  /* bool */
     OPTION_CHOICE,  /* an enum */
-    OPTION_SET,     /* unsigned, with a bit for each choice; "any" is 0 */
+    OPTION_SET,     /* unsigned, with a bit for each choice; the word `all` is 0 */
     OPTION_INTEGER, /* int */
     OPTION_SIZE,    /* int64_t */
     OPTION_NUMBER,  /* this and the next three: double */
@@ -46,6 +50,12 @@ enum option_type {
     OPTION_TOPIC,
     OPTION_PATH,
     OPTION_URL,
+    OPTION_BASE_URL,
+    OPTION_PATTERNS,
+    OPTION_MAILBOXES,
+    OPTION_TEMPLATE, /* names a file, and holds its text */
+    OPTION_HEADER,   /* this and the next may be repeated, and add to one list */
+    OPTION_HEADER_FILE,
     OPTION_SECRET,
     OPTION_SECRET_FILE, /* shares its field with the secret that it reads */
 };
@@ -69,11 +79,12 @@ struct config_option {
     double low, high;
     const char *initial; /* the default, as it would be typed; NULL leaves the field empty */
     const char *when_on; /* what "on" stands for, if it is allowed */
+    const char *all;     /* the word for a whole set */
     const char *help;
 };
 
 enum {
-    OPTIONS_MAX = 96
+    OPTIONS_MAX = 128
 };
 
 /* Ends with an empty entry. */
@@ -87,6 +98,11 @@ extern const char *const section_names[SECTION_COUNT];
 static inline enum section section_of_rule(enum rule_kind kind)
 {
     return SECTION_ZONE + kind;
+}
+
+static inline enum section section_of_target(enum target_kind kind)
+{
+    return SECTION_WEBHOOK + kind;
 }
 
 /* These two look among a set of sections, and on failure name the nearest valid word. */
@@ -108,6 +124,11 @@ void option_format(const struct config_option *option, const void *base, char *t
 void option_describe(const struct config_option *option, char *text, size_t size);
 
 bool option_equal(const struct config_option *option, const void *a, const void *b);
+/* Of those options in a set of sections that have all the `flags`. */
+bool options_equal(unsigned sections, unsigned flags, const void *a, const void *b);
+
+/* Zeroes `base`, and gives each option of those sections its default. */
+void options_set_defaults(unsigned sections, void *base, size_t size);
 
 /* Every option, as Markdown tables. */
 void options_write_reference(FILE *out);

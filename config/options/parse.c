@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "config/options/options.h"
 #include "config/values/addresses.h"
+#include "config/values/lists.h"
 #include "config/values/values.h"
 
 #include <ctype.h>
@@ -78,13 +79,29 @@ static bool copy_text(struct span text, char *out, size_t size, struct error *er
            error_set(error, ERROR_TOO_LARGE, "expected at most %zu bytes", size - 1);
 }
 
+static char *read_named_file(const char *name, const char *origin, struct error *error)
+{
+    char path[CONFIG_PATH_SIZE];
+    return path_resolve(name, origin, path, sizeof path, error) ? file_read(path, error) : NULL;
+}
+
+static bool read_template(const char *name, const char *origin, char *out, size_t size,
+                          struct error *error)
+{
+    char *text = read_named_file(name, origin, error);
+    if (!text)
+        return false;
+    struct span body = span_of(skip_byte_order_mark(text));
+    bool done = span_length(body) ? copy_text(body, out, size, error)
+                                  : error_set(error, ERROR_INVALID, "the file is empty");
+    free(text);
+    return done;
+}
+
 static bool read_secret(const char *name, const char *origin, char *out, size_t size,
                         struct error *error)
 {
-    char path[CONFIG_PATH_SIZE];
-    if (!path_resolve(name, origin, path, sizeof path, error))
-        return false;
-    char *text = file_read(path, error);
+    char *text = read_named_file(name, origin, error);
     if (!text)
         return false;
     struct span secret = {skip_byte_order_mark(text), NULL};
@@ -111,6 +128,20 @@ static bool parse_source(const struct config_option *option, const char *text, c
     return parse_url(text, option->choices, option->choice_count, out, option->size, error);
 }
 
+/* It goes into every message, so it holds no login or token. */
+static bool parse_base_url(const struct config_option *option, const char *text, char *out,
+                           struct error *error)
+{
+    if (strpbrk(text, "@?#"))
+        return error_set(error, ERROR_INVALID,
+                         "expected the page's address alone, without a login, '?' or '#'");
+    if (!parse_url(text, option->choices, option->choice_count, out, option->size, error))
+        return false;
+    for (size_t length = strlen(out); out[length - 1] == '/';)
+        out[--length] = '\0';
+    return true;
+}
+
 static bool check_topic(const char *text, struct error *error)
 {
     bool plain = text[0] != '$' && text[0] != '/' && text[strlen(text) - 1] != '/';
@@ -124,8 +155,10 @@ static bool check_topic(const char *text, struct error *error)
 static bool parse_text(const struct config_option *option, const char *text, const char *origin,
                        char *out, struct error *error)
 {
-    if (!text[0])
+    if (!text[0]) {
+        out[0] = '\0';
         return !option->initial || error_set(error, ERROR_INVALID, "expected a value");
+    }
     for (const char *at = text; *at; at++)
         if (iscntrl((unsigned char)*at) && *at != '\t')
             return error_set(error, ERROR_INVALID, "the value holds a control character");
@@ -134,6 +167,21 @@ static bool parse_text(const struct config_option *option, const char *text, con
         return path_resolve(text, origin, out, option->size, error);
     case OPTION_URL:
         return parse_source(option, text, origin, out, error);
+    case OPTION_BASE_URL:
+        return parse_base_url(option, text, out, error);
+    case OPTION_PATTERNS:
+        return parse_patterns(text, out, option->size, error);
+    case OPTION_MAILBOXES:
+        return parse_mailboxes(text, out, option->size, error);
+    case OPTION_TEMPLATE:
+        return read_template(text, origin, out, option->size, error);
+    case OPTION_HEADER:
+        return parse_header(text, out, option->size, error);
+    case OPTION_HEADER_FILE: {
+        char header[TARGET_LIST_SIZE];
+        return read_secret(text, origin, header, sizeof header, error) &&
+               parse_header(header, out, option->size, error);
+    }
     case OPTION_SECRET_FILE:
         return read_secret(text, origin, out, option->size, error);
     case OPTION_TOPIC:
@@ -165,8 +213,6 @@ static bool parse_field(const struct config_option *option, const char *text, co
             text = "off";
         return parse_choice(text, option->choices, option->choice_count, field, error);
     }
-    case OPTION_SET:
-        return parse_set(text, option->choices, option->choice_count, field, error);
     case OPTION_INTEGER:
     case OPTION_SIZE:
     case OPTION_NUMBER:
@@ -181,8 +227,11 @@ static bool parse_field(const struct config_option *option, const char *text, co
         return schedule_parse(text, field, error);
     case OPTION_LISTEN:
         return parse_listen_address(text, field, error);
+    case OPTION_SET:
+        return parse_set(text, option->choices, option->choice_count, option->all, field, error);
     default: {
-        char value[CONFIG_URL_SIZE] = "";
+        char value[TARGET_TEMPLATE_SIZE]; /* the longest text of any option */
+        av_strlcpy(value, field, sizeof value);
         if (!parse_text(option, text, origin, value, error))
             return false;
         strncpy(field, value, option->size);

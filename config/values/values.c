@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -115,16 +116,25 @@ bool parse_choice(const char *text, const char *const *choices, int count, int *
     return false;
 }
 
-bool parse_set(const char *text, const char *const *choices, int count, unsigned *out,
-               struct error *error)
+/* By its length, since a blank may be within a choice, as in "object left", or between two. */
+static bool scan_choice(const char **cursor, const char *choice)
+{
+    const char *start = skip_blanks(*cursor), *end = start + strnlen(start, strlen(choice));
+    if (!span_is((struct span){start, end}, choice) || isalpha((unsigned char)*end))
+        return false;
+    *cursor = end;
+    return true;
+}
+
+bool parse_set(const char *text, const char *const *choices, int count, const char *all,
+               unsigned *out, struct error *error)
 {
     struct span whole = span_trim(span_of(text));
-    bool any = span_is(whole, "any") || span_is(whole, "all"), known = true;
+    bool any = span_is(whole, all) || span_is(whole, "any") || span_is(whole, "all"), known = true;
     unsigned set = 0;
     while (!any && known && !at_end(text)) {
-        struct span word = scan_letters(&text);
         int index = 0;
-        while (index < count && !(choices[index] && span_is(word, choices[index])))
+        while (index < count && !(choices[index] && scan_choice(&text, choices[index])))
             index++;
         known = index < count;
         set |= 1U << index;
@@ -137,7 +147,7 @@ bool parse_set(const char *text, const char *const *choices, int count, unsigned
     }
     char list[sizeof error->message] = "";
     text_append_choices(list, sizeof list, choices, count);
-    return error_set(error, ERROR_INVALID, "expected any, or a list of %s", list);
+    return error_set(error, ERROR_INVALID, "expected %s, or a list of %s", all, list);
 }
 
 bool parse_duration(const char *text, double *out_s, struct error *error)

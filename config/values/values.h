@@ -19,9 +19,14 @@ bool parse_choice(const char *text, const char *const *choices, int count, int *
                   struct error *error);
 
 /* "person, vehicle": a bit for each of the `choices` named. Commas, semicolons or blanks part them.
- * "any" or "all" gives 0. */
-bool parse_set(const char *text, const char *const *choices, int count, unsigned *out,
-               struct error *error);
+ * "any", "all" and the word `all` give 0, the set that leaves nothing out. */
+bool parse_set(const char *text, const char *const *choices, int count, const char *all,
+               unsigned *out, struct error *error);
+
+static inline bool set_has(unsigned set, int index)
+{
+    return !set || set >> index & 1;
+}
 
 /* "30s", "2 min", "1h30m", "7 days"; never negative. A bare number is seconds. */
 bool parse_duration(const char *text, double *out_s, struct error *error);

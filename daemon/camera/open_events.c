@@ -43,6 +43,7 @@ struct open_event {
 struct open_events {
     struct store *store;
     char camera[NAME_SIZE];
+    int64_t run; /* when it was created, in Unix microseconds */
     struct recorder *recorder;
     atomic_bool clips;
     _Atomic double pre_roll_s;
@@ -66,6 +67,7 @@ struct open_events *open_events_create(struct store *store, const struct camera_
     }
     events->store = events->trails.store = store;
     events->trails.camera = memcpy(events->camera, settings->name, NAME_SIZE);
+    events->run = (int64_t)(clock_wall_s() * 1e6);
     pthread_mutex_init(&events->lock, NULL);
     return events;
 }
@@ -136,6 +138,7 @@ static struct open_event *begin_event(struct open_events *events, const struct e
         .noticed_s = now_s,
         .snapshot_due_s = -INFINITY,
         .record = {.token = store_begin_event(events->store, change->event.type),
+                   .run = events->run,
                    .video_start_s = start_s,
                    .video_end_s = start_s},
     };
@@ -175,6 +178,8 @@ static void apply_change(struct open_events *events, const struct event_change *
     if (!open)
         return;
     struct event_record *record = &open->record;
+    /* An alert may be waiting for this class. */
+    bool new_class = change->event.classes & ~record->event.classes;
     record->event = change->event;
     record->event.open = true;
     /* The wall clock may have stepped back. */
@@ -190,7 +195,7 @@ static void apply_change(struct open_events *events, const struct event_change *
         end_event(events, open);
     else
         record->video_end_s = record_video(events, record);
-    if (change->phase == EVENT_STARTED)
+    if (change->phase == EVENT_STARTED || (change->phase == EVENT_UPDATED && new_class))
         save_event(events, open, JOB_ESSENTIAL);
     if (change->phase != EVENT_UPDATED)
         version++;

@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "daemon/camera/state.h"
 
+#include <libavformat/avformat.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,6 +104,16 @@ bool supervisor_file(struct supervisor *supervisor, const char *name, char path[
                                  "camera %s comes from the command line, so it has no file to keep "
                                  "rules in; give it one in cameras.d",
                                  name));
+}
+
+void supervisor_host(struct supervisor *supervisor, const char *name, char host[CONFIG_TEXT_SIZE])
+{
+    host[0] = '\0';
+    pthread_mutex_lock(&supervisor->lock);
+    const struct slot *slot = slot_find(supervisor, name, NULL);
+    if (slot && strstr(slot->settings.url, "://"))
+        av_url_split(NULL, 0, NULL, 0, host, CONFIG_TEXT_SIZE, NULL, NULL, 0, slot->settings.url);
+    pthread_mutex_unlock(&supervisor->lock);
 }
 
 bool supervisor_rules(struct supervisor *supervisor, const char *name, struct rule **out,

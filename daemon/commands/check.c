@@ -1,4 +1,4 @@
-/* vigil check: validates the configuration, and tries the cameras. */
+/* vigil check: validates the configuration, and tries the cameras and the targets. */
 #include "base/clock.h"
 #include "config/load.h"
 #include "config/options/options.h"
@@ -6,6 +6,7 @@
 #include "daemon/commands/commands.h"
 #include "daemon/ingest/live_reader.h"
 #include "daemon/log.h"
+#include "daemon/notify/target/trial.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -95,6 +96,31 @@ static int probe_all(const struct config *config)
     return probing.failures;
 }
 
+/* Returns how many targets did not take the whole test. */
+static int notify_all(const struct config *config)
+{
+    int tried = 0, failures = 0;
+    for (int i = 0; i < config->targets.count; i++) {
+        const struct target_settings *target = &config->targets.items[i];
+        if (!target->url[0])
+            continue;
+        struct receipt receipt = trial_send(target, &config->daemon.http);
+        if (receipt.outcome == OUTCOME_TAKEN && !receipt.picture_left) {
+            printf("%s: sent; %s\n", target->name, receipt.text);
+        } else {
+            fprintf(stderr, "%s: %s\n", target->name,
+                    receipt.picture_left ? PICTURE_LEFT_ADVICE : receipt.text);
+            failures++;
+        }
+        fflush(stdout);
+        tried++;
+    }
+    if (!tried)
+        fputs("there is no target to test; add [webhook NAME] or [email NAME] with a url\n",
+              stderr);
+    return failures + !tried;
+}
+
 /* Returns how many errors there are. */
 static int show(const struct problems *problems)
 {
@@ -149,6 +175,8 @@ static enum exit_status run(const struct arguments *arguments)
     fflush(stdout);
     /* With a broken default password, a probe could lock the cameras' accounts. */
     int failures = usable && argument_value(arguments, "probe") ? probe_all(&config) : 0;
+    if (usable && argument_value(arguments, "notify"))
+        failures += notify_all(&config);
     config_free(&config);
     return errors ? EXIT_USAGE : failures ? EXIT_FAILED : EXIT_DONE;
 }
@@ -157,11 +185,12 @@ const struct command check_command = {
     .name = "check",
     .operands = "",
     .summary = "Check the configuration and list its mistakes",
-    .details = "Exit status: 0 all is well, 1 a camera failed its probe, 2 a file has a mistake.",
+    .details = "Exit status: 0 all is well, 1 a probe or a test failed, 2 a file has a mistake.",
     .options =
         (const struct command_option[]){
             {"config", "FILE", .help = "the main file (" CONFIG_DEFAULT_PATH ")"},
             {"probe", .help = "also connect to each camera, and say what it sends"},
+            {"notify", .help = "also send a test to each target, and say what it answers"},
             {"options", .help = "list every option with its values and its default"},
             {0},
         },

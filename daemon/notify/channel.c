@@ -1,6 +1,7 @@
 #include "daemon/notify/channel.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,7 +12,9 @@ static const double FIRST_RETRY_S = 0.25, LONGEST_RETRY_S = 8;
 static void *run(void *context)
 {
     struct channel *channel = context;
-    pthread_setname_np(pthread_self(), channel->outlet->name);
+    char name[16]; /* the kernel takes no more */
+    av_strlcpy(name, channel->outlet->name, sizeof name);
+    pthread_setname_np(pthread_self(), name);
     channel->outlet->run(channel);
     pthread_mutex_lock(&channel->mutex);
     channel->finished = true;
@@ -23,7 +26,8 @@ static void *run(void *context)
     return NULL;
 }
 
-struct channel *channel_start(struct outlet *outlet, const struct daemon_settings *settings)
+struct channel *channel_start(struct outlet *outlet, const struct daemon_settings *settings,
+                              const struct target_settings *target)
 {
     outlet_resume(outlet);
     struct channel *channel = malloc(sizeof *channel);
@@ -32,6 +36,8 @@ struct channel *channel_start(struct outlet *outlet, const struct daemon_setting
                                     .settings = *settings,
                                     .mutex = PTHREAD_MUTEX_INITIALIZER,
                                     .changed = PTHREAD_COND_INITIALIZER};
+        if (target)
+            channel->target = *target;
         if (pthread_create(&channel->thread, NULL, run, channel) == 0)
             return channel;
     }
@@ -94,15 +100,24 @@ double channel_retry_s(int failures)
     return fmin(ldexp(FIRST_RETRY_S, failures), LONGEST_RETRY_S);
 }
 
-bool channel_back_off(struct channel *channel, int failures)
+bool channel_pause(struct channel *channel, double pause_s)
 {
-    double deadline_s = clock_monotonic_s() + channel_retry_s(failures);
+    double deadline_s = clock_monotonic_s() + pause_s;
     pthread_mutex_lock(&channel->mutex);
     while (channel->stop_deadline_s == 0 &&
            clock_wait_until(&channel->changed, &channel->mutex, deadline_s)) {
     }
     pthread_mutex_unlock(&channel->mutex);
     return !channel_stopping(channel);
+}
+
+bool channel_back_off(struct channel *channel, int failures)
+{
+    if (channel_stopping(channel))
+        return false; /* and the outlet may be gone */
+    /* The lag is measured by reading, which nobody does while a broker is away. */
+    outlet_read(channel->outlet, 0, &(struct log_entry){0}, 1);
+    return channel_pause(channel, channel_retry_s(failures));
 }
 
 static bool set_blocked(struct channel *channel, bool blocked)

@@ -2,11 +2,13 @@
  * for minutes, so stopping does not wait for those: it leaves the thread to end by itself. */
 #pragma once
 
+#include "config/targets.h"
 #include "daemon/notify/outlet.h"
 
 struct channel {
     struct outlet *outlet;
     struct daemon_settings settings;
+    struct target_settings target; /* zeroed for MQTT */
 
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
@@ -17,10 +19,11 @@ struct channel {
 
 /* The threads' functions. Each returns once it is asked to stop. */
 void mqtt_run(struct channel *channel);
-void webhook_run(struct channel *channel);
+void target_run(struct channel *channel);
 
-/* NULL, with the outlet's problem set, when out of memory or threads. */
-struct channel *channel_start(struct outlet *outlet, const struct daemon_settings *settings);
+/* `target` is NULL for MQTT. NULL, with the outlet's problem set, when out of memory or threads. */
+struct channel *channel_start(struct outlet *outlet, const struct daemon_settings *settings,
+                              const struct target_settings *target);
 
 /* Call one after the other; both take NULL. Then the thread no longer touches the outlet. */
 void channel_ask_stop(struct channel *channel);
@@ -34,7 +37,8 @@ bool channel_out_of_time(struct channel *channel);
 
 /* The pause before another attempt, which is longer after more failures in a row. */
 double channel_retry_s(int failures);
-/* Waits that long. False when stopping. */
+/* These wait, the second for that pause. False when stopping. */
+bool channel_pause(struct channel *channel, double pause_s);
 bool channel_back_off(struct channel *channel, int failures);
 
 /* Put these around a call that may block. When the second returns false the outlet is gone: free

@@ -140,7 +140,8 @@ static int publish_events(struct session *session)
     int count = outlet_read(outlet, 0, entries, EVENTS_IN_FLIGHT), result = MOSQ_ERR_SUCCESS;
     session->sent = session->confirmed = 0;
     for (int i = 0; i < count && !result; i++) {
-        char *text = outlet_message(outlet, &entries[i]);
+        char *text = json_print(outlet_document(&entries[i], outlet->shard,
+                                                session->channel->settings.http.public_url));
         result = text ? mosquitto_publish(session->client, &session->message_ids[i], topic,
                                           (int)strlen(text), text, 1, false)
                       : MOSQ_ERR_NOMEM;

@@ -1,7 +1,8 @@
-/* Pushes the event log to an MQTT broker and to a webhook, each from a thread of its own. */
+/* Pushes the event log to an MQTT broker and to the targets, each from a thread of its own. */
 #pragma once
 
 #include "base/status.h"
+#include "config/targets.h"
 #include "daemon/camera/supervisor.h"
 #include "daemon/shard.h"
 #include "daemon/store/store.h"
@@ -15,9 +16,10 @@ struct notifier *notifier_create(struct store *store, struct supervisor *supervi
 
 /* Starts, restarts or stops whichever has changed. Call it after the supervisor has its cameras,
  * because MQTT withdraws those that it does not find. One thread at a time. */
-void notifier_configure(struct notifier *notifier, const struct daemon_settings *settings);
+void notifier_configure(struct notifier *notifier, const struct daemon_settings *settings,
+                        const struct target_list *targets);
 
-/* Appends its queues and problems. Any thread. */
+/* Appends its targets and problems. Any thread. */
 void notifier_status(struct notifier *notifier, struct daemon_status *out);
 
 /* Spends at most 0.3 s on what is unsent; the next start sends the rest. Takes NULL. */

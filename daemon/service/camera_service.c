@@ -56,6 +56,7 @@ static void status(void *context, struct daemon_status *out)
     out->backend_fallback = daemon->devices.fallback_reason[0] != '\0';
     out->shard_index = daemon->launch.shard.index;
     out->shard_count = daemon->launch.shard.count;
+    out->mode = store_mode(daemon->store);
     out->cpu_cores = (float)machine_cores();
     out->cpu_load = daemon->load.cpu_load;
     out->dropped_share = daemon->load.dropped_share;
@@ -66,9 +67,6 @@ static void status(void *context, struct daemon_status *out)
     add_problem(out, daemon->devices.fallback_reason);
     classifier_status(daemon->classifier, &out->classifier);
     add_problem(out, out->classifier.problem);
-    if (out->classifier.state != CLASSIFIER_OFF)
-        out->queues[out->queue_count++] =
-            (struct queue_status){"looks", out->classifier.queued, out->classifier.dropped};
     notifier_status(daemon->notifier, out);
     pthread_mutex_lock(&daemon->problems_lock);
     for (int i = 0; i < PROBLEM_COUNT; i++)
@@ -160,6 +158,22 @@ static bool tell_camera(void *context, const char *name, void (*tell)(struct cam
     return true;
 }
 
+static enum arming_mode mode(void *context)
+{
+    return store_mode(((struct daemon *)context)->store);
+}
+
+static bool set_mode(void *context, enum arming_mode wanted, struct error *error)
+{
+    static const double SAVE_S = 5;
+    struct store *store = ((struct daemon *)context)->store;
+    store_set_mode(store, wanted);
+    return store_flush(store, clock_monotonic_s() + SAVE_S) ||
+           error_set(
+               error, ERROR_UNAVAILABLE,
+               "the mode is in force, but the disk has not taken it, so a restart may undo it");
+}
+
 static bool reset(void *context, const char *name, struct error *error)
 {
     return tell_camera(context, name, camera_reset, error);
@@ -186,6 +200,7 @@ struct camera_service camera_service_of(struct daemon *daemon)
     return (struct camera_service){
         .context = daemon,
         .status = status,
+        .mode = mode,
         .health = health,
         .list_cameras = list_cameras,
         .camera = camera,
@@ -196,6 +211,7 @@ struct camera_service camera_service_of(struct daemon *daemon)
         .read_view = read_view,
         .segment = segment,
         .watch = watch,
+        .set_mode = set_mode,
         .reset = reset,
         .reload = reload_on_request,
         .apply_edits = apply_edits,

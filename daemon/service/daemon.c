@@ -89,7 +89,7 @@ bool daemon_start(struct daemon *daemon, const struct launch *launch, struct err
         ok = plans_apply(daemon, config, error);
     }
     if (ok) {
-        notifier_configure(daemon->notifier, &daemon->settings);
+        notifier_configure(daemon->notifier, &daemon->settings, &config->targets);
         server_release(daemon->server);
     }
     reload_free(config);

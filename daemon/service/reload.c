@@ -108,8 +108,9 @@ void reload_free(struct config *config)
     free(config);
 }
 
-static void apply_daemon_settings(struct daemon *daemon, const struct daemon_settings *wanted)
+static void apply_daemon_settings(struct daemon *daemon, const struct config *config)
 {
+    const struct daemon_settings *wanted = &config->daemon;
     struct daemon_settings *settings = &daemon->settings;
     settings->log_level = wanted->log_level;
     /* Limits that are meant for another folder must not delete from this one. They reach the
@@ -119,8 +120,8 @@ static void apply_daemon_settings(struct daemon *daemon, const struct daemon_set
     settings->classifier = wanted->classifier;
     daemon_tend_classifier(daemon);
     settings->mqtt = wanted->mqtt;
-    settings->webhook = wanted->webhook;
-    notifier_configure(daemon->notifier, settings);
+    memcpy(settings->http.public_url, wanted->http.public_url, sizeof settings->http.public_url);
+    notifier_configure(daemon->notifier, settings, &config->targets);
 
     daemon_set_problem(daemon, PROBLEM_NEEDS_RESTART,
                        daemon_settings_equal(settings, wanted)
@@ -151,7 +152,7 @@ static bool reload_main_file(struct daemon *daemon, struct config *config)
     }
     if (good) {
         accept_main_file(daemon, config);
-        apply_daemon_settings(daemon, &config->daemon);
+        apply_daemon_settings(daemon, config);
     }
     config->camera_defaults = daemon->camera_defaults;
     return good;

@@ -61,6 +61,7 @@ struct store {
     _Atomic double video_failed_s; /* monotonic */
     atomic_int generation;         /* from 1; rises when readers must connect anew */
     atomic_int damaged_generation; /* in which damage was seen, for the writer to act on */
+    atomic_int mode;               /* an enum arming_mode, or MODE_UNREAD */
     _Atomic int64_t last_token;
     atomic_uint_fast64_t events_started[EVENT_TYPE_COUNT];
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "daemon/log.h"
 #include "daemon/store/db/database.h"
+#include "daemon/store/db/mode.h"
 #include "daemon/store/db/reader.h"
 
 #include <libavutil/mem.h>
@@ -95,6 +96,7 @@ struct store *store_open(const struct storage_settings *settings, struct error *
     *store = (struct store){.folder = -1,
                             .users = 1,
                             .generation = 1,
+                            .mode = MODE_UNREAD,
                             .keep_s = settings->keep_s,
                             .max_bytes = settings->max_size_bytes,
                             .scans.mutex = PTHREAD_MUTEX_INITIALIZER,

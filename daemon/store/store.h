@@ -34,15 +34,31 @@ struct history_service store_history(struct store *store);
 uint64_t store_entries_between(struct store *store, int64_t after, int64_t last);
 
 /* How far a named reader has got in the log, across restarts; STORE_NO_CURSOR when that was never
- * saved. Saving is queued, and saving STORE_NO_CURSOR forgets the reader. */
+ * saved. Saving is queued. */
 enum {
     STORE_NO_CURSOR = -1
 };
 bool store_read_cursor(struct store *store, const char *name, int64_t *out, struct error *error);
 void store_save_cursor(struct store *store, const char *name, int64_t sequence);
 
+/* What such a reader remembers of a camera. Reading leaves `out` as it is unless that many bytes
+ * were saved. */
+void store_read_memory(struct store *store, const char *name, const char *camera, void *out,
+                       size_t size);
+void store_save_memory(struct store *store, const char *name, const char *camera,
+                       const void *memory, size_t size, enum job_class class);
+
+/* Deletes the places and memories of all readers but these. */
+void store_forget_other_readers(struct store *store, const char *const *names, int count);
+
+/* The mode in force, with which each event is logged. Neither waits; a new mode is on disk after
+ * the next store_flush(). Any thread. */
+enum arming_mode store_mode(struct store *store);
+void store_set_mode(struct store *store, enum arming_mode mode);
+
 struct event_record {
     int64_t token;                     /* from store_begin_event() */
+    int64_t run;                       /* see struct log_entry */
     uint64_t cells;                    /* see trail_cells() */
     double video_start_s, video_end_s; /* monotonic */
     struct event event;                /* last, as its unused objects are not queued */

@@ -52,6 +52,17 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} has a storage problem; see /api/v1/status"
+      - alert: VigilAlertsLate
+        expr: vigil_target_lag_seconds > 10
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Alerts to {{ $labels.target }} are {{ $value | humanizeDuration }} late"
+      - alert: VigilAlertsGivenUp
+        expr: increase(vigil_queue_dropped_total{queue!="storage"}[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Alerts to {{ $labels.queue }} were given up; see the log"
       - alert: VigilLostItsGpu
         expr: vigil_backend_fallback == 1
         labels: {severity: warning}

@@ -30,9 +30,9 @@ static atomic_int stuck_calls;
 static void status(void *context, struct daemon_status *out)
 {
     (void)context;
-    *out = (struct daemon_status){.backend = "cuda", .gpu_count = 1, .queue_count = 1};
+    *out = (struct daemon_status){.backend = "cuda", .gpu_count = 1, .target_count = 1};
     out->gpus[0] = (struct gpu_status){"A GPU", 80e9, 60e9, 3, 2, 0.25f};
-    out->queues[0] = (struct queue_status){"stuck", stuck_calls, 0};
+    out->targets[0] = (struct target_status){"stuck", .waiting = stuck_calls};
 }
 
 static bool health(void *context, struct error *error)

@@ -195,6 +195,15 @@ class Daemon:
         reply = self.request("POST", "reload")
         assert reply.status < 300, reply.body
 
+    def set_mode(self, mode: str) -> None:
+        reply = self.request("PUT", "mode", {"mode": mode})
+        assert (reply.status, reply.json()) == (200, {"mode": mode})
+
+    def check(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        """`vigil check` on its files."""
+        command = [host.VIGIL, "check", "--config", self.config, *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
     def camera(self, name: str) -> dict[str, Any]:
         return self.get(f"cameras/{name}").json()
 

@@ -1,6 +1,5 @@
 """A webhook receiver on loopback."""
 
-import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -10,7 +9,7 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         status = self.server.status
         if callable(status):
-            status = status(json.loads(body)["sequence"])
+            status = status(int(self.headers["X-Vigil-Sequence"]))
         self.server.requests.append((status, self.headers, body))
         if status is None:
             self.rfile.read()  # hangs until the daemon hangs up

@@ -18,9 +18,9 @@ void stage_configure(const char *text)
     static struct camera_settings settings;
     struct problems problems = {0};
     camera_settings_init(&settings);
-    if (!document_read(
-            &(struct document){DOCUMENT_SOURCELESS, "stage", NULL, &settings, &problems, NULL},
-            text))
+    if (!document_read(&(struct document){DOCUMENT_SOURCELESS, "stage", NULL, &settings, &problems,
+                                          NULL, NULL},
+                       text))
         fail_msg("%s", problems.text);
     if (!rules) {
         rules = rules_create();

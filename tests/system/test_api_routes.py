@@ -78,6 +78,7 @@ def test_openapi_describes_every_reply(daemon, event):
                 {"points": TRIANGLE[: 2 if "lines" in template else 3]} if method == "put" else None
             )
             body = {"object": [[0.5, 0.2]]} if template.endswith("segment") else body
+            body = {"mode": "away"} if body and template.endswith("mode") else body
             camera = "pair" if template.endswith(("disparity.png", "reset")) else "yard"
             assert check(method, template, camera, body) < 300, (method, template)
             if "{camera}" in template:

@@ -23,7 +23,8 @@ def daemon(request, start_daemon):
 def test_an_old_store_opens_whole(daemon, start_daemon):
     then = json.loads((daemon.folder / "answers.json").read_text())
     assert sum("figure" in event and "snapshot" in event for event in then["events"]) >= 5
-    kept = ["SELECT * FROM log", "SELECT * FROM trails", "SELECT camera, name, bytes FROM segments"]
+    kept = ["SELECT sequence, event, ended FROM log", "SELECT * FROM trails"]
+    kept += ["SELECT camera, name, bytes FROM segments"]
     rows = [evidence.query(daemon.storage, query) for query in kept]
 
     daemon.start()

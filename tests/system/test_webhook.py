@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import threading
 import time
 
 from rig import api, evidence, host, tls
@@ -121,3 +122,55 @@ def test_https_is_verified_and_a_new_hook_gets_only_new_events(
     daemon.write_settings({"webhook": {"url": receiver.url, "ca_file": certificate.path}})
     daemon.reload()
     assert host.wait_until(lambda: taken(receiver), "a request")[0]["sequence"] > 1
+
+
+def test_a_message_that_always_gets_a_server_error_holds_up_no_other(start_receiver, start_daemon):
+    receiver = start_receiver()
+    receiver.status = lambda sequence: 500 if sequence == 2 else 204
+    daemon = start_daemon({"gate": evidence.busy_camera()}, {"webhook": {"url": receiver.url}})
+    assert wait_taken(receiver, 6) == [1, 3, 4, 5, 6]
+    assert given_up(daemon) == 1
+    assert "gave up message 2, as the receiver answers 500" in daemon.log()
+
+
+def test_a_slow_receiver_shows_its_lag_and_delays_no_other(start_receiver, start_daemon):
+    slow, broken, quick = start_receiver(), start_receiver(), start_receiver()
+    relieved = threading.Event()
+    slow.status = lambda _: 204 if relieved.wait(5) else 202
+    broken.status = 503
+    receivers = {"slow": slow, "broken": broken, "quick": quick}
+    settings = {f"webhook {name}": {"url": each.url} for name, each in receivers.items()}
+    daemon = start_daemon({"gate": evidence.busy_camera()}, settings)
+
+    wait_problem(daemon, "webhook slow: messages are")
+    status = daemon.get("status").json()
+    targets = {target["name"]: target for target in status["targets"]}
+    assert status["status"] == "degraded"
+    for name in ("webhook slow", "webhook broken"):
+        assert targets[name]["lag"] > 10 and targets[name]["waiting"] and not targets[name]["ok"]
+        assert api.metric(daemon, f'target_lag_seconds{{target="{name}"}}') > 10
+    assert len(taken(quick)) > len(slow.requests)
+
+    # An outage long enough for later messages to be offered costs none.
+    host.wait_until(lambda: len(set(offered(broken))) > 1, "a later message")
+    relieved.set()
+    broken.status = 204
+    assert sorted(wait_taken(broken, 10)) == list(range(1, 11))
+    host.wait_until(lambda: daemon.get("status").json()["status"] == "ok", "the lag to pass")
+    assert [target["dropped"] for target in daemon.get("status").json()["targets"]] == [0, 0, 0]
+
+
+def test_a_target_that_was_removed_comes_back_without_a_backlog(start_receiver, start_daemon):
+    receiver = start_receiver()
+    settings = {"webhook barn": {"url": receiver.url}}
+    daemon = start_daemon({"gate": evidence.busy_camera()}, settings)
+    host.wait_until(lambda: taken(receiver), "a request")
+    daemon.stop()
+    daemon.write_settings({})
+    daemon.start()
+    missed = daemon.wait_event(after_id=daemon.events()[0]["id"])
+    daemon.stop()
+    receiver.requests.clear()
+    daemon.write_settings(settings)
+    daemon.start()
+    assert host.wait_until(lambda: taken(receiver), "a request")[0]["id"] > missed["id"]

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "daemon/log.h"
 #include "daemon/store/db/event_table.h"
+#include "daemon/store/db/mode.h"
 #include "daemon/store/db/numbering.h"
 #include "daemon/store/db/recording_table.h"
 #include "daemon/store/db/schema.h"
@@ -18,6 +19,7 @@
 enum {
     /* Reading a larger file whole would delay the start; its damage shows when it is touched. */
     CHECK_AT_START_PAGES = 16384,
+    FIRST_FORMAT_WITH_MODE = 2,
 };
 
 double store_clock_s(const struct store *store)
@@ -45,8 +47,9 @@ int64_t database_used_bytes(struct sql *sql)
 bool database_commit(struct store *store)
 {
     struct sql *sql = &store->sql;
-    sql_run(sql, "UPDATE state SET clock = ?, wall = ?, floor_bytes = ?", "ddl",
-            store_clock_s(store), clock_wall_s(), store->floor_bytes);
+    sql_run(sql, "UPDATE state SET clock = ?, wall = ?, floor_bytes = ?, mode = ?", "ddls",
+            store_clock_s(store), clock_wall_s(), store->floor_bytes,
+            arming_mode_names[store_mode(store)]);
     int64_t end = numbering_last(sql);
     sql_run(sql, "COMMIT", "");
     if (sql->failure)
@@ -107,6 +110,9 @@ static bool try_open(struct store *store, struct error *error)
         publish_log_end(store, numbering_last(sql));
     else
         sql_script(sql, "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL");
+    /* Before any write, so that a disk that is read-only does not arm a disarmed house. */
+    if (version >= FIRST_FORMAT_WITH_MODE)
+        mode_resume(store);
     if (!store->pages_checked)
         check_pages(sql);
     store->pages_checked |= !sql->failure;

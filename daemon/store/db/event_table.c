@@ -1,5 +1,6 @@
 #include "daemon/store/db/event_table.h"
 
+#include "base/clock.h"
 #include "daemon/store/db/recording_table.h"
 
 #include <inttypes.h>
@@ -33,11 +34,26 @@ static void write_box(struct sql *sql, int64_t id, struct box box)
             box.x, box.y, box.width, box.height, id);
 }
 
+/* What held when a record was handed in; the disk may take it much later. */
+struct record_head {
+    double time;
+    enum arming_mode mode;
+};
+
+static void log_end(struct sql *sql, int64_t id, double time)
+{
+    sql_run(sql,
+            "INSERT INTO log(event, ended, time, mode, run)"
+            " SELECT ?1, 1, ?2, max(mode), max(run) FROM log WHERE event = ?1",
+            "ld", id, time);
+}
+
 static void write_event(struct store *store, const void *payload, size_t size)
 {
     (void)size;
     struct sql *sql = &store->sql;
-    const struct event_record *record = payload;
+    const struct record_head *head = payload;
+    const struct event_record *record = (const void *)(head + 1);
     const struct event *event = &record->event;
     double now_s = store_clock_s(store);
     int64_t id = find_id(sql, record->token);
@@ -61,14 +77,15 @@ static void write_event(struct store *store, const void *payload, size_t size)
     if (!id) {
         id = sqlite3_last_insert_rowid(sql->database);
         sql_run(sql, "INSERT INTO tokens VALUES(?, ?, NULL)", "ll", record->token, id);
-        sql_run(sql, "INSERT INTO log VALUES(NULL, ?, 0)", "l", id);
+        sql_run(sql, "INSERT INTO log(event, ended, time, mode, run) VALUES(?, 0, ?, ?, ?)", "ldsl",
+                id, head->time, arming_mode_names[head->mode], record->run);
     }
     if (!has_snapshot(sql, id))
         write_box(sql, id, event->box);
     note_span(sql, id, event->start_time);
     note_span(sql, id, event->end_time);
     if (!event->open) {
-        sql_run(sql, "INSERT INTO log VALUES(NULL, ?, 1)", "l", id);
+        log_end(sql, id, head->time);
         sql_run(sql, "UPDATE tokens SET ended = ? WHERE token = ?", "dl", now_s, record->token);
         sql_run(sql, "DELETE FROM tokens WHERE ended < ?", "d", now_s - TOKEN_LIFE_S);
     }
@@ -84,7 +101,8 @@ bool store_save_event(struct store *store, const struct event_record *record, en
 {
     size_t size = offsetof(struct event_record, event.objects) +
                   (size_t)record->event.object_count * sizeof *record->event.objects;
-    return queue_submit(&store->queue, class, write_event, record, size, NULL, 0);
+    struct record_head head = {clock_wall_s(), store_mode(store)};
+    return queue_submit(&store->queue, class, write_event, &head, sizeof head, record, size);
 }
 
 struct snapshot_head {
@@ -126,7 +144,7 @@ int event_table_recover(struct store *store)
     for (; sql_row(sql, row); count++) {
         int64_t id = sqlite3_column_int64(row, 0);
         note_span(sql, id, sqlite3_column_double(row, 1));
-        sql_run(sql, "INSERT INTO log VALUES(NULL, ?, 1)", "l", id);
+        log_end(sql, id, clock_wall_s());
     }
     sql_script(sql, "UPDATE events SET open = 0 WHERE open");
     return count;

@@ -65,6 +65,13 @@ static const char FORMAT_2[] =
     "CREATE INDEX events_by_camera"
     " ON events(camera, id, start_time, end_time, open, type, rule, direction, cells, classes);"
 
+    /* For alerts. An entry's `mode` and `run` are those of its event's start. */
+    "ALTER TABLE state ADD COLUMN mode TEXT DEFAULT 'away';"
+    "ALTER TABLE log ADD COLUMN mode TEXT;"
+    "ALTER TABLE log ADD COLUMN run INTEGER;"
+    "ALTER TABLE log ADD COLUMN time REAL;"
+    "CREATE TABLE target_memories(target TEXT, camera TEXT, memory BLOB, UNIQUE(target, camera));"
+
     /* For retention. `keep` is NULL where [storage] decides. `bytes` counts video and snapshots.
      * `evicted` is when the youngest evidence that a limit took had been stored. */
     "CREATE TABLE cameras(name TEXT PRIMARY KEY, keep REAL, bytes INTEGER DEFAULT 0, evicted REAL,"

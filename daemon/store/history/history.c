@@ -131,16 +131,21 @@ static int64_t log_end(void *store)
 
 static int select_log(struct sql *sql, int64_t after, struct log_entry *out, int capacity)
 {
-    sqlite3_stmt *row = sql_query(sql,
-                                  "SELECT " EVENT_COLUMNS ", sequence, ended"
-                                  " FROM log CROSS JOIN events e ON e.id = log.event"
-                                  " WHERE sequence > ? ORDER BY sequence",
-                                  "l", after);
+    sqlite3_stmt *row =
+        sql_query(sql,
+                  "SELECT " EVENT_COLUMNS ", sequence, ended, run,"
+                  " ifnull(time, iif(ended, end_time, start_time)), ifnull(mode, 'away')"
+                  " FROM log CROSS JOIN events e ON e.id = log.event"
+                  " WHERE sequence > ? ORDER BY sequence",
+                  "l", after);
     int count = 0;
     for (; count < capacity && sql_row(sql, row); count++) {
         struct log_entry *entry = &out[count];
         entry->sequence = sqlite3_column_int64(row, EVENT_COLUMN_COUNT);
         entry->ended = sqlite3_column_int(row, EVENT_COLUMN_COUNT + 1);
+        entry->run = sqlite3_column_int64(row, EVENT_COLUMN_COUNT + 2);
+        entry->time = sqlite3_column_double(row, EVENT_COLUMN_COUNT + 3);
+        entry->mode = name_index(row, EVENT_COLUMN_COUNT + 4, arming_mode_names, MODE_COUNT);
         event_from_row(row, &entry->event);
         event_find_evidence(sql, &entry->event);
         /* A start reads as one however late it is fetched. */

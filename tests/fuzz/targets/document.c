@@ -11,10 +11,12 @@ static bool read_as(enum document_kind kind, const char *text, struct camera_set
 {
     struct daemon_settings daemon;
     struct problems problems = {0};
+    struct target_list targets = {0};
     daemon_settings_init(&daemon);
     camera_settings_init(camera);
     bool read = document_read(
-        &(struct document){kind, "fuzz.conf", &daemon, camera, &problems, NULL}, text);
+        &(struct document){kind, "fuzz.conf", &daemon, camera, &problems, NULL, &targets}, text);
+    free(targets.items);
     REQUIRE(read || (problems.text && strncmp(problems.first.message, "fuzz.conf:", 10) == 0));
     problems_clear(&problems);
     return read;
@@ -37,7 +39,7 @@ static void require_only_change(char *text, int index, const struct rule *rule)
 void fuzz_one(char *text, size_t size)
 {
     /* These two open and look up the paths that the text names, so they get no paths. */
-    if (!strcasestr(text, "file") && !strcasestr(text, "url")) {
+    if (!strcasestr(text, "file") && !strcasestr(text, "url") && !strcasestr(text, "template")) {
         read_as(DOCUMENT_DAEMON, text, &original);
         read_as(DOCUMENT_CAMERA, text, &original);
     }

@@ -220,6 +220,64 @@ static void a_main_file_mistake_names_its_line_and_its_fix(void **state)
     assert_int_equal(config.problems.errors, 3);
 }
 
+#define HOOK "[webhook a]\nurl = http://h/\n"
+#define MAIL "[email a]\nurl = smtp://h\nfrom = v@h\n"
+#define TEMPLATE HOOK "format = template\ntemplate = "
+
+static void targets_read_as_people_type_them(void **state)
+{
+    (void)state;
+    scratch_write("key", "X-Key: S3CRET\r\n");
+    assert_true(
+        load("[http]\npublic_url = HTTPS://h/vigil/\n[webhook]\nurl = http://h/\n" HOOK
+             "header = A: b; c\nheader_file = key\nheader = D:e # why\n"
+             "cameras = gate,yard-*  barn,\narmed = Home Night\ntypes = object left;line\n" MAIL
+             "to = \"ann@h, Bo Li <bo@h>; cy@h di@h\"\n[webhook]\nsecret = s\n"));
+    assert_string_equal(config.daemon.http.public_url, "https://h/vigil");
+    assert_int_equal(config.targets.count, 3);
+    const struct target_settings *hook = target_list_find(&config.targets, "webhook a");
+    assert_string_equal(hook->headers, "A: b; c\nX-Key: S3CRET\nD:e\n");
+    assert_string_equal(hook->filter.cameras, "gate\nyard-*\nbarn\n");
+    assert_int_equal(hook->filter.armed, 1 << MODE_HOME | 1 << MODE_NIGHT);
+    assert_int_equal(hook->filter.types, 1 << EVENT_OBJECT_LEFT | 1 << EVENT_LINE);
+    assert_string_equal(target_list_find(&config.targets, "email a")->to,
+                        "ann@h\nbo@h\ncy@h\ndi@h\n");
+    assert_string_equal(target_list_find(&config.targets, "webhook")->secret, "s");
+}
+
+static void a_target_mistake_names_its_line_and_its_fix(void **state)
+{
+    (void)state;
+    scratch_write("good", "{{title}}");
+    scratch_write("bad", "{\n{{titel}}");
+    scratch_write("form", "photo = see {{picture}}");
+    static const char *const cases[][2] = {
+        {"[webhook a]", ":1: url: this key is required"},
+        {"[webhook my phone]\nurl = http://h/", ":1: expected [webhook NAME]"},
+        {HOOK HOOK, ":3: line 1 already has [webhook a]"},
+        {"[webhook]\nurl = http://a/\n[webhook]\nurl = http://b/", ":4: url: line 2 already sets"},
+        {HOOK "armed = away, always",
+         "expected always, or a list of disarmed, home, away or night"},
+        {HOOK "cameras = a/b", ":3: cameras: expected names"},
+        {HOOK "header = Bearer S3CRET", "expected NAME: VALUE"},
+        {HOOK "header = content-type: text/xml", "vigil sets this header itself"},
+        {HOOK "template = good", ":3: template: this needs format = template"},
+        {TEMPLATE "good", "content_type: a template needs a type"},
+        {TEMPLATE "none", ":4: template: cannot read the file"},
+        {TEMPLATE "bad\ncontent_type = text/xml", ":4: template: in its line 2: between {{ and }}"},
+        {TEMPLATE "form\ncontent_type = multipart/form-data", "{{picture}} is a file"},
+        {MAIL, ":1: to: this key is required"},
+        {MAIL "to = ann", ":4: to: expected ASCII addresses"},
+        {MAIL "to = ann@h <bo@h>", ":4: to: expected ASCII addresses"},
+        {MAIL "to = ann@h ; bo@h", "reads as more of the list"},
+        {"[http]\npublic_url = http://h/#token=S3CRET", "without a login, '?' or '#'"},
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        assert_false(load(cases[i][0]));
+        check_mistake(&config.problems, cases[i][1]);
+    }
+}
+
 static void the_folder_yields_only_cameras(void **state)
 {
     (void)state;
@@ -352,6 +410,8 @@ int main(void)
         scratch_test(a_camera_mistake_names_its_line_and_its_fix),
         scratch_test(a_stray_piece_of_a_password_is_not_repeated),
         scratch_test(a_main_file_mistake_names_its_line_and_its_fix),
+        scratch_test(targets_read_as_people_type_them),
+        scratch_test(a_target_mistake_names_its_line_and_its_fix),
         scratch_test(the_folder_yields_only_cameras),
         scratch_test(no_camera_is_passed_over_in_silence),
         scratch_test(a_folder_that_is_a_broken_link_is_a_mistake),

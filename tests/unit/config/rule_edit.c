@@ -48,7 +48,7 @@ static void read_rule(const char *name)
     char *text = file_read(path, NULL);
     camera_settings_init(&camera);
     assert_true(document_read(
-        &(struct document){DOCUMENT_RULES, path, NULL, &camera, &problems, NULL}, text));
+        &(struct document){DOCUMENT_RULES, path, NULL, &camera, &problems, NULL, NULL}, text));
     assert_non_null(camera_settings_rule(&camera, name));
     rule = *camera_settings_rule(&camera, name);
     problems_clear(&problems);

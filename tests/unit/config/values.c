@@ -239,11 +239,11 @@ static void sets(void **state)
     static const char *const wrong[] = {"", ",", "cats", "cat, any", "cat + dog", "cat,,dog"};
     unsigned set;
     for (int i = 0; i < COUNT_OF(both); i++)
-        assert_true(parse_set(both[i], names, 3, &set, NULL) && set == 6);
-    assert_true(parse_set("Any", names, 3, &set, NULL) && set == 0);
+        assert_true(parse_set(both[i], names, 3, "any", &set, NULL) && set == 6);
+    assert_true(parse_set("Any", names, 3, "any", &set, NULL) && set == 0);
     for (int i = 0; i < COUNT_OF(wrong); i++) {
         struct error error;
-        assert_false(parse_set(wrong[i], names, 3, &set, &error));
+        assert_false(parse_set(wrong[i], names, 3, "any", &set, &error));
         assert_string_equal(error.message, "expected any, or a list of cat or dog");
     }
 }
