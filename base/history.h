@@ -82,10 +82,10 @@ struct heat_grid {
 /* One announcement. Sequence numbers start from 1, rise, and survive a restart. */
 struct log_entry {
     int64_t sequence;
-    bool ended;  /* or started */
-    double time; /* Unix: when vigil noticed that, which an event's own times may predate */
+    double time; /* Unix: when vigil noticed it, which the event's own times may predate */
+    int64_t run; /* differs between two entries whose objects were numbered anew */
     enum arming_mode mode; /* at the event's start */
-    int64_t run;           /* differs between two entries whose objects were numbered anew */
+    bool ended;            /* or started */
     struct event event;
 };
 
