@@ -64,11 +64,12 @@ struct count_query {
 };
 
 /* One rule's events in one bucket: a line's crossings in one direction, or, with CROSSING_NONE,
- * a zone's motion events. */
+ * a zone's motion events or its entries. */
 struct count_row {
     char rule[NAME_SIZE];
     enum crossing direction;
     unsigned classes; /* that each of them has */
+    bool entries;
     int bucket;
     uint32_t count;
 };

@@ -4,7 +4,8 @@
 #include "base/error.h"
 
 enum {
-    NAME_SIZE = 65, /* with the terminator */
+    NAME_SIZE = 65,          /* with the terminator */
+    DISPLAY_NAME_SIZE = 129, /* of any text that people read in place of a name */
     RULES_PER_CAMERA = 64,
     TARGET_NAME_SIZE = NAME_SIZE + 8, /* with its kind: "webhook phone" */
     TARGETS_MAX = 256,

@@ -17,6 +17,7 @@ const char *const class_names[CLASS_COUNT] = {
 const char *const event_type_names[EVENT_TYPE_COUNT] = {
     [EVENT_MOTION] = "motion",
     [EVENT_LINE] = "line",
+    [EVENT_ENTER] = "enter",
     [EVENT_LOITER] = "loiter",
     [EVENT_OBJECT_LEFT] = "object_left",
     [EVENT_OBJECT_REMOVED] = "object_removed",

@@ -94,6 +94,7 @@ struct tracks {
 enum event_type {
     EVENT_MOTION,
     EVENT_LINE,
+    EVENT_ENTER,
     EVENT_LOITER,
     EVENT_OBJECT_LEFT,
     EVENT_OBJECT_REMOVED,

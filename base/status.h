@@ -77,6 +77,7 @@ struct daemon_status {
 
 struct camera_status {
     char name[NAME_SIZE];
+    char display_name[DISPLAY_NAME_SIZE]; /* `name` if it has none */
     enum camera_state state;
     char error[STATUS_TEXT_SIZE];        /* why it is not online; empty for none; no secrets */
     char config_error[STATUS_TEXT_SIZE]; /* why its file was refused; empty for none */
@@ -91,6 +92,8 @@ struct camera_status {
     int gpu; /* read only when `backend` is "cuda" */
     bool stereo;
     bool measures_distance; /* camera_settings_measure_distance() */
+    bool has_location;      /* its schedules can go by the sun */
+    bool reports_motion;    /* of the whole picture */
     bool motion;            /* a motion event is open */
     int object_count;
     bool has_model;          /* the classifier has one */

@@ -56,7 +56,9 @@ bool daemon_settings_equal(const struct daemon_settings *a, const struct daemon_
 
 bool camera_settings_equal(const struct camera_settings *a, const struct camera_settings *b)
 {
-    if (strcmp(a->name, b->name) != 0 || a->rule_count != b->rule_count)
+    if (strcmp(a->name, b->name) != 0 || a->rule_count != b->rule_count ||
+        a->location.latitude != b->location.latitude ||
+        a->location.longitude != b->location.longitude)
         return false;
     for (int i = 0; i < a->rule_count; i++)
         if (!rule_equal(&a->rules[i], &b->rules[i]))

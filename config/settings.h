@@ -63,6 +63,7 @@ struct rule {
 
     /* Zones. A time of 0 turns its event off. */
     bool motion;
+    bool enter;
     bool flow; /* measure dense flow here, and judge `heading` from it */
     enum heading heading;
     double heading_tolerance_degrees;
@@ -96,6 +97,8 @@ enum {
 
 struct camera_settings {
     char name[NAME_SIZE];
+    char display_name[DISPLAY_NAME_SIZE]; /* UTF-8 */
+    struct location location;             /* the daemon's, for the rules' schedules */
     bool enabled;
 
     /* The source. `url` is rtsp, rtsps, http or https with the scheme in lower case, or else the
@@ -118,6 +121,7 @@ struct camera_settings {
     double pixel_aspect; /* negative: by the stream */
 
     double event_hold_s, event_max_length_s;
+    bool motion; /* of the whole picture */
     bool tamper;
     bool clips;
     double pre_roll_s;
@@ -194,6 +198,7 @@ enum verbosity {
 struct daemon_settings {
     enum backend_choice backend;
     enum verbosity log_level;
+    struct location location;
     struct http_settings http;
     struct storage_settings storage;
     struct classifier_settings classifier;

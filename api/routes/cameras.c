@@ -14,6 +14,7 @@ static json_t *camera_json(const struct camera_status *camera)
 
     json_t *json = json_object();
     json_put(&json, "name", json_text(camera->name));
+    json_put(&json, "display_name", json_text(camera->display_name));
     json_put(&json, "state", json_string(camera_state_names[camera->state]));
     /* One field tells a script that something needs a look, also while old settings run on. */
     json_put(&json, "error", json_text(*camera->error ? camera->error : camera->config_error));

@@ -97,6 +97,7 @@ static bool locate(const struct request *request, struct located_rule *out, stru
                                        .kind = addressed_kind(request),
                                        .name = request->rule,
                                        .measures_distance = camera.measures_distance,
+                                       .has_location = camera.has_location,
                                        .if_match = request_header(request, "If-Match"),
                                        .only_if_new = if_none_match && *if_none_match == '*'};
     return request->cameras->camera_file(request->cameras->context, request->camera, out->path,

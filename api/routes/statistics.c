@@ -72,7 +72,9 @@ static json_t *rule_counts(json_t *reply, const char *name, bool line, int bucke
             line ? json_pack("{si s{} so so}", "total", 0, "classes",
                              crossing_names[CROSSING_LEFT_TO_RIGHT], zeros_json(buckets),
                              crossing_names[CROSSING_RIGHT_TO_LEFT], zeros_json(buckets))
-                 : json_pack("{si s{} so}", "total", 0, "classes", "events", zeros_json(buckets)));
+                 : json_pack("{si s{} so si so}", "total", 0, "classes", "events",
+                             zeros_json(buckets), "total_entries", 0, "entries",
+                             zeros_json(buckets)));
     return json_object_get(group, name);
 }
 
@@ -94,12 +96,13 @@ static bool add_row(json_t *reply, const struct count_row *row, int buckets)
         return true;
     bool line = row->direction != CROSSING_NONE;
     json_t *counts = rule_counts(reply, row->rule, line, buckets);
-    json_t *series = json_object_get(counts, line ? crossing_names[row->direction] : "events");
-    json_t *total = json_object_get(counts, "total");
+    const char *key = line ? crossing_names[row->direction] : row->entries ? "entries" : "events";
+    json_t *series = json_object_get(counts, key);
+    json_t *total = json_object_get(counts, row->entries ? "total_entries" : "total");
     json_int_t before = json_integer_value(json_array_get(series, row->bucket));
     json_integer_set(total, json_integer_value(total) + row->count);
     return json_array_set_new(series, row->bucket, json_integer(before + row->count)) == 0 &&
-           add_classes(json_object_get(counts, "classes"), row);
+           (row->entries || add_classes(json_object_get(counts, "classes"), row));
 }
 
 static json_t *counts_json(const struct count_query *query, const struct rule *rules,

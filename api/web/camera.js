@@ -14,6 +14,7 @@ import {
   svg,
 } from "./dom.js";
 import { EventList } from "./event_list.js";
+import { displayName } from "./names.js";
 import { repeat } from "./polling.js";
 import { Stage, label, outline, polyline, rectangle } from "./stage.js";
 import { sentence, spoken, stateBadge, stateName, troubles, urgency } from "./words.js";
@@ -303,7 +304,7 @@ export function cameraView(visit) {
     card("Rejected candidates", rejectionFacts),
   );
   return [
-    heading([["Cameras", "#/"]], name, badge, actions),
+    heading([["Cameras", "#/"]], displayName(name), badge, actions),
     warnings,
     h("div", { class: "split" }, live.element, side),
   ];

@@ -38,46 +38,49 @@ export function timeline(events, { since, until }, addressOf) {
   return h("div", { class: "timeline" }, ...lanes, ...blank, h("span"), timeAxis(since, until, 5));
 }
 
-const DIRECTIONS = /** @type {const} */ (["left_to_right", "right_to_left"]);
-
 /**
- * A chart of stacked bars for each line.
+ * Stacked bars.
+ * @param {string} name
  * @param {Counts} counts
+ * @param {string} noun what is counted
+ * @param {Record<string, number[]>} series
  */
-export function lineCharts({ times, step, lines }) {
+function barChart(name, { times, step }, noun, series) {
   const since = times[0] ?? 0;
-  return Object.entries(lines).map(([name, line]) => {
-    const sums = times.map(
-      (_, index) => (line.left_to_right[index] ?? 0) + (line.right_to_left[index] ?? 0),
-    );
-    const most = Math.max(1, ...sums);
-    const columns = times.map((time, index) => {
-      const bars = DIRECTIONS.map((direction) => {
-        const bar = h("span", { class: direction });
-        bar.style.height = `${(100 * (line[direction][index] ?? 0)) / most}%`;
-        return bar;
-      });
-      return h(
-        "div",
-        { title: `${plural(sums[index] ?? 0, "crossing")} from ${moment(time)}` },
-        ...bars,
-      );
+  const parts = Object.entries(series);
+  const sums = times.map((_, index) => parts.reduce((sum, [, part]) => sum + (part[index] ?? 0), 0));
+  const most = Math.max(1, ...sums);
+  const columns = times.map((time, index) => {
+    const bars = parts.map(([key, part]) => {
+      const bar = h("span", { class: key });
+      bar.style.height = `${(100 * (part[index] ?? 0)) / most}%`;
+      return bar;
     });
-    const legend = DIRECTIONS.map((direction) => {
-      const total = line[direction].reduce((sum, count) => sum + count, 0);
-      return h(
-        "span",
-        { class: `key ${direction}` },
-        `${spoken(direction)} `,
-        h("strong", {}, total.toLocaleString()),
-      );
-    });
-    return h(
-      "figure",
-      { class: "chart" },
-      h("figcaption", {}, h("strong", { class: "grow" }, name), ...legend),
-      h("div", { class: "bars", "data-most": most.toLocaleString() }, ...columns),
-      timeAxis(since, since + step * times.length, 3),
-    );
+    return h("div", { title: `${plural(sums[index] ?? 0, noun)} from ${moment(time)}` }, ...bars);
   });
+  const legend = parts.map(([key, part]) => {
+    const total = part.reduce((sum, count) => sum + count, 0);
+    return h("span", { class: `key ${key}` }, `${spoken(key)} `, h("strong", {}, total.toLocaleString()));
+  });
+  return h(
+    "figure",
+    { class: "chart" },
+    h("figcaption", {}, h("strong", { class: "grow" }, name), ...legend),
+    h("div", { class: "bars", "data-most": most.toLocaleString() }, ...columns),
+    timeAxis(since, since + step * times.length, 3),
+  );
+}
+
+/** @param {Counts} counts */
+export function lineCharts(counts) {
+  return Object.entries(counts.lines).map(([name, { left_to_right, right_to_left }]) =>
+    barChart(name, counts, "crossing", { left_to_right, right_to_left }),
+  );
+}
+
+/** @param {Counts} counts */
+export function entryCharts(counts) {
+  return Object.entries(counts.zones)
+    .filter(([, zone]) => zone.total_entries > 0)
+    .map(([name, { entries }]) => barChart(name, counts, "object", { entries }));
 }

@@ -1,6 +1,7 @@
 // Drawing a camera's zones, lines and ignored areas, and saving them to its file.
 import { ApiError, get, request, session } from "./api.js";
 import { button, card, chips, field, fill, h, heading, icon, notice, refill } from "./dom.js";
+import { displayName } from "./names.js";
 import { repeat } from "./polling.js";
 import { optionFields } from "./rule_form.js";
 import { Sketch } from "./sketch.js";
@@ -329,7 +330,7 @@ export function editorView(visit) {
   const top = heading(
     [
       ["Cameras", "#/"],
-      [visit.subject, `#/cameras/${visit.subject}`],
+      [displayName(visit.subject), `#/cameras/${visit.subject}`],
     ],
     "Zones and lines",
   );

@@ -1,6 +1,7 @@
 // One event with its evidence.
 import { ApiError, get, getPicture, mediaAddress, request } from "./api.js";
 import { card, facts, fill, h, heading, notice, refill } from "./dom.js";
+import { displayName } from "./names.js";
 import { repeat } from "./polling.js";
 import { Stage, polyline } from "./stage.js";
 import { classList, eventLength, eventTitle, moment, sentence, spoken } from "./words.js";
@@ -56,7 +57,7 @@ function player({ id, camera }, signal) {
 /** @param {VigilEvent} event */
 function details(event) {
   return facts({
-    Camera: h("a", { href: `#/cameras/${event.camera}` }, event.camera),
+    Camera: h("a", { href: `#/cameras/${event.camera}` }, displayName(event.camera)),
     [event.type === "line" ? "Line" : "Zone"]: event.rule,
     Started: moment(event.start_time),
     Length: eventLength(event),

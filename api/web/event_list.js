@@ -1,6 +1,7 @@
 // The events that match a query, newest first and kept current.
 import { get, mediaAddress } from "./api.js";
 import { arrange, h, icon, notice, refill } from "./dom.js";
+import { displayName } from "./names.js";
 import { followEvents, repeat } from "./polling.js";
 import { classList, eventLength, eventTitle, moment, sentence } from "./words.js";
 /** @import { VigilEvent } from "./types.js" */
@@ -34,7 +35,7 @@ class Row {
       image.addEventListener("error", () => (this.pictured = ""));
     }
     this.pictured = pictured;
-    const where = [event.camera, event.rule, classList(event.classes)];
+    const where = [displayName(event.camera), event.rule, classList(event.classes)];
     refill(
       this.text,
       h("strong", {}, eventTitle(event)),

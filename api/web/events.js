@@ -1,12 +1,13 @@
 // Searching the history. The address holds the same filters as the API's query.
 import { get } from "./api.js";
-import { lineCharts, timeline } from "./charts.js";
+import { entryCharts, lineCharts, timeline } from "./charts.js";
 import { button, card, field, fill, h, heading, keepInAddress, refill, select } from "./dom.js";
 import { EventList } from "./event_list.js";
+import { displayName, listCameras } from "./names.js";
 import { repeat } from "./polling.js";
 import { Stage, fraction, outline, rectangle } from "./stage.js";
 import { CLASSES, EVENT_TYPES, plural, spoken } from "./words.js";
-/** @import { Box, Camera, Counts, Rules, Visit } from "./types.js" */
+/** @import { Box, Counts, Rules, Visit } from "./types.js" */
 
 const FILTERS = ["camera", "type", "class", "rule", "since", "until", "region"];
 const PAGE = 24;
@@ -153,12 +154,11 @@ class Search {
       ...timeFields,
     );
     repeat(this.signal, 300_000, async () => {
-      /** @type {{ cameras: Camera[] }} */
-      const reply = await get("cameras", this.signal);
+      const listed = await listCameras(this.signal);
       this.offer(
         cameras,
         "All cameras",
-        reply.cameras.map(({ name }) => [name, name]),
+        listed.map(({ name, display_name }) => [name, display_name]),
       );
     });
   }
@@ -216,8 +216,12 @@ class Search {
     const classes = new URLSearchParams({ class: this.value("class") });
     /** @type {Counts} */
     const counts = await get(`cameras/${this.value("camera")}/counts?${span}&${classes}`, signal);
-    const charts = lineCharts(counts);
-    refill(this.charts, charts.length > 0 && card("Line crossings", ...charts));
+    const [lines, zones] = [lineCharts(counts), entryCharts(counts)];
+    refill(
+      this.charts,
+      lines.length > 0 && card("Line crossings", ...lines),
+      zones.length > 0 && card("Zone entries", ...zones),
+    );
   }
 
   showSide() {
@@ -234,7 +238,7 @@ class Search {
       fill(this.side, card("Search by region", h("p", { class: "muted" }, hint)));
       return;
     }
-    const stage = new Stage(`The picture of ${camera}`);
+    const stage = new Stage(`The picture of ${displayName(camera)}`);
     const drawRules = stage.layer();
     this.drawRegion = stage.layer();
     stage.element.classList.add("drawing");

@@ -5,6 +5,7 @@ import { fill, h, heading, icon, notice, refill } from "./dom.js";
 import { editorView } from "./editor.js";
 import { eventView } from "./event.js";
 import { eventsView } from "./events.js";
+import { listCameras } from "./names.js";
 import { repeat } from "./polling.js";
 import { signInView } from "./signin.js";
 import { wallView } from "./wall.js";
@@ -95,6 +96,7 @@ function enter() {
   });
   repeat(signal, 120_000, async () => {
     await renewSession();
+    await listCameras(signal);
     if (signal.aborted || bar.isConnected) return;
     document.body.prepend(bar);
     showView();

@@ -32,6 +32,8 @@ const HEADINGS = [
 
 /** @type {Option[]} */
 const OPTIONS = [
+  { key: "motion", label: "Motion events", kinds: ["zone"], choices: ["on", "off"] },
+  { key: "enter", label: "An event per entry", kinds: ["zone"], choices: ["off", "on"] },
   { key: "direction", label: "Direction", kinds: ["zone"], choices: HEADINGS },
   {
     key: "direction",
@@ -76,7 +78,7 @@ const OPTIONS = [
   },
   {
     key: "schedule",
-    label: "Schedule, such as mon-fri 18:00-07:00",
+    label: "Schedule, such as mon-fri 18:00-07:00 or sunset-sunrise",
     kinds: ["zone", "line"],
     example: "always",
   },
@@ -127,7 +129,8 @@ function classField(saved, changes) {
 export function optionFields(kind, saved, changes) {
   const fields = OPTIONS.filter(({ kinds }) => kinds.includes(kind)).map((option) => {
     const { key, label, choices, example, show } = option;
-    const stored = saved?.[key] ?? "";
+    const raw = saved?.[key] ?? "";
+    const stored = typeof raw === "boolean" ? (raw ? "on" : "off") : raw;
     const text = show && typeof stored === "number" ? show(stored) : String(stored);
     const value = key in changes ? (changes[key] ?? "") : text;
     const control = choices

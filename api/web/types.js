@@ -7,6 +7,7 @@
 /**
  * @typedef {object} Camera
  * @property {string} name
+ * @property {string} display_name
  * @property {string} state
  * @property {string | null} error
  * @property {string | null} config_error
@@ -72,6 +73,7 @@
  * @property {number[]} times
  * @property {number} step
  * @property {Record<string, { left_to_right: number[], right_to_left: number[] }>} lines
+ * @property {Record<string, { entries: number[], total_entries: number }>} zones
  */
 
 /**

@@ -1,6 +1,7 @@
 // Every camera as a tile. Only the tiles in view ask for pictures.
-import { get, getPicture } from "./api.js";
+import { getPicture } from "./api.js";
 import { arrange, h, heading, icon, keepInAddress, refill } from "./dom.js";
+import { listCameras } from "./names.js";
 import { repeat } from "./polling.js";
 import { paint } from "./stage.js";
 import { classList, plural, stateBadge, stateName, troubles, urgency } from "./words.js";
@@ -25,7 +26,7 @@ class Tile {
     this.camera = camera;
     const { state, error, tamper, motion, object_count: objects } = camera;
     const named = classList((camera.classes ?? []).filter((name) => name !== "unknown"));
-    const shown = JSON.stringify([state, error, tamper, motion, objects, named]);
+    const shown = JSON.stringify([state, error, tamper, motion, objects, named, camera.display_name]);
     if (shown === this.shown) return;
     this.shown = shown;
     const online = state === "online";
@@ -39,7 +40,7 @@ class Tile {
       const symbol = icon(urgency(camera) ? "camera" : "warning");
       refill(this.cover, symbol, h("p", {}, troubles(camera)[0] ?? stateName(camera)));
     }
-    refill(this.caption, h("strong", {}, camera.name), stateBadge(camera));
+    refill(this.caption, h("strong", {}, camera.display_name), stateBadge(camera));
   }
 
   /**
@@ -139,7 +140,7 @@ export function wallView({ query, signal }) {
 
   function show() {
     const wanted = filter.value.trim().toLowerCase();
-    const matching = cameras.filter(({ name }) => name.toLowerCase().includes(wanted));
+    const matching = cameras.filter(({ name, display_name }) => [name, display_name].some((text) => text.toLowerCase().includes(wanted)));
     grid.classList.toggle("many", cameras.length > 12);
     arrange(grid, matching.map(tileOf));
     totals.textContent = summary(cameras);
@@ -154,8 +155,8 @@ export function wallView({ query, signal }) {
 
   const collator = new Intl.Collator([], { numeric: true });
   repeat(signal, 1500, async () => {
-    ({ cameras } = /** @type {{ cameras: Camera[] }} */ (await get("cameras", signal)));
-    cameras.sort((a, b) => urgency(a) - urgency(b) || collator.compare(a.name, b.name));
+    cameras = await listCameras(signal);
+    cameras.sort((a, b) => urgency(a) - urgency(b) || collator.compare(a.display_name, b.display_name));
     show();
   });
   return [heading([], "Cameras", totals, filter), grid, note];

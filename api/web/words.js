@@ -6,6 +6,7 @@ import { h } from "./dom.js";
 export const EVENT_TYPES = {
   motion: "Motion",
   line: "Line crossed",
+  enter: "Zone entered",
   loiter: "Loitering",
   object_left: "Object left",
   object_removed: "Object removed",

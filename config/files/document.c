@@ -263,6 +263,9 @@ static void read_setting(struct document_reader *reader, const struct ini_line *
         complain(reader, line->number,
                  "url: [camera] here holds defaults; each camera has its own file, "
                  "cameras.d/NAME.conf");
+    else if (option->type == OPTION_LABEL && document->kind == DOCUMENT_DAEMON)
+        complain(reader, line->number,
+                 "name: [camera] here holds defaults; a name belongs in its camera's file");
     else if (document->kind == DOCUMENT_SOURCELESS && (option->flags & OPTION_SOURCE) &&
              option->type >= OPTION_TEXT)
         return; /* trying a camera's rules needs no right to read its password */
@@ -309,18 +312,29 @@ static void check_camera(struct document_reader *reader)
         complain(reader, line_of(reader, SECTION_CAMERA, key, reader->camera_line), error.message);
         return;
     }
-    for (int i = 0; i < camera->rule_count; i++)
-        if (check_rule_distance(&camera->rules[i], camera_settings_measure_distance(camera),
-                                &error))
+    /* On a video file every schedule holds, so trying rules needs no location. */
+    bool live = reader->document.kind == DOCUMENT_CAMERA;
+    for (int i = 0; i < camera->rule_count; i++) {
+        const struct rule *rule = &camera->rules[i];
+        if (check_rule_distance(rule, camera_settings_measure_distance(camera), &error) ||
+            (live && check_schedule(&rule->schedule, location_is_known(&camera->location), &error)))
             complain(reader, reader->rule_lines[i], error.message);
+    }
 }
 
 static void check_daemon(struct document_reader *reader)
 {
     const struct document *document = &reader->document;
+    document->camera->location = document->daemon->location;
+    struct error error;
+    for (int i = 0; i < document->targets->count; i++) {
+        const struct target_settings *target = &document->targets->items[i];
+        if (check_schedule(&target->filter.schedule, location_is_known(&document->daemon->location),
+                           &error))
+            complain(reader, target->line, error.message);
+    }
     if (document->overrides)
         daemon_overrides_apply(document->overrides, document->daemon, document->problems);
-    struct error error;
     const char *key = check_http(&document->daemon->http, &error);
     if (key && strcmp(key, "listen") == 0 && document->overrides && document->overrides->listen)
         problems_error(document->problems, "--listen", 0,

@@ -159,6 +159,7 @@ static bool put(struct rule_file *file, const struct rule_target *target,
     *out = *start;
     return apply_fields(out, fields, count, error) &&
            !check_rule_distance(out, target->measures_distance, error) &&
+           !check_schedule(&out->schedule, target->has_location, error) &&
            save(file, target->path, rule_text_put(file->text, file->rule, out), error);
 }
 

@@ -6,7 +6,7 @@
 enum {
     RULE_ETAG_SIZE = 19, /* 16 hexadecimal digits in double quotes */
     RULE_MAX_VALUES = 20,
-    RULE_VALUE_SIZE = 640,
+    RULE_VALUE_SIZE = 1024,
 };
 
 /* Depends on the rule's settings alone, so the running rule and its file give the same tag. */
@@ -42,6 +42,7 @@ struct rule_target {
     bool only_if_new;     /* If-None-Match: * */
     /* camera_settings_measure_distance() of the running camera; a distance range needs it. */
     bool measures_distance;
+    bool has_location; /* a schedule by the sun needs it */
 };
 
 /* Failures of both: ERROR_INVALID for a bad name, key or value; ERROR_NOT_FOUND for a missing

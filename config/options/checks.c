@@ -66,6 +66,16 @@ const char *check_rule_distance(const struct rule *rule, bool measures_distance,
                  "a distance range needs stereo, focal_length and baseline in [camera]", error);
 }
 
+const char *check_schedule(const struct schedule *schedule, bool has_location, struct error *error)
+{
+    if (has_location || !schedule_follows_sun(schedule))
+        return NULL;
+    return blame("schedule",
+                 "sunrise and sunset need a location; in vigil.conf, set one in [daemon], such as "
+                 "location = 52.52, 13.40",
+                 error);
+}
+
 struct rule *camera_settings_add_rule(struct camera_settings *settings, enum rule_kind kind,
                                       const char *name, struct error *error)
 {

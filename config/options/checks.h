@@ -11,6 +11,7 @@ const char *check_stereo(const struct camera_settings *settings, struct error *e
 const char *check_rule(const struct rule *rule, struct error *error);
 const char *check_rule_distance(const struct rule *rule, bool measures_distance,
                                 struct error *error);
+const char *check_schedule(const struct schedule *schedule, bool has_location, struct error *error);
 
 /* Adds a rule with default settings. NULL for a bad or taken name, or when the camera is full. */
 struct rule *camera_settings_add_rule(struct camera_settings *settings, enum rule_kind kind,

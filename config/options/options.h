@@ -46,8 +46,10 @@ enum option_type {
     OPTION_POINTS,   /* struct polygon */
     OPTION_SCHEDULE, /* struct schedule */
     OPTION_LISTEN,   /* struct listen_address */
+    OPTION_LOCATION, /* struct location */
     OPTION_TEXT,     /* this and the rest: an array of char */
     OPTION_TOPIC,
+    OPTION_LABEL, /* shown to people, so it must be UTF-8 */
     OPTION_PATH,
     OPTION_URL,
     OPTION_BASE_URL,

@@ -152,6 +152,15 @@ static bool check_topic(const char *text, struct error *error)
                               "end or '$' at the start");
 }
 
+static bool check_utf8(const char *text, struct error *error)
+{
+    int32_t code;
+    for (const uint8_t *at = (const uint8_t *)text, *end = at + strlen(text); at < end;)
+        if (av_utf8_decode(&code, &at, end, 0) < 0)
+            return error_set(error, ERROR_INVALID, "this is not UTF-8; save the file as UTF-8");
+    return true;
+}
+
 static bool parse_text(const struct config_option *option, const char *text, const char *origin,
                        char *out, struct error *error)
 {
@@ -186,6 +195,8 @@ static bool parse_text(const struct config_option *option, const char *text, con
         return read_secret(text, origin, out, option->size, error);
     case OPTION_TOPIC:
         return check_topic(text, error) && copy_text(span_of(text), out, option->size, error);
+    case OPTION_LABEL:
+        return check_utf8(text, error) && copy_text(span_of(text), out, option->size, error);
     default:
         return copy_text(span_of(text), out, option->size, error);
     }
@@ -229,6 +240,8 @@ static bool parse_field(const struct config_option *option, const char *text, co
         return parse_listen_address(text, field, error);
     case OPTION_SET:
         return parse_set(text, option->choices, option->choice_count, option->all, field, error);
+    case OPTION_LOCATION:
+        return location_parse(text, field, error);
     default: {
         char value[TARGET_TEMPLATE_SIZE]; /* the longest text of any option */
         av_strlcpy(value, field, sizeof value);

@@ -1,11 +1,14 @@
 #include "config/values/schedule.h"
 
 #include "base/text.h"
+#include "config/values/values.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     DAY_MINUTES = 24 * 60,
+    MAX_SHIFT_MINUTES = 6 * 60,
     WEEKDAYS = 0x1F,
     WEEKEND = 0x60,
     EVERY_DAY = WEEKDAYS | WEEKEND,
@@ -13,6 +16,7 @@ enum {
 
 static const char *const day_names[] = {"monday", "tuesday",  "wednesday", "thursday",
                                         "friday", "saturday", "sunday"};
+static const char *const sun_names[] = {[FROM_SUNRISE] = "sunrise", [FROM_SUNSET] = "sunset"};
 
 static bool scan_dash(const char **cursor)
 {
@@ -30,7 +34,8 @@ static bool scan_separators(const char **cursor)
 static bool malformed(struct error *error)
 {
     return error_set(error, ERROR_INVALID,
-                     "expected always, or days and hours such as mon-fri 18:00-07:00; sat sun");
+                     "expected always, or days and hours such as mon-fri 18:00-07:00; sat sun, or "
+                     "sunset+30min to sunrise");
 }
 
 /* A day's name, or two or more of its first letters; -1 for any other word. */
@@ -68,7 +73,7 @@ static unsigned scan_days(const char **cursor)
 }
 
 /* "18:30" or "6:30pm". A bare hour is refused: "9-5" would be read as twenty hours. */
-static bool scan_clock(const char **cursor, uint16_t *out_minute, bool *twelve_hour)
+static bool scan_clock(const char **cursor, int16_t *out_minute, bool *twelve_hour)
 {
     int hour, minute = 0;
     *cursor = skip_blanks(*cursor);
@@ -87,16 +92,41 @@ static bool scan_clock(const char **cursor, uint16_t *out_minute, bool *twelve_h
     return *out_minute <= DAY_MINUTES;
 }
 
+/* "+30min" or "-1h30m". In "sunset-23:00" and "sunset-11pm" there is none. */
+static int16_t scan_shift(const char **cursor)
+{
+    const char *at = *cursor;
+    int sign = scan_literal(&at, "+") ? 1 : scan_literal(&at, "-") ? -1 : 0;
+    double shift_s;
+    if (!sign || !scan_duration(&at, &shift_s) || shift_s > MAX_SHIFT_MINUTES * 60)
+        return 0;
+    *cursor = at;
+    return sign * lround(shift_s / 60);
+}
+
+static bool scan_time(const char **cursor, struct schedule_time *out, bool *twelve_hour)
+{
+    for (int origin = FROM_SUNRISE; origin <= FROM_SUNSET; origin++) {
+        if (scan_literal(cursor, sun_names[origin])) {
+            *out = (struct schedule_time){origin, scan_shift(cursor)};
+            return true;
+        }
+    }
+    return scan_clock(cursor, &out->minutes, twelve_hour);
+}
+
 static bool scan_hours(const char **cursor, struct schedule_span *span)
 {
-    bool start_style, end_style;
-    if (!scan_clock(cursor, &span->start_minute, &start_style) || !scan_dash(cursor) ||
-        !scan_clock(cursor, &span->end_minute, &end_style) || start_style != end_style)
+    struct schedule_time *start = &span->start, *end = &span->end;
+    bool start_style = false, end_style = false;
+    if (!scan_time(cursor, start, &start_style) || !scan_dash(cursor) ||
+        !scan_time(cursor, end, &end_style))
         return false;
-    span->start_minute %= DAY_MINUTES;
-    if (span->end_minute == 0)
-        span->end_minute = DAY_MINUTES;
-    return span->start_minute != span->end_minute;
+    start->minutes %= DAY_MINUTES;
+    if (end->origin == FROM_MIDNIGHT && end->minutes == 0)
+        end->minutes = DAY_MINUTES;
+    return start->origin != end->origin ||
+           (start_style == end_style && start->minutes != end->minutes);
 }
 
 bool schedule_parse(const char *text, struct schedule *out, struct error *error)
@@ -117,7 +147,7 @@ bool schedule_parse(const char *text, struct schedule *out, struct error *error)
         }
         /* Hours without days continue the days before them. */
         days = listed ? listed : days;
-        struct schedule_span span = {days, 0, DAY_MINUTES};
+        struct schedule_span span = {days, .end.minutes = DAY_MINUTES};
         bool whole_days = closed || (listed && at_end(text));
         if (!whole_days && !scan_hours(&text, &span))
             return malformed(error);
@@ -148,6 +178,16 @@ static void format_days(unsigned days, char *text, size_t size)
     }
 }
 
+static void format_time(struct schedule_time time, char *text, size_t size)
+{
+    if (time.origin == FROM_MIDNIGHT)
+        av_strlcatf(text, size, "%02d:%02d", time.minutes / 60, time.minutes % 60);
+    else if (time.minutes)
+        av_strlcatf(text, size, "%s%+dmin", sun_names[time.origin], time.minutes);
+    else
+        av_strlcatf(text, size, "%s", sun_names[time.origin]);
+}
+
 void schedule_format(const struct schedule *schedule, char *text, size_t size)
 {
     text[0] = '\0';
@@ -156,24 +196,61 @@ void schedule_format(const struct schedule *schedule, char *text, size_t size)
     for (int i = 0; i < schedule->count; i++) {
         struct schedule_span span = schedule->spans[i];
         format_days(span.days, text, size);
-        av_strlcatf(text, size, "%02d:%02d-%02d:%02d%s", span.start_minute / 60,
-                    span.start_minute % 60, span.end_minute / 60, span.end_minute % 60,
-                    i + 1 < schedule->count ? ", " : "");
+        format_time(span.start, text, size);
+        av_strlcatf(text, size, "-");
+        format_time(span.end, text, size);
+        av_strlcatf(text, size, "%s", i + 1 < schedule->count ? ", " : "");
     }
 }
 
-bool schedule_holds(const struct schedule *schedule, const struct tm *local)
+bool schedule_follows_sun(const struct schedule *schedule)
 {
-    int today = (local->tm_wday + 6) % 7, yesterday = (today + 6) % 7;
-    int minute = local->tm_hour * 60 + local->tm_min;
+    for (int i = 0; i < schedule->count; i++)
+        if (schedule->spans[i].start.origin != FROM_MIDNIGHT ||
+            schedule->spans[i].end.origin != FROM_MIDNIGHT)
+            return true;
+    return false;
+}
+
+/* Decided by the words and not by the season: in a summer in which the sun sets at 22:00,
+ * "sunset-21:00" is empty, and not 23 hours long. */
+static bool ends_next_day(struct schedule_span span)
+{
+    static const int earliest[] = {[FROM_SUNRISE] = 3 * 60, [FROM_SUNSET] = 12 * 60};
+    static const int latest[] = {[FROM_SUNRISE] = 12 * 60, [FROM_SUNSET] = DAY_MINUTES};
+    if (span.start.origin == span.end.origin)
+        return span.end.minutes < span.start.minutes;
+    return (span.end.origin == FROM_MIDNIGHT ? span.end.minutes : latest[span.end.origin]) <=
+           (span.start.origin == FROM_MIDNIGHT ? span.start.minutes : earliest[span.start.origin]);
+}
+
+/* Whether `time` has come on the day that is `day` days after today. */
+static bool has_come(struct schedule_time time, int day, const struct tm *local,
+                     const struct location *location)
+{
+    int since_midnight_s = (local->tm_hour * 60 + local->tm_min - day * DAY_MINUTES) * 60;
+    if (time.origin == FROM_MIDNIGHT)
+        return since_midnight_s >= time.minutes * 60;
+    struct tm fields = *local;
+    double now = timegm(&fields) - local->tm_gmtoff;
+    double noon = now - local->tm_sec - since_midnight_s + 12 * 3600;
+    struct daylight daylight = daylight_at(location, noon);
+    return now >=
+           (time.origin == FROM_SUNRISE ? daylight.sunrise : daylight.sunset) + time.minutes * 60;
+}
+
+bool schedule_holds(const struct schedule *schedule, const struct tm *local,
+                    const struct location *location)
+{
+    int today = (local->tm_wday + 6) % 7;
     for (int i = 0; i < schedule->count; i++) {
         struct schedule_span span = schedule->spans[i];
-        bool overnight = span.end_minute < span.start_minute;
-        if ((span.days >> today & 1) && minute >= span.start_minute &&
-            (overnight || minute < span.end_minute))
-            return true;
-        if (overnight && (span.days >> yesterday & 1) && minute < span.end_minute)
-            return true;
+        /* Far north, or with the clock on UTC, a day's sun may rise or set on another date. */
+        for (int day = -2; day <= 1; day++)
+            if ((span.days >> (today + day + 7) % 7 & 1) &&
+                has_come(span.start, day, local, location) &&
+                !has_come(span.end, day + ends_next_day(span), local, location))
+                return true;
     }
     return schedule->count == 0;
 }

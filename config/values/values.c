@@ -150,21 +150,28 @@ bool parse_set(const char *text, const char *const *choices, int count, const ch
     return error_set(error, ERROR_INVALID, "expected %s, or a list of %s", all, list);
 }
 
+bool scan_duration(const char **cursor, double *out_s)
+{
+    double previous = INFINITY, part_s, factor;
+    *out_s = 0;
+    for (const char *at = *cursor;
+         (factor = scan_quantity(&at, time_units, &part_s)) > 0 && factor < previous;
+         *cursor = at) {
+        *out_s += part_s;
+        previous = factor;
+    }
+    return isfinite(previous);
+}
+
 bool parse_duration(const char *text, double *out_s, struct error *error)
 {
     if (parse_number(text, 0, 1e18, out_s, NULL))
         return true;
     const char *cursor = text;
-    double total_s = 0, previous = INFINITY;
-    do {
-        double part_s, factor = scan_quantity(&cursor, time_units, &part_s);
-        if (factor == 0 || factor >= previous)
-            return error_set(error, ERROR_INVALID,
-                             "expected a duration such as 30s, 2 min, 1h30m or 7d%s",
-                             comma_hint(text));
-        total_s += part_s;
-        previous = factor;
-    } while (!at_end(cursor));
+    double total_s;
+    if (!scan_duration(&cursor, &total_s) || !at_end(cursor))
+        return error_set(error, ERROR_INVALID,
+                         "expected a duration such as 30s, 2 min, 1h30m or 7d%s", comma_hint(text));
     *out_s = total_s;
     return true;
 }

@@ -30,6 +30,8 @@ static inline bool set_has(unsigned set, int index)
 
 /* "30s", "2 min", "1h30m", "7 days"; never negative. A bare number is seconds. */
 bool parse_duration(const char *text, double *out_s, struct error *error);
+/* Takes one with its unit off the front of a longer text. */
+bool scan_duration(const char **cursor, double *out_s);
 
 /* "20GB", "512 MiB", "1.5T". Needs a unit; kB is 1,000 bytes and KiB 1,024. */
 bool parse_size(const char *text, int64_t *out_bytes, struct error *error);

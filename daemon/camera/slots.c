@@ -2,6 +2,7 @@
 #include "daemon/camera/slots.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "daemon/camera/state.h"
 
 #include <libavformat/avformat.h>
@@ -52,8 +53,13 @@ static void describe(const struct supervisor *supervisor, const struct slot *slo
         .stereo = slot->settings.stereo != STEREO_OFF,
         .measures_distance = camera_settings_measure_distance(&slot->settings),
         .has_model = classifier_has_model(supervisor->classifier),
+        .has_location = location_is_known(&slot->settings.location),
+        .reports_motion = !slot->has_settings || slot->settings.motion,
     };
     memcpy(out->name, slot->name, sizeof out->name);
+    av_strlcpy(out->display_name,
+               slot->settings.display_name[0] ? slot->settings.display_name : slot->name,
+               sizeof out->display_name);
     memcpy(out->config_error, slot->config_error, sizeof out->config_error);
     const char *idle_reason = slot_idle_reason(slot);
     if (slot->camera) {

@@ -178,6 +178,22 @@ static struct slot *add_slot(struct supervisor *supervisor, const char *name, st
     return supervisor->slots[position] = slot;
 }
 
+/* A file that turns its camera off also undoes the switch: that is the way back without MQTT. */
+static bool is_switched_off(struct supervisor *supervisor, const struct slot *slot,
+                            const struct camera_plan *plan)
+{
+    bool off = slot && slot->switched_off;
+    struct error error;
+    if (!slot && !store_read_switch(supervisor->store, plan->name, &off, &error))
+        log_warning("%s: starts without knowing whether it was switched off: %s", plan->name,
+                    error.message);
+    if (off && plan->settings && !plan->settings->enabled)
+        return !store_save_switch(supervisor->store, plan->name, false);
+    if (off && !slot)
+        log_info("%s: stays off, as it was switched off over MQTT", plan->name);
+    return off;
+}
+
 static bool apply_plan(struct supervisor *supervisor, const struct camera_plan *plan,
                        struct error *error)
 {
@@ -194,6 +210,7 @@ static bool apply_plan(struct supervisor *supervisor, const struct camera_plan *
         log_warning("%s: keeps running with its last good settings", plan->name);
     if (changed && !new_source && slot->camera)
         camera_retry(slot->camera);
+    bool switched_off = is_switched_off(supervisor, slot, plan);
 
     pthread_mutex_lock(&supervisor->lock);
     if (!slot)
@@ -203,6 +220,7 @@ static bool apply_plan(struct supervisor *supervisor, const struct camera_plan *
         snprintf(slot->config_error, sizeof slot->config_error, "%s", plan->problem);
         slot->planned = true;
         slot->new_source |= new_source;
+        slot->switched_off = switched_off;
         slot->has_settings |= changed;
         if (changed)
             slot->settings = *settings;
@@ -251,18 +269,29 @@ void supervisor_retry(struct supervisor *supervisor, bool connect)
     pthread_mutex_unlock(&supervisor->changing);
 }
 
+static bool save_switch(struct supervisor *supervisor, const struct slot *slot, bool on,
+                        struct error *error)
+{
+    if (slot->has_settings ? !slot->settings.enabled : on)
+        return error_set(error, ERROR_CONFLICT, "%s", slot_idle_reason(slot));
+    return store_save_switch(supervisor->store, slot->name, !on) ||
+           error_set(error, ERROR_UNAVAILABLE, "the database is too far behind to record it");
+}
+
 bool supervisor_switch(struct supervisor *supervisor, const char *name, bool on,
                        struct error *error)
 {
     pthread_mutex_lock(&supervisor->changing);
-    pthread_mutex_lock(&supervisor->lock);
     struct slot *slot = slot_find(supervisor, name, error);
-    if (slot)
+    bool ok = slot && save_switch(supervisor, slot, on, error);
+    if (ok) {
+        pthread_mutex_lock(&supervisor->lock);
         slot->switched_off = !on;
-    pthread_mutex_unlock(&supervisor->lock);
-    reconcile(supervisor);
+        pthread_mutex_unlock(&supervisor->lock);
+        reconcile(supervisor);
+    }
     pthread_mutex_unlock(&supervisor->changing);
-    return slot != NULL;
+    return ok;
 }
 
 void supervisor_stop(struct supervisor *supervisor)

@@ -28,7 +28,8 @@ bool supervisor_apply(struct supervisor *supervisor, const struct camera_plan *p
  * reconnect. */
 void supervisor_retry(struct supervisor *supervisor, bool connect);
 
-/* Turns a camera off or back on, until the daemon stops. Its file is not changed. */
+/* Turns a camera off or back on, also across restarts. Its file is not changed, and decides first:
+ * ERROR_CONFLICT when that keeps the camera from running. */
 bool supervisor_switch(struct supervisor *supervisor, const char *name, bool on,
                        struct error *error);
 

@@ -60,7 +60,9 @@ static bool is_current(const struct feed *feed, const struct daemon_settings *se
     const struct target_settings *target = target_list_find(targets, feed->outlet.name);
     struct daemon_settings mixed = channel->settings;
     memcpy(mixed.http.public_url, settings->http.public_url, sizeof mixed.http.public_url);
-    if (!target)
+    if (target)
+        mixed.location = settings->location;
+    else
         mixed.mqtt = settings->mqtt;
     return daemon_settings_equal(&channel->settings, &mixed) &&
            (!target || target_settings_equal(&channel->target, target));

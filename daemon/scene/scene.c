@@ -16,7 +16,7 @@ static const float MAX_ELAPSED_S = 3; /* after a longer gap, nothing is where it
 struct scene {
     float strictness;
     float hold_s, max_length_s;
-    bool report_tamper;
+    bool report_motion, report_tamper;
     bool reset_pending;
     bool had_sizeable_blob;
     double motion_until_s; /* when the motion event ends, unless something moves */
@@ -67,6 +67,7 @@ bool scene_configure(struct scene *scene, const struct camera_settings *settings
         (float)pow(STRICTNESS_PER_STEP, DEFAULT_SENSITIVITY - settings->sensitivity);
     scene->hold_s = (float)settings->event_hold_s;
     scene->max_length_s = (float)settings->event_max_length_s;
+    scene->report_motion = settings->motion;
     scene->report_tamper = settings->tamper;
     return true;
 }
@@ -181,7 +182,8 @@ void scene_update(struct scene *scene, const struct scene_input *input, struct s
     naming_update(&scene->naming, input, report->objects, report->object_count);
     out->looks = scene->naming.looks;
     out->look_count = scene->naming.look_count;
-    report_motion(scene, &frame);
+    if (scene->report_motion)
+        report_motion(scene, &frame);
     struct rules_input for_rules = {.time = input->time,
                                     .aspect = (float)scene->width / (float)scene->height,
                                     .objects = report->objects,

@@ -113,6 +113,7 @@ static void apply_daemon_settings(struct daemon *daemon, const struct config *co
     const struct daemon_settings *wanted = &config->daemon;
     struct daemon_settings *settings = &daemon->settings;
     settings->log_level = wanted->log_level;
+    settings->location = wanted->location;
     /* Limits that are meant for another folder must not delete from this one. They reach the
      * store in plans_apply(), together with the cameras' own. */
     if (strcmp(settings->storage.directory, wanted->storage.directory) == 0)

@@ -56,6 +56,10 @@ void store_forget_other_readers(struct store *store, const char *const *names, i
 enum arming_mode store_mode(struct store *store);
 void store_set_mode(struct store *store, enum arming_mode mode);
 
+/* Whether a camera was switched off. Saving is queued, and false when the queue has no room. */
+bool store_read_switch(struct store *store, const char *camera, bool *off, struct error *error);
+bool store_save_switch(struct store *store, const char *camera, bool off);
+
 struct event_record {
     int64_t token;                     /* from store_begin_event() */
     int64_t run;                       /* see struct log_entry */

@@ -51,6 +51,7 @@ static bool camera(void *context, const char *name, struct camera_status *out, s
                                   .backend = "cuda",
                                   .decoder = "nvdec"};
     snprintf(out->name, sizeof out->name, "%s", name);
+    snprintf(out->display_name, sizeof out->display_name, "%s", name);
     if (strcmp(name, "odd") == 0) {
         out->fps = NAN;
         snprintf(out->config_error, sizeof out->config_error,

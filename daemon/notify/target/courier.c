@@ -54,10 +54,13 @@ static bool compose(struct channel *channel, const struct log_entry *entry, bool
     const struct event *event = &entry->event;
     char host[CONFIG_TEXT_SIZE];
     supervisor_host(outlet->supervisor, event->camera, host);
+    /* History outlives cameras. */
+    struct camera_status camera;
+    bool known = supervisor_camera_status(outlet->supervisor, event->camera, &camera, NULL);
     struct message_params params = {
         .entry = entry,
         .document = outlet_document(entry, outlet->shard, channel->settings.http.public_url),
-        .camera_name = event->camera,
+        .camera_name = known ? camera.display_name : event->camera,
         .camera_host = host,
         .now_s = clock_wall_s(),
     };

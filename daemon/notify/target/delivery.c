@@ -19,7 +19,7 @@ static enum filter_verdict judge(struct delivery *delivery, const struct remembe
                                  const struct log_entry *entry, bool event_ended)
 {
     const struct target_settings *settings = &delivery->channel->target;
-    if (!filter_passes(&settings->filter, entry))
+    if (!filter_passes(&settings->filter, entry, &delivery->channel->settings.location))
         return FILTER_SKIP;
     bool overdue = event_ended || fabs(clock_wall_s() - entry->time) > CLASS_WAIT_S;
     return filter_judge(settings, &camera->memory, entry, overdue);

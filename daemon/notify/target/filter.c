@@ -31,7 +31,8 @@ enum seriousness seriousness_of(enum event_type type)
     }
 }
 
-bool filter_passes(const struct filter_settings *filter, const struct log_entry *entry)
+bool filter_passes(const struct filter_settings *filter, const struct log_entry *entry,
+                   const struct location *location)
 {
     const struct event *event = &entry->event;
     struct tm local;
@@ -39,7 +40,7 @@ bool filter_passes(const struct filter_settings *filter, const struct log_entry 
            patterns_match(filter->cameras, event->camera) &&
            patterns_match(filter->rules, event->rule) &&
            (!localtime_r(&(time_t){(time_t)event->start_time}, &local) ||
-            schedule_holds(&filter->schedule, &local));
+            schedule_holds(&filter->schedule, &local, location));
 }
 
 const struct held_event *filter_find_held(const struct camera_memory *memory, int64_t id)

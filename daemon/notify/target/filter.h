@@ -52,7 +52,8 @@ struct camera_memory {
 enum seriousness seriousness_of(enum event_type type);
 
 /* The filters that need no memory. Only an entry that passes goes on to the two below. */
-bool filter_passes(const struct filter_settings *filter, const struct log_entry *entry);
+bool filter_passes(const struct filter_settings *filter, const struct log_entry *entry,
+                   const struct location *location);
 
 /* `class_overdue`: a class that its event does not have by now is not to be waited for. */
 enum filter_verdict filter_judge(const struct target_settings *target,

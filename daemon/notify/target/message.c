@@ -41,6 +41,7 @@ static void append_subject(AVBPrint *out, const struct event *event)
 {
     static const char *const words[EVENT_TYPE_COUNT] = {
         [EVENT_LINE] = "line crossed",
+        [EVENT_ENTER] = "entry",
         [EVENT_LOITER] = "loitering",
         [EVENT_OFFLINE] = "camera offline",
     };

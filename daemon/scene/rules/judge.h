@@ -13,6 +13,7 @@ struct zone_visit {
     bool reported;  /* its object_left or object_removed is out */
     bool lying;     /* it is a thing at rest, at `place` since `put_down_s` */
     bool loitering; /* this visit has raised its event */
+    bool entered;   /* and its `enter` */
     bool anchored, on_course;
     double entered_s, inside_s, put_down_s;
     struct point place;

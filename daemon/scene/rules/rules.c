@@ -17,6 +17,7 @@ struct rules {
     struct rule_state *states;
     char names[RULES_PER_CAMERA][NAME_SIZE];
     float hold_s, max_length_s;
+    struct location location;
     bool running;
     double first_s, previous_s, intact_s;
     uint32_t slots[RULE_SLOTS]; /* the id of the object in each; 0: free */
@@ -67,6 +68,7 @@ bool rules_configure(struct rules *rules, const struct camera_settings *settings
     rules->count = count;
     rules->hold_s = settings->event_hold_s;
     rules->max_length_s = settings->event_max_length_s;
+    rules->location = settings->location;
     return true;
 }
 
@@ -103,7 +105,7 @@ static void arm(struct rules *rules, double label)
         struct rule_state *state = &rules->states[i];
         if (state->rule.schedule.count > 0 && label >= FIRST_DATE_S && !dated)
             dated = localtime_r(&(time_t){label}, &local);
-        state->armed = !dated || schedule_holds(&state->rule.schedule, &local);
+        state->armed = !dated || schedule_holds(&state->rule.schedule, &local, &rules->location);
     }
 }
 

@@ -1,4 +1,4 @@
-/* Zones: motion, direction, loitering, and things left or taken away. */
+/* Zones: motion, entering, direction, loitering, and things left or taken away. */
 #include "daemon/scene/boxes.h"
 #include "daemon/scene/rules/company.h"
 #include "daemon/scene/rules/judge.h"
@@ -66,13 +66,25 @@ static void follow_visit(const struct rule *rule, struct zone_visit *visit, stru
 {
     if (inside && !visit->present) {
         visit->present = true;
-        visit->loitering = false;
+        visit->loitering = visit->entered = false;
         visit->entered_s = now_s;
     }
     if (inside || (visit->present && polygon_edge_distance(&rule->shape, foot) <= EDGE_MARGIN))
         visit->inside_s = now_s;
     else if (now_s - visit->inside_s > ABSENCE_S)
         visit->present = false;
+}
+
+static void judge_entry(const struct rule *rule, struct zone_visit *visit,
+                        const struct scene_object *object, const struct rule_frame *frame)
+{
+    /* A hidden object's place is a guess. */
+    if (visit->entered || !object->visible)
+        return;
+    visit->entered = true;
+    struct sighting sighting = rule_sighting(rule, EVENT_ENTER, object, frame);
+    sighting.instant = true;
+    rule_report(frame, sighting);
 }
 
 /* Returns whether to keep the object out of the background. Once in it, a person who walks off
@@ -183,8 +195,11 @@ struct object_findings zone_judge_object(struct rule_state *zone, struct zone_vi
     struct object_findings found = {.zones = inside};
     if (!accepted || !visit->present)
         return found;
-    if (inside && rule->motion && object->moving && on_course && !follows_flow(rule))
+    bool moves_inside = inside && object->moving && on_course;
+    if (moves_inside && rule->motion && !follows_flow(rule))
         rule_report(frame, rule_sighting(rule, EVENT_MOTION, object, frame));
+    if (moves_inside && rule->enter)
+        judge_entry(rule, visit, object, frame);
     if (!has_timers(rule))
         return found;
     follow_rest(visit, object, carried, frame->now_s);

@@ -72,6 +72,8 @@ static const char FORMAT_2[] =
     "ALTER TABLE log ADD COLUMN time REAL;"
     "CREATE TABLE target_memories(target TEXT, camera TEXT, memory BLOB, UNIQUE(target, camera));"
 
+    "CREATE TABLE switched_off(camera TEXT PRIMARY KEY) WITHOUT ROWID;"
+
     /* For retention. `keep` is NULL where [storage] decides. `bytes` counts video and snapshots.
      * `evicted` is when the youngest evidence that a limit took had been stored. */
     "CREATE TABLE cameras(name TEXT PRIMARY KEY, keep REAL, bytes INTEGER DEFAULT 0, evicted REAL,"

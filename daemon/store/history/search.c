@@ -89,11 +89,11 @@ int search_events(struct sql *sql, const struct event_query *query, struct event
 
 /* Looks only among the last rows, which share a bucket: ids follow time, nearly always. */
 static struct count_row *find_row(struct count_row *rows, int count, int bucket, const char *rule,
-                                  enum crossing direction, unsigned classes)
+                                  enum crossing direction, unsigned classes, bool entries)
 {
     for (int i = count - 1; i >= 0 && rows[i].bucket == bucket; i--) {
         if (rows[i].direction == direction && rows[i].classes == classes &&
-            strcmp(rows[i].rule, rule) == 0)
+            rows[i].entries == entries && strcmp(rows[i].rule, rule) == 0)
             return &rows[i];
     }
     return NULL;
@@ -105,10 +105,10 @@ bool search_counts(struct sql *sql, const struct count_query *query, struct coun
 {
     struct id_range ids = ids_of_period(sql, query->since, query->until);
     sqlite3_stmt *row = sql_query(sql,
-                                  "SELECT rule, direction, start_time, classes FROM events"
-                                  " INDEXED BY events_by_camera"
+                                  "SELECT rule, direction, start_time, classes, type = 'enter'"
+                                  " FROM events INDEXED BY events_by_camera"
                                   " WHERE camera = ? AND id BETWEEN ? AND ? AND rule IS NOT NULL"
-                                  " AND (+type = 'line' OR +type = 'motion')",
+                                  " AND (+type = 'line' OR +type = 'motion' OR +type = 'enter')",
                                   "sll", query->camera, ids.first, ids.last);
     double until = fmin(query->until, query->since + query->bucket_count * query->step_s);
     for (int capacity = 0; sql_row(sql, row);) {
@@ -126,10 +126,12 @@ bool search_counts(struct sql *sql, const struct count_query *query, struct coun
                 return error_no_memory(error);
             *out = rows;
         }
-        struct count_row *sum = find_row(*out, *count, bucket, rule, direction, classes);
+        bool entries = sqlite3_column_int(row, 4);
+        struct count_row *sum = find_row(*out, *count, bucket, rule, direction, classes, entries);
         if (!sum) {
             sum = &(*out)[(*count)++];
-            *sum = (struct count_row){.direction = direction, .classes = classes, .bucket = bucket};
+            *sum = (struct count_row){
+                .direction = direction, .classes = classes, .entries = entries, .bucket = bucket};
             av_strlcpy(sum->rule, rule, sizeof sum->rule);
         }
         sum->count++;

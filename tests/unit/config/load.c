@@ -74,6 +74,24 @@ static void a_camera_overrides_the_defaults(void **state)
     assert_string_equal(load_camera(defaults, CAMERA "password =")->settings.password, "");
 }
 
+static void a_camera_has_its_own_name_and_the_daemons_location(void **state)
+{
+    (void)state;
+    static struct camera_settings before;
+    const char *text = CAMERA "name = Zoë's <b>\"gate\"</b> # at the back\n"
+                              "[line x]\npoints = 0,0 1,1\nschedule = sunset-sunrise\n";
+    before = load_camera("[daemon]\nlocation = 52.5, 13.4\n", text)->settings;
+    assert_int_equal(config.cameras[0].problems.errors, 0);
+    assert_string_equal(before.name, "gate");
+    assert_string_equal(before.display_name, "Zoë's <b>\"gate\"</b>");
+    assert_false(camera_settings_equal(
+        &before, &load_camera("[daemon]\nlocation = 52.5, 14\n", text)->settings));
+    assert_false(load("[camera]\nname = All of them\n"));
+    assert_mentions(config.problems.text, ":2: name: [camera] here holds defaults");
+    assert_false(load("[webhook a]\nurl = http://a.example/\nschedule = sunset-sunrise\n"));
+    assert_mentions(config.problems.text, ":1: schedule: sunrise and sunset need a location");
+}
+
 static void passwords_and_long_urls_are_literal(void **state)
 {
     (void)state;
@@ -163,6 +181,11 @@ static void a_camera_mistake_names_its_line_and_its_fix(void **state)
         {ZONE "min_size = 50%\nmax_size = 0.1", ":5: min_size: min_size must be less"},
         {ZONE "max_distance = 5m", ":3: max_distance: a distance range needs stereo"},
         {ZONE "schedule = mon 08:00-09:00 ; tue 08:00-09:00", "reads as more of the list"},
+        {ZONE "schedule = sunset-sunrise", ":3: schedule: sunrise and sunset need a location"},
+        {CAMERA "name = T\xfc"
+                "r",
+         ":3: name: this is not UTF-8"},
+        {CAMERA "name = a\vb", ":3: name: the value holds a control character"},
         {CAMERA "stereo = side-by-side\nbaseline = 1", ":4: baseline: distances need both"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++)
@@ -405,6 +428,7 @@ int main(void)
         cmocka_unit_test(every_default_is_a_valid_value),
         cmocka_unit_test(the_reference_page_is_current),
         scratch_test(a_camera_overrides_the_defaults),
+        scratch_test(a_camera_has_its_own_name_and_the_daemons_location),
         scratch_test(passwords_and_long_urls_are_literal),
         scratch_test(secrets_come_from_files),
         scratch_test(a_camera_mistake_names_its_line_and_its_fix),

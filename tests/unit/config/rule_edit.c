@@ -146,6 +146,7 @@ static void a_refused_edit_changes_nothing(void **state)
         {"yard", "loiter", "5s\n[camera]\nurl = rtsp://other.example/", ERROR_INVALID},
         {"yard", "points", "0,0 1,0\n1,1", ERROR_INVALID},
         {"yard", "schedule", "mon\r[camera]", ERROR_INVALID},
+        {"yard", "schedule", "sunset-sunrise", ERROR_INVALID}, /* there is no location */
         {"yard", "url", "rtsp://other.example/", ERROR_INVALID},
         {"yard", "loiter = 1\nflow", "on", ERROR_INVALID},
         {"a]\n[camera", "points", "0,0 1,0 1,1", ERROR_INVALID},
@@ -223,8 +224,12 @@ static struct rule random_zone(uint64_t *seed)
     zone.schedule.count = random_next(seed) % (SCHEDULE_MAX_SPANS + 1);
     for (int i = 0; i < zone.schedule.count; i++) {
         int first = random_next(seed) % 1440;
-        zone.schedule.spans[i] = (struct schedule_span){
-            1 + random_next(seed) % 127, first, (first + random_next(seed) % 1439) % 1440 + 1};
+        zone.schedule.spans[i] =
+            (struct schedule_span){1 + random_next(seed) % 127,
+                                   {FROM_MIDNIGHT, first},
+                                   {FROM_MIDNIGHT, (first + random_next(seed) % 1439) % 1440 + 1}};
+        if (random_next(seed) % 2)
+            zone.schedule.spans[i].start = (struct schedule_time){FROM_SUNSET, first / 2 - 360};
     }
     return zone;
 }
@@ -234,7 +239,8 @@ static void any_rule_survives_the_round_trip(void **state)
     (void)state;
     uint64_t seed = 3;
     start(TOP YARD BOTTOM);
-    struct rule_target yard = {path, RULE_ZONE, "yard", .measures_distance = true};
+    struct rule_target yard = {path, RULE_ZONE, "yard", .measures_distance = true,
+                               .has_location = true};
     for (int round = 0; round < 100; round++) {
         struct rule zone = random_zone(&seed);
         struct rule_value values[RULE_MAX_VALUES];

@@ -158,6 +158,15 @@ static void schedule_spellings(void **state)
         {"someday", NULL},
         {"08:00-09:00 mon-fri", NULL},
         {"sat, mon-fri 08:00-09:00", "mon-sat 08:00-09:00"},
+        {"Sunset to Sunrise", "mon-sun sunset-sunrise"},
+        {"sun sunset-11pm, 5:00 – sunrise", "sun sunset-23:00, sun 05:00-sunrise"},
+        {"sunset-30min-sunrise+1h30m", "mon-sun sunset-30min-sunrise+90min"},
+        {"sat sunset + 1 hour to 00:00", "sat sunset+60min-24:00"},
+        {"sunset", NULL},
+        {"sunset-30min", NULL},
+        {"sunset-sunset", NULL},
+        {"sunset+30-sunrise", NULL},
+        {"sunset+7h-sunrise", NULL},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         struct schedule schedule;
@@ -179,7 +188,8 @@ static void a_night_belongs_to_the_day_it_starts_on(void **state)
     for (int minute = 0; minute < 7 * 1440; minute++) {
         struct tm local = {
             .tm_wday = minute / 1440, .tm_hour = minute / 60 % 24, .tm_min = minute % 60};
-        assert_int_equal(schedule_holds(&schedule, &local), minute >= 22 * 60 && minute < 30 * 60);
+        assert_int_equal(schedule_holds(&schedule, &local, &(struct location){0}),
+                         minute >= 22 * 60 && minute < 30 * 60);
     }
 }
 

@@ -33,7 +33,7 @@ static int reset(void **state)
 
 static enum filter_verdict settle(bool class_overdue)
 {
-    enum filter_verdict verdict = filter_passes(&target.filter, &entry)
+    enum filter_verdict verdict = filter_passes(&target.filter, &entry, &(struct location){0})
                                       ? filter_judge(&target, &memory, &entry, class_overdue)
                                       : FILTER_SKIP;
     filter_remember(&target, &memory, &entry, verdict);

@@ -25,6 +25,46 @@ static void the_bottom_centre_decides(void **state)
     assert_false(walker->watched);
 }
 
+static void each_object_enters_once_a_visit(void **state)
+{
+    (void)state;
+    stage_configure(YARD "enter = on\n");
+    struct scene_object *first = stage_enter(0.4F, 0.7F);
+    for (int i = 0; i < 4; i++) { /* to and fro on the edge */
+        stage_walk(first, 0.52F, 0.7F, 1);
+        stage_walk(first, 0.49F, 0.7F, 2);
+    }
+    stage_walk(first, 0.8F, 0.7F, 1);
+    assert_int_equal(stage_count(EVENT_ENTER, "yard"), 1);
+
+    struct scene_object *second = stage_enter(0.9F, 0.9F); /* out of a door in the zone */
+    stage_walk(second, 0.7F, 0.9F, 1);
+    const struct event *news = &stage.events[stage.event_count - 1];
+    assert_true(news->type == EVENT_ENTER && !news->open && news->object_count == 1);
+    assert_int_equal(news->objects[0], second->record.id);
+    assert_int_equal(stage_count(EVENT_MOTION, "yard"), 1);
+
+    stage_walk(first, 0.1F, 0.7F, 4);
+    stage_walk(first, 0.8F, 0.7F, 2);
+    assert_int_equal(stage_count(EVENT_ENTER, "yard"), 3);
+}
+
+static void entering_obeys_the_filters_and_needs_an_arrival(void **state)
+{
+    (void)state;
+    static const char zones[] = YARD "enter = on\nmotion = off\n" AREA(
+        "leftwards") "enter = on\ndirection = left\n" AREA("large") "enter = on\nmin_size = 5%\n";
+    stage_configure(zones);
+    stage_enter(0.9F, 0.9F)->travelled = false; /* a bag */
+    struct scene_object *walker = stage_enter(0.3F, 0.7F);
+    walker->visible = false;
+    stage_walk(walker, 0.6F, 0.7F, 2);
+    assert_int_equal(stage.event_count, 0);
+    walker->visible = true;
+    stage_walk(walker, 0.8F, 0.7F, 2);
+    assert_true(stage_count(EVENT_ENTER, "yard") == 1 && stage.event_count == 1);
+}
+
 static void size_and_distance_filter_events(void **state)
 {
     (void)state;
@@ -313,6 +353,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         stage_test(the_bottom_centre_decides),
+        stage_test(each_object_enters_once_a_visit),
+        stage_test(entering_obeys_the_filters_and_needs_an_arrival),
         stage_test(size_and_distance_filter_events),
         stage_test(direction_is_measured_on_the_screen),
         stage_test(flow_judges_direction_without_objects),
