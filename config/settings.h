@@ -161,6 +161,8 @@ struct mqtt_settings {
     char ca_file[CONFIG_PATH_SIZE];
     char client_id[NAME_SIZE];
     char topic_prefix[CONFIG_TEXT_SIZE];
+    unsigned armed; /* a set of modes; 0: all */
+    bool pictures;
     bool discovery;
     char discovery_prefix[CONFIG_TEXT_SIZE];
 };

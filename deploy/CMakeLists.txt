@@ -13,6 +13,7 @@ install(FILES shell/vigil.bash RENAME vigil
 install(FILES systemd/sysusers.conf RENAME vigil.conf DESTINATION lib/sysusers.d)
 install(FILES systemd/tmpfiles.conf RENAME vigil.conf DESTINATION lib/tmpfiles.d)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ ${PROJECT_SOURCE_DIR}/config/examples monitoring
+                  home-assistant
         DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # The unit names the program, so it is written once the prefix is final. An existing vigil.conf

@@ -48,7 +48,9 @@ export function timeline(events, { since, until }, addressOf) {
 function barChart(name, { times, step }, noun, series) {
   const since = times[0] ?? 0;
   const parts = Object.entries(series);
-  const sums = times.map((_, index) => parts.reduce((sum, [, part]) => sum + (part[index] ?? 0), 0));
+  const sums = times.map((_, index) =>
+    parts.reduce((sum, [, part]) => sum + (part[index] ?? 0), 0),
+  );
   const most = Math.max(1, ...sums);
   const columns = times.map((time, index) => {
     const bars = parts.map(([key, part]) => {
@@ -60,7 +62,12 @@ function barChart(name, { times, step }, noun, series) {
   });
   const legend = parts.map(([key, part]) => {
     const total = part.reduce((sum, count) => sum + count, 0);
-    return h("span", { class: `key ${key}` }, `${spoken(key)} `, h("strong", {}, total.toLocaleString()));
+    return h(
+      "span",
+      { class: `key ${key}` },
+      `${spoken(key)} `,
+      h("strong", {}, total.toLocaleString()),
+    );
   });
   return h(
     "figure",

@@ -5,6 +5,7 @@ import { fill, h, heading, icon, notice, refill } from "./dom.js";
 import { editorView } from "./editor.js";
 import { eventView } from "./event.js";
 import { eventsView } from "./events.js";
+import { ModeSwitch } from "./mode.js";
 import { listCameras } from "./names.js";
 import { repeat } from "./polling.js";
 import { signInView } from "./signin.js";
@@ -23,7 +24,9 @@ const VIEWS = [
 const main = h("main", { tabindex: -1 });
 const problems = h("div", { class: "stack" });
 const outage = notice("bad", "The daemon does not answer. The page carries on when it is back.");
-const alerts = h("div", { class: "alerts stack", role: "status" }, outage, problems);
+const modeTrouble = h("div");
+const modeSwitch = new ModeSwitch(modeTrouble);
+const alerts = h("div", { class: "alerts stack", role: "status" }, outage, modeTrouble, problems);
 const bar = h("header", { class: "bar" });
 let visit = new AbortController();
 let signedIn = new AbortController();
@@ -45,6 +48,7 @@ function showBar(path) {
   const tool = (label, symbol, click) =>
     h("button", { class: "tool", title: label, "aria-label": label, click }, icon(symbol));
   const inEvents = path.startsWith("/events");
+  modeSwitch.element.disabled = !session.admin;
   const logo = h("img", { src: "static/icon.svg", alt: "" });
   fill(
     bar,
@@ -56,6 +60,7 @@ function showBar(path) {
       link("#/events", "Events", "clock", inEvents),
     ),
     !session.admin && h("span", { class: "role" }, "View only"),
+    modeSwitch.element,
     tool("Switch between light and dark", "theme", switchTheme),
     tool("Sign out", "leave", () => showSignIn("")),
   );
@@ -102,8 +107,10 @@ function enter() {
     showView();
   });
   repeat(signal, 3000, async () => {
-    /** @type {{ problems: string[] }} */
+    const askedAt = performance.now();
+    /** @type {{ problems: string[], mode: string }} */
     const status = await get("status", signal);
+    modeSwitch.show(status.mode, askedAt);
     refill(problems, ...status.problems.map((text) => notice("warn", sentence(text))));
   });
 }

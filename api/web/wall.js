@@ -140,7 +140,9 @@ export function wallView({ query, signal }) {
 
   function show() {
     const wanted = filter.value.trim().toLowerCase();
-    const matching = cameras.filter(({ name, display_name }) => [name, display_name].some((text) => text.toLowerCase().includes(wanted)));
+    const matching = cameras.filter(({ name, display_name }) =>
+      [name, display_name].some((text) => text.toLowerCase().includes(wanted)),
+    );
     grid.classList.toggle("many", cameras.length > 12);
     arrange(grid, matching.map(tileOf));
     totals.textContent = summary(cameras);
@@ -156,7 +158,9 @@ export function wallView({ query, signal }) {
   const collator = new Intl.Collator([], { numeric: true });
   repeat(signal, 1500, async () => {
     cameras = await listCameras(signal);
-    cameras.sort((a, b) => urgency(a) - urgency(b) || collator.compare(a.display_name, b.display_name));
+    cameras.sort(
+      (a, b) => urgency(a) - urgency(b) || collator.compare(a.display_name, b.display_name),
+    );
     show();
   });
   return [heading([], "Cameras", totals, filter), grid, note];

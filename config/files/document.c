@@ -167,6 +167,7 @@ static bool continues_list(const struct config_option *option, struct span comme
     union {
         struct rule rule;
         struct target_settings target;
+        struct daemon_settings daemon;
     } scratch;
     memset(&scratch, 0, sizeof scratch);
     return option_comments(option) == INI_LIST && comment.start < comment.end &&

@@ -1,11 +1,12 @@
 /* The connection to the broker. Each attempt has a client of its own and sends every state again,
  * so nothing depends on what the broker or libmosquitto remembers. */
 #include "base/clock.h"
+#include "config/values/values.h"
 #include "daemon/log.h"
-#include "daemon/notify/channel.h"
-#include "daemon/notify/mqtt_topics.h"
+#include "daemon/notify/mqtt_events.h"
 
 #include <curl/curl.h>
+#include <mqtt_protocol.h>
 
 #include <errno.h>
 #include <poll.h>
@@ -16,25 +17,22 @@
 enum {
     KEEP_ALIVE_S = 15,
     POLL_MS = 25,
-    EVENTS_IN_FLIGHT = 16,
 };
 
-static const double REFRESH_S = 0.5;
+static const double REFRESH_S = 0.5, SAVE_S = 1;
 
 struct session {
     struct channel *channel;
     const struct mqtt_settings *settings;
     struct mosquitto *client;
     struct mqtt_topics topics;
+    struct mqtt_events events;
+    int protocol;
     bool connected, send_everything;
     double refresh_due_s;
     unsigned events_version;
-    /* The broker confirms in order: `confirmed` of the `sent` events so far. */
-    int sent, confirmed;
-    int message_ids[EVENTS_IN_FLIGHT];
-    int64_t sequences[EVENTS_IN_FLIGHT];
     int offline_id; /* of "offline"; 0 before it is sent and -1 once it is confirmed */
-    char refusal[128];
+    int refusal;    /* the code with which the broker refused the connection */
 };
 
 static int publish_availability(struct session *session, const char *state, int *id)
@@ -47,6 +45,7 @@ static void subscribe(struct session *session)
 {
     const struct mqtt_settings *settings = session->settings;
     char filters[3][TOPIC_SIZE];
+    mosquitto_subscribe(session->client, NULL, session->topics.mode_command, 1);
     snprintf(filters[0], TOPIC_SIZE, "%s/+/enabled/set", settings->topic_prefix);
     snprintf(filters[1], TOPIC_SIZE, "%s/+/%s/+/config", settings->discovery_prefix,
              session->topics.node);
@@ -62,21 +61,26 @@ static void on_connect(struct mosquitto *client, void *context, int code)
 {
     (void)client;
     struct session *session = context;
-    if (code) {
-        snprintf(session->refusal, sizeof session->refusal, "%s", mosquitto_connack_string(code));
+    session->refusal = code;
+    if (code)
         return;
-    }
     session->connected = session->send_everything = true;
+    mqtt_pictures_reconnect(session->events.pictures);
     outlet_problem(session->channel->outlet, "");
-    log_info("mqtt: connected");
+    if (session->protocol == MQTT_PROTOCOL_V5)
+        log_info("mqtt: connected");
+    else
+        log_warning("mqtt: connected with MQTT 3.1.1, in which a broker does not say when its "
+                    "access list drops a message");
 }
 
-static void on_publish(struct mosquitto *client, void *context, int id)
+static void on_publish(struct mosquitto *client, void *context, int id, int reason,
+                       const mosquitto_property *properties)
 {
-    (void)client;
+    (void)client, (void)properties;
     struct session *session = context;
-    if (session->confirmed < session->sent && id == session->message_ids[session->confirmed])
-        outlet_delivered(session->channel->outlet, session->sequences[session->confirmed++]);
+    if (!mqtt_events_answer(&session->events, id, reason) && reason >= MQTT_RC_UNSPECIFIED)
+        mqtt_topics_note_refusal(&session->topics, mosquitto_reason_string(reason));
     if (id == session->offline_id)
         session->offline_id = -1;
 }
@@ -89,6 +93,27 @@ static bool says(const struct mosquitto_message *message, const char *word)
            strcasecmp(first, word) == 0;
 }
 
+/* Whoever sees the new state may rely on it after a power cut. */
+static void finish_command(struct session *session, const struct mosquitto_message *message)
+{
+    if (!store_flush(session->channel->outlet->store, clock_monotonic_s() + SAVE_S))
+        log_warning("mqtt: %s is in force, but not on disk yet", message->topic);
+    session->refresh_due_s = 0;
+}
+
+static void set_mode(struct session *session, const struct mosquitto_message *message)
+{
+    const char *text = message->payload ? message->payload : "";
+    int mode;
+    struct error error;
+    if (!parse_choice(text, arming_mode_names, MODE_COUNT, &mode, &error)) {
+        log_warning("mqtt: %s: %s", message->topic, error.message);
+        return;
+    }
+    store_set_mode(session->channel->outlet->store, mode);
+    finish_command(session, message);
+}
+
 static void switch_camera(struct session *session, const struct mosquitto_message *message)
 {
     struct outlet *outlet = session->channel->outlet;
@@ -98,13 +123,14 @@ static void switch_camera(struct session *session, const struct mosquitto_messag
         !shard_takes(outlet->shard, name))
         return;
     bool on = says(message, "ON");
-    if (!on && !says(message, "OFF"))
+    if (!on && !says(message, "OFF")) {
         log_warning("mqtt: %s takes ON or OFF", message->topic);
-    else if (supervisor_switch(outlet->supervisor, name, on, &error))
+    } else if (supervisor_switch(outlet->supervisor, name, on, &error)) {
+        finish_command(session, message);
         log_info("mqtt: %s was switched %s", name, on ? "on" : "off");
-    else
+    } else {
         log_warning("mqtt: cannot switch %s: %s", name, error.message);
-    session->refresh_due_s = 0;
+    }
 }
 
 static void on_message(struct mosquitto *client, void *context,
@@ -121,34 +147,14 @@ static void on_message(struct mosquitto *client, void *context,
             mqtt_topics_clear_stale(&session->topics, message);
         return;
     }
-    if (strcmp(leaf, "/set") == 0)
+    if (strcmp(message->topic, session->topics.mode_command) == 0)
+        set_mode(session, message);
+    else if (strcmp(leaf, "/set") == 0)
         switch_camera(session, message);
     bool home_assistant_started = strcmp(leaf, "/status") == 0 && says(message, "online");
     /* During resharding, a stopping shard may have written the states of this one's cameras. */
     bool shard_stopped = strcmp(leaf, "/available") == 0 && says(message, "offline");
     session->send_everything |= home_assistant_started || shard_stopped;
-}
-
-static int publish_events(struct session *session)
-{
-    struct outlet *outlet = session->channel->outlet;
-    if (session->confirmed < session->sent)
-        return MOSQ_ERR_SUCCESS;
-    char topic[TOPIC_SIZE];
-    snprintf(topic, sizeof topic, "%s/events", session->settings->topic_prefix);
-    struct log_entry entries[EVENTS_IN_FLIGHT];
-    int count = outlet_read(outlet, 0, entries, EVENTS_IN_FLIGHT), result = MOSQ_ERR_SUCCESS;
-    session->sent = session->confirmed = 0;
-    for (int i = 0; i < count && !result; i++) {
-        char *text = json_print(outlet_document(&entries[i], outlet->shard,
-                                                session->channel->settings.http.public_url));
-        result = text ? mosquitto_publish(session->client, &session->message_ids[i], topic,
-                                          (int)strlen(text), text, 1, false)
-                      : MOSQ_ERR_NOMEM;
-        session->sequences[session->sent++] = entries[i].sequence;
-        free(text);
-    }
-    return result;
 }
 
 static int publish_states(struct session *session)
@@ -191,8 +197,10 @@ static int run_session(struct session *session)
         bool stopping = channel_stopping(session->channel);
         if (session->connected && !session->offline_id) {
             result = publish_states(session);
-            result = result ? result : publish_events(session);
-            if (!result && stopping && session->confirmed == session->sent)
+            result = result ? result : mqtt_events_publish(&session->events);
+            if (!result && !stopping && mqtt_events_idle(&session->events))
+                mqtt_pictures_catch_up(session->events.pictures, &session->topics);
+            if (!result && stopping && mqtt_events_idle(&session->events))
                 result = publish_availability(session, "offline", &session->offline_id);
         }
         result = result ? result : exchange(session);
@@ -237,8 +245,9 @@ static int create_client(struct session *session, const struct broker *broker)
         return MOSQ_ERR_NOMEM;
     session->topics.client = client;
     mosquitto_connect_callback_set(client, on_connect);
-    mosquitto_publish_callback_set(client, on_publish);
+    mosquitto_publish_v5_callback_set(client, on_publish);
     mosquitto_message_callback_set(client, on_message);
+    mosquitto_int_option(client, MOSQ_OPT_PROTOCOL_VERSION, session->protocol);
     mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1);
 
     const char *username = settings->username[0] ? settings->username : broker->username;
@@ -254,25 +263,55 @@ static int create_client(struct session *session, const struct broker *broker)
                                        "offline", 1, true);
 }
 
+static bool doubts_tls(const struct session *session, const struct broker *broker, int result,
+                       int cause)
+{
+    return broker->tls && !session->connected && !session->refusal &&
+           (result == MOSQ_ERR_TLS || result == MOSQ_ERR_INVAL || cause == EPROTO);
+}
+
 static void report(struct session *session, const struct broker *broker, int result, int cause)
 {
-    const char *reason = session->refusal[0]        ? session->refusal
-                         : result == MOSQ_ERR_ERRNO ? strerror(cause)
-                         : result == MOSQ_ERR_EAI   ? "its name cannot be found"
-                                                    : mosquitto_strerror(result);
-    bool doubt_tls = broker->tls && !session->connected && !session->refusal[0] &&
-                     (result == MOSQ_ERR_TLS || result == MOSQ_ERR_INVAL || cause == EPROTO);
+    int code = session->refusal;
+    const char *reason = code >= MQTT_RC_UNSPECIFIED ? mosquitto_reason_string(code)
+                         : code                      ? mosquitto_connack_string(code)
+                         : result == MOSQ_ERR_ERRNO  ? strerror(cause)
+                         : result == MOSQ_ERR_EAI    ? "its name cannot be found"
+                                                     : mosquitto_strerror(result);
     char text[256];
     snprintf(text, sizeof text, "%s the broker (%s)%s; retrying",
              session->connected ? "lost" : "cannot connect to", reason,
-             doubt_tls ? "; check its certificate and ca_file" : "");
+             doubts_tls(session, broker, result, cause) ? "; check its certificate and ca_file"
+                                                        : "");
     outlet_problem(session->channel->outlet, text);
 }
 
-/* One connection, from start to end. Returns whether the broker accepted it. */
-static bool attempt(struct channel *channel, const struct broker *broker)
+/* A broker from before MQTT 5 says so, or hangs up without a word. */
+static bool needs_older_protocol(const struct session *session, const struct broker *broker,
+                                 int result, int cause)
 {
-    struct session session = {.channel = channel, .settings = &channel->settings.mqtt};
+    if (session->connected || session->protocol != MQTT_PROTOCOL_V5)
+        return false;
+    if (session->refusal)
+        return session->refusal == MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION;
+    return (result == MOSQ_ERR_CONN_LOST || result == MOSQ_ERR_PROTOCOL) &&
+           !doubts_tls(session, broker, result, cause);
+}
+
+enum attempt_end {
+    ATTEMPT_FAILED,
+    ATTEMPT_TOO_NEW,
+    ATTEMPT_ACCEPTED,
+};
+
+/* One connection, from start to end. */
+static enum attempt_end attempt(struct channel *channel, const struct broker *broker, int protocol,
+                                struct mqtt_pictures *pictures)
+{
+    struct session session = {
+        .channel = channel, .settings = &channel->settings.mqtt, .protocol = protocol};
+    session.events =
+        (struct mqtt_events){.channel = channel, .topics = &session.topics, .pictures = pictures};
     mqtt_topics_init(&session.topics, session.settings, channel->outlet);
     int result = create_client(&session, broker), cause = 0;
     bool abandoned = false;
@@ -290,11 +329,30 @@ static bool attempt(struct channel *channel, const struct broker *broker)
         result = run_session(&session);
         cause = errno;
     }
-    if (!channel_stopping(channel))
+    bool stopping = channel_stopping(channel);
+    bool too_new = !stopping && needs_older_protocol(&session, broker, result, cause);
+    if (!stopping && !too_new)
         report(&session, broker, result, cause);
     mosquitto_destroy(session.client);
     mqtt_topics_free(&session.topics);
-    return session.connected;
+    return session.connected ? ATTEMPT_ACCEPTED : too_new ? ATTEMPT_TOO_NEW : ATTEMPT_FAILED;
+}
+
+static void stay_connected(struct channel *channel, const struct broker *broker)
+{
+    struct mqtt_pictures pictures = {0};
+    int failures = 0;
+    do {
+        double began_s = clock_monotonic_s();
+        /* MQTT 5 always comes first, as only there does a broker say that it refuses a message. */
+        enum attempt_end end = attempt(channel, broker, MQTT_PROTOCOL_V5, &pictures);
+        if (end == ATTEMPT_TOO_NEW)
+            end = attempt(channel, broker, MQTT_PROTOCOL_V311, &pictures);
+        /* Two daemons with one client id disconnect each other, so a short session is a failure. */
+        if (end == ATTEMPT_ACCEPTED && clock_monotonic_s() > began_s + KEEP_ALIVE_S)
+            failures = 0;
+    } while (channel_back_off(channel, failures++));
+    mqtt_pictures_free(&pictures);
 }
 
 static void initialize_library(void)
@@ -307,19 +365,11 @@ void mqtt_run(struct channel *channel)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, initialize_library);
     struct broker broker;
-    if (parse_broker(channel->settings.mqtt.url, &broker)) {
-        int failures = 0;
-        do {
-            double began_s = clock_monotonic_s();
-            /* Two daemons with one client id disconnect each other, so a short session is a
-             * failure. */
-            if (attempt(channel, &broker) && clock_monotonic_s() > began_s + KEEP_ALIVE_S)
-                failures = 0;
-        } while (channel_back_off(channel, failures++));
-    } else {
+    if (parse_broker(channel->settings.mqtt.url, &broker))
+        stay_connected(channel, &broker);
+    else
         outlet_problem(channel->outlet, "the url cannot be read; put the login into username and "
                                         "password");
-    }
     curl_free(broker.host);
     curl_free(broker.port);
     curl_free(broker.username);

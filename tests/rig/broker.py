@@ -33,7 +33,7 @@ class Broker:
         with self.log_file.open("ab") as log, self.transcript.open("wb") as transcript:
             self.processes = [subprocess.Popen([MOSQUITTO, "-c", self.config], stderr=log)]
             host.wait_until(lambda: host.is_listening(self.port), self.log_file.read_text)
-            command = ["mosquitto_sub", *self.address, "-t", "#", "-F", "%t %p"]
+            command = ["mosquitto_sub", *self.address, "-t", "#", "-F", "%t %x"]
             self.processes.append(subprocess.Popen(command, stdout=transcript))
         self.publish("test/ready", "yes", retain=True)
         self.wait("test/ready", "yes")
@@ -48,10 +48,18 @@ class Broker:
         command = ["mosquitto_pub", *self.address, "-q", "1", "-t", topic, "-m", payload]
         subprocess.run(command + ["-r"] * retain, check=True)
 
-    def heard(self, topic: str) -> list[str]:
-        """The payloads since the broker started, oldest first."""
+    def publish_lines(self, topic: str, payloads: list[str]) -> None:
+        """All at once."""
+        command = ["mosquitto_pub", *self.address, "-q", "1", "-t", topic, "-l"]
+        subprocess.run(command, input="\n".join(payloads), text=True, check=True)
+
+    def messages(self) -> list[tuple[str, bytes]]:
+        """The topics and payloads since the broker started, oldest first."""
         lines = [line.partition(" ") for line in self.transcript.read_text().split("\n")[:-1]]
-        return [payload for name, _, payload in lines if name == topic]
+        return [(topic, bytes.fromhex(payload)) for topic, _, payload in lines]
+
+    def heard(self, topic: str) -> list[str]:
+        return [payload.decode() for name, payload in self.messages() if name == topic]
 
     def events(self) -> list[dict[str, Any]]:
         return [json.loads(payload) for payload in self.heard("vigil/events")]
@@ -67,13 +75,13 @@ class Broker:
 
     def retained(self) -> dict[str, str]:
         """What a new subscriber gets. The marker's filter is last, and so is its message."""
-        command = ["mosquitto_sub", *self.address, "-F", "%r %t %p"]
+        command = ["mosquitto_sub", *self.address, "-F", "%r %t %x"]
         command += ["-t", "vigil/#", "-t", "homeassistant/#", "-t", "test/ready"]
         found = {}
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as subscriber:
-            for line in iter(subscriber.stdout.readline, "1 test/ready yes\n"):
+            for line in iter(subscriber.stdout.readline, f"1 test/ready {b'yes'.hex()}\n"):
                 flag, topic, payload = line.rstrip("\n").split(" ", 2)
                 if flag == "1":
-                    found[topic] = payload
+                    found[topic] = bytes.fromhex(payload).decode(errors="replace")
             subscriber.kill()
         return found

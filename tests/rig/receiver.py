@@ -16,7 +16,9 @@ class Handler(BaseHTTPRequestHandler):
             return
         self.send_response(status)
         self.send_header("Location", self.server.location)
+        self.send_header("Content-Type", "application/json")
         self.end_headers()
+        self.wfile.write(self.server.reply)
 
     do_GET = do_POST
 
@@ -30,6 +32,7 @@ class Receiver(ThreadingHTTPServer):
     def __init__(self, certificate=None):
         super().__init__(("127.0.0.1", 0), Handler)
         self.status, self.requests, self.location = 204, [], "/"
+        self.reply = b""
         if certificate:
             self.socket = certificate.server_context().wrap_socket(self.socket, server_side=True)
         scheme = "https" if certificate else "http"

@@ -69,7 +69,10 @@ def test_one_picture_per_visit_in_its_mode_across_an_outage_and_a_kill(
     person, start_daemon, start_broker, start_receiver
 ):
     broker, always = start_broker(), start_receiver()
-    others = {"mqtt": {"url": broker.url}, "webhook": {"url": always.url, "armed": "always"}}
+    others = {
+        "mqtt": {"url": broker.url, "armed": "always"},
+        "webhook": {"url": always.url, "armed": "always"},
+    }
     daemon = start_daemon({"gate": evidence.busy_camera()}, {**HTTP, **person.section, **others})
     assert daemon.get("mode").json() == {"mode": "away"}
 
@@ -107,7 +110,7 @@ def test_one_picture_per_visit_in_its_mode_across_an_outage_and_a_kill(
     assert title == "Late: Motion at gate" and re.search(r"This message is \d+ (s|min) late", text)
     assert shows_marked_walker(picture())
 
-    # MQTT and a target that is always armed hear of everything, with its mode.
+    # A broker and a webhook that are always armed hear of everything, with its mode.
     for heard in (broker.events(), [json.loads(body) for _, _, body in always.requests]):
         modes = {message["id"]: message["mode"] for message in heard}
         assert [modes[e["id"]] for e in (first, unheard, last)] == ["away", "disarmed", "night"]

@@ -16,6 +16,17 @@ STATE_TOPICS = {
     CONFIG("switch", "gate_enabled_state"): "vigil/gate/enabled/state",
 }
 ZONE = {"points": "0,0 1,0 1,1"}
+PICTURE, EVENT = CONFIG("image", "gate_snapshot"), CONFIG("event", "gate_event")
+MODE = CONFIG("alarm_control_panel", "mode")
+ANNOUNCED = {
+    "vigil/available",
+    "vigil/mode/state",
+    MODE,
+    PICTURE,
+    EVENT,
+    *STATE_TOPICS,
+    *STATE_TOPICS.values(),
+}
 
 
 def problems(daemon):
@@ -25,8 +36,9 @@ def problems(daemon):
 def assert_announced(broker):
     broker.wait("vigil/available", "online")
     broker.wait("vigil/gate/status", "online")
+    host.wait_until(lambda: "vigil/gate/snapshot" in broker.retained(), "a picture")
     retained = broker.retained()
-    assert set(retained) == {"vigil/available", *STATE_TOPICS, *STATE_TOPICS.values()}
+    assert set(retained) == {*ANNOUNCED, "vigil/gate/snapshot"}
     configs = [json.loads(retained[topic]) for topic in STATE_TOPICS]
     assert [config["state_topic"] for config in configs] == list(STATE_TOPICS.values())
     assert len({config["unique_id"] for config in configs}) == len(configs)
@@ -94,7 +106,7 @@ def test_commands_and_edits(start_broker, start_daemon):
     daemon.reload()
     broker.wait("vigil/gate/status", "online")
     configs = [topic for topic in broker.retained() if topic.endswith("/config")]
-    assert len(configs) == 4 + 2 + 4
+    assert len(configs) == 1 + (6 + 2) + 6
 
     broker.publish("vigil/gate/enabled/set", "maybe")
     broker.publish("vigil/gate/enabled/set", " off\n")
@@ -111,8 +123,9 @@ def test_commands_and_edits(start_broker, start_daemon):
     broker.wait("vigil/gate/zone/b_motion", "OFF", "")
     daemon.stop()
     daemon.camera_file("gate_zone_b").unlink()
+    broker.publish("vigil/gate_zone_b/snapshot", "its last picture", retain=True)
     daemon.start()
-    expected = {"vigil/available", "vigil/gate/enabled/set", *STATE_TOPICS, *STATE_TOPICS.values()}
+    expected = {*ANNOUNCED, "vigil/gate/enabled/set"}
     host.wait_until(lambda: set(broker.retained()) == expected, lambda: str(broker.retained()))
 
 
@@ -138,7 +151,7 @@ def test_tls_and_login(start_broker, start_daemon, tmp_path):
     connect("certificate", **login)
     connect("certificate", **login, ca_file=stranger.path)
     connect("certificate", f"mqtts://localhost:{port}", **login, ca_file=certificate.path)
-    connect("not authorised", username="vigil", password="marked-wrong", ca_file=certificate.path)
+    connect("Not authorized", username="vigil", password="marked-wrong", ca_file=certificate.path)
     assert broker.heard("vigil/available") == []
     connect("", **login, ca_file=certificate.path)
     broker.wait("vigil/available", "online")
@@ -162,6 +175,9 @@ def test_a_silent_tls_broker_is_awaited_without_spinning(start_daemon):
 def test_shards_meet_on_one_broker(start_broker, start_daemon):
     broker = start_broker()
     walker = clips.walker(size=(160, 120), before_s=1, walk_s=2.5, after_s=0.5)
+    alone = start_daemon(settings={"mqtt": {"url": broker.url}})
+    broker.wait("vigil/mode/state", "away")
+    alone.stop()
     cameras = {f"cam{i}": {"url": walker, "clips": "off"} for i in range(12)}
     shards = [start_daemon(cameras, {"mqtt": {"url": broker.url}}, running=False) for _ in range(3)]
     for index, shard in enumerate(shards):
@@ -172,6 +188,11 @@ def test_shards_meet_on_one_broker(start_broker, start_daemon):
         lambda: {(event["camera"], event["shard"]) for event in broker.events()} == expected,
         "events of every camera",
     )
+    broker.publish("vigil/mode/set", "night")
+    for index in range(3):
+        broker.wait(f"vigil/shard-{index}/mode/state", "away", "night")
+    panels = {topic for topic in broker.retained() if "alarm_control_panel" in topic}
+    assert panels == {CONFIG("alarm_control_panel", f"mode-{index}") for index in range(3)}
     # As if shard 1 still ran with an older share, and had the last word on a camera of shard 0.
     status = f"vigil/{next(iter(shards[0].cameras()))}/status"
     broker.publish(status, "stale", retain=True)

@@ -97,6 +97,40 @@ def test_sign_in_and_out(page, daemon):
     assert page.run("return sessionStorage.length + localStorage.length") == 0
 
 
+def test_the_mode_is_shown_followed_and_set(page, daemon):
+    sign_in(page, daemon, role="viewer")
+    page.wait("$('[name=mode]').value == 'away' && $('[name=mode]').disabled")
+    daemon.request("PUT", "mode", {"mode": "disarmed"})
+    page.wait("$('[name=mode].disarmed')?.value == 'disarmed'")
+    page.driver.get("about:blank")
+    sign_in(page, daemon)
+    page.wait("$('[name=mode]').value == 'disarmed' && !$('[name=mode]').hidden")
+    page.find("[name=mode] [value=away]").click()
+    host.wait_until(lambda: daemon.get("mode").json()["mode"] == "away", "the mode")
+    page.resize(360, 700)
+    fits = page.run("return document.querySelector('.bar').scrollWidth <= 360")
+    page.resize(1440, 900)
+    assert fits
+
+
+def test_a_display_name_stays_text_and_a_zone_counts(page, start_daemon):
+    name = f"Zoë's {MARKUP}"
+    door = {"points": "0.3,0 1,0 1,1 0.3,1", "enter": "on", "motion": "off"}
+    walker = clips.walker(before_s=1, walk_s=2.5, after_s=0.5)
+    daemon = start_daemon({"gate": {"url": walker, "name": name, "zone door": door}})
+    event = daemon.wait_event(type="enter")
+    sign_in(page, daemon)
+    page.wait_text(name)
+    for view in ("#/cameras/gate", f"#/events/{event['id']}", "#/events?camera=gate"):
+        page.go(view)
+        page.wait("!$('.tile')")
+        page.wait_text(name)
+    page.wait_text(f"{name} · door")
+    page.wait_text("Zone entries")
+    assert page.count("[onerror]") == 0
+    page.driver.get("about:blank")
+
+
 def test_a_viewer_sees_live_frames_and_layers_but_no_editing(page, daemon):
     sign_in(page, daemon, "#/cameras/yard", role="viewer")
     assert daemon.token("viewer") not in page.driver.current_url

@@ -17,7 +17,7 @@ from rig.mail import MailServer
 from rig.ntfy import Ntfy
 from rig.receiver import Receiver
 
-NAME = "Zoë's <b>\"gate\"</b> & \\n {{id}} %0A 東"
+NAME = 'Zoë\'s <b>"gate"</b> & \\n {{id}} %0A 東'
 TITLE = f"Motion at {NAME}"
 LINK = "https://vigil.example/#/events/1"
 JPEG = b"\xff\xd8\xff"
@@ -56,7 +56,9 @@ def servers(module_start_daemon, tmp_path_factory, request):
 
     camera = FaultyCamera(evidence.busy_camera()["url"])
     settings["http"] = {"public_url": "https://vigil.example"}
-    daemon = module_start_daemon({"gate": {"url": camera.url(), "name": NAME}}, settings, running=False)
+    daemon = module_start_daemon(
+        {"gate": {"url": camera.url(), "name": NAME}}, settings, running=False
+    )
     shutil.copytree(host.ROOT / "config/examples/templates", daemon.folder, dirs_exist_ok=True)
     for name, (_, text) in OWN.items():
         (daemon.folder / name).write_text(text)

@@ -1,0 +1,60 @@
+#include "daemon/notify/mqtt_pictures.h"
+
+#include <libavutil/adler32.h>
+
+#include <stdlib.h>
+
+void mqtt_pictures_free(struct mqtt_pictures *pictures)
+{
+    json_decref(pictures->shown);
+    json_decref(pictures->due);
+}
+
+static json_int_t shown_part(const struct mqtt_pictures *pictures, const char *camera, int index)
+{
+    return json_integer_value(json_array_get(json_object_get(pictures->shown, camera), index));
+}
+
+static void send_snapshot(struct mqtt_pictures *pictures, struct mqtt_topics *topics,
+                          const char *camera, int64_t id, bool again)
+{
+    const struct history_service *history = &topics->outlet->history;
+    char topic[TOPIC_SIZE];
+    uint8_t *jpeg;
+    size_t size;
+    if (!mqtt_topics_picture(topics, camera, topic) ||
+        !history->snapshot(history->context, id, &jpeg, &size, NULL))
+        return;
+    /* The events of one frame share a picture, and an event's end may have no better one. */
+    json_int_t checksum = av_adler32_update(1, jpeg, size);
+    if ((again || checksum != shown_part(pictures, camera, 1)) &&
+        mosquitto_publish(topics->client, NULL, topic, (int)size, jpeg, 1, true) ==
+            MOSQ_ERR_OVERSIZE_PACKET)
+        mqtt_topics_note_refusal(topics, "a picture is too large");
+    free(jpeg);
+    if (!pictures->shown)
+        pictures->shown = json_object();
+    json_object_set_new(pictures->shown, camera, json_pack("[II]", (json_int_t)id, checksum));
+}
+
+void mqtt_pictures_show(struct mqtt_pictures *pictures, struct mqtt_topics *topics,
+                        const struct event *event)
+{
+    if (event->has_snapshot && event->id >= shown_part(pictures, event->camera, 0))
+        send_snapshot(pictures, topics, event->camera, event->id, false);
+}
+
+void mqtt_pictures_reconnect(struct mqtt_pictures *pictures)
+{
+    json_decref(pictures->due);
+    pictures->due = json_copy(pictures->shown);
+}
+
+void mqtt_pictures_catch_up(struct mqtt_pictures *pictures, struct mqtt_topics *topics)
+{
+    const char *camera = json_object_iter_key(json_object_iter(pictures->due));
+    if (!camera || mosquitto_want_write(topics->client))
+        return;
+    send_snapshot(pictures, topics, camera, shown_part(pictures, camera, 0), true);
+    json_object_del(pictures->due, camera);
+}
