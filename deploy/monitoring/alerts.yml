@@ -59,7 +59,7 @@ groups:
         annotations:
           summary: "Alerts to {{ $labels.target }} are {{ $value | humanizeDuration }} late"
       - alert: VigilAlertsGivenUp
-        expr: increase(vigil_queue_dropped_total{queue!="storage"}[15m]) > 0
+        expr: increase(vigil_queue_dropped_total{queue=~"mqtt|webhook.*|email.*"}[15m]) > 0
         labels: {severity: warning}
         annotations:
           summary: "Alerts to {{ $labels.queue }} were given up; see the log"

@@ -124,19 +124,18 @@ def test_the_manual_leads_to_a_picture_in_ten_lines(start_ntfy, start_daemon):
     manual = (host.ROOT / "docs/alerts.md").read_text()
     lines = re.search(r"```ini\n(.*?)```", manual, re.S)[1]
     assert len(lines.splitlines()) <= 10
-    daemon = start_daemon({"cam1": evidence.busy_camera()["url"]})
+    daemon = start_daemon({"cam1": evidence.busy_camera()})
     with daemon.config.open("a") as config:
         config.write(lines.replace("https://ntfy.sh/YOUR_TOPIC", ntfy.settings["url"]))
 
     result = daemon.check("--notify")
     assert result.returncode == 0
     assert "webhook phone: sent; the receiver answered 200" in result.stdout
-    # Without a hold time as short as this clip's gaps, only an event's end makes room for another.
-    daemon.write_camera("cam1", evidence.busy_camera())
+    wait_visit(daemon)
     found = host.wait_until(lambda: ntfy.messages()[1:] and ntfy.messages(), "two messages")
-    pictures = {message["title"]: message for message in found}
-    assert pictures["Test from vigil"]["attachment"]["type"] == "image/jpeg"
-    assert any(shows_marked_walker(ntfy.picture(message)) for message in found)
+    pictures = {message["title"]: ntfy.picture(message) for message in found}
+    assert pictures.pop("Test from vigil").startswith(b"\xff\xd8")
+    assert shows_marked_walker(pictures.popitem()[1])
 
 
 def test_an_ntfy_that_takes_no_pictures_still_gets_the_alarm(start_ntfy, start_daemon):

@@ -17,7 +17,7 @@ from rig.mail import MailServer
 from rig.ntfy import Ntfy
 from rig.receiver import Receiver
 
-NAME = 'Zoë\'s <b>"gate"</b> & \\n {{id}} %0A 東'
+NAME = 'Zoë\'s <b>"gate"</b> & \\n {{id}} %0A =?a?= 東'
 TITLE = f"Motion at {NAME}"
 LINK = "https://vigil.example/#/events/1"
 JPEG = b"\xff\xd8\xff"

@@ -21,12 +21,6 @@ static json_t *one_line(AVBPrint *buffer)
     return line;
 }
 
-static void append_spoken(AVBPrint *out, const char *name)
-{
-    for (; *name; name++)
-        av_bprint_chars(out, *name == '_' ? ' ' : *name, 1);
-}
-
 /* "person and vehicle". */
 static void append_classes(AVBPrint *out, unsigned classes)
 {
@@ -43,19 +37,34 @@ static void append_subject(AVBPrint *out, const struct event *event)
         [EVENT_LINE] = "line crossed",
         [EVENT_ENTER] = "entry",
         [EVENT_LOITER] = "loitering",
+        [EVENT_OBJECT_LEFT] = "object left",
+        [EVENT_OBJECT_REMOVED] = "object removed",
+        [EVENT_SCENE_CHANGE] = "scene change",
         [EVENT_OFFLINE] = "camera offline",
     };
     unsigned start = out->len;
-    bool named = event->classes >> (CLASS_UNKNOWN + 1);
+    const char *word = words[event->type] ? words[event->type] : event_type_names[event->type];
+    /* What was left or removed did not do it. */
+    bool named = event->classes >> (CLASS_UNKNOWN + 1) && event->type != EVENT_OBJECT_LEFT &&
+                 event->type != EVENT_OBJECT_REMOVED;
     if (event->detail.kind != TAMPER_NONE)
         av_bprintf(out, "camera %s", tamper_kind_names[event->detail.kind]);
-    else if (event->type != EVENT_MOTION || !named)
-        append_spoken(out, words[event->type] ? words[event->type] : event_type_names[event->type]);
-    if (named && event->type != EVENT_MOTION)
-        av_bprintf(out, " by ");
-    append_classes(out, event->classes);
+    else if (!named)
+        av_bprintf(out, "%s", word);
+    else if (event->type != EVENT_MOTION)
+        av_bprintf(out, "%s by ", word);
+    if (named)
+        append_classes(out, event->classes);
     if (av_bprint_is_complete(out))
         out->str[start] = (char)toupper((unsigned char)out->str[start]);
+}
+
+static json_t *camera_name(const struct message_params *params)
+{
+    AVBPrint out;
+    av_bprint_init(&out, 0, AV_BPRINT_SIZE_UNLIMITED);
+    av_bprintf(&out, "%s", params->camera_name);
+    return one_line(&out);
 }
 
 static double delay_s(const struct message_params *params)
@@ -99,12 +108,11 @@ static json_t *sentences(const struct message_params *params)
         return one_line(&out);
     }
     append_subject(&out, event);
+    /* A direction is the line's own, so it keeps the word of its option. */
+    const char *direction = crossing_names[event->detail.direction];
     if (event->rule[0])
-        av_bprintf(&out, " (%s)", event->rule);
-    if (event->detail.direction != CROSSING_NONE) {
-        av_bprintf(&out, " from ");
-        append_spoken(&out, crossing_names[event->detail.direction]);
-    }
+        av_bprintf(&out, " (%s%s%s)", event->rule, direction ? ", " : "",
+                   direction ? direction : "");
     struct tm local = {0};
     localtime_r(&(time_t){(time_t)(params->entry->ended ? event->end_time : event->start_time)},
                 &local);
@@ -135,7 +143,7 @@ bool message_init(struct message *message, const struct message_params *params)
     *message = (struct message){.entry = params->entry, .document = params->document};
     message->values[VALUE_TITLE] = title(params);
     message->values[VALUE_MESSAGE] = sentences(params);
-    message->values[VALUE_CAMERA_NAME] = json_text(params->camera_name);
+    message->values[VALUE_CAMERA_NAME] = camera_name(params);
     message->values[VALUE_CAMERA_HOST] = json_text(params->camera_host);
     bool whole = message->document != NULL;
     for (int value = 0; value < VALUE_COUNT; value++) {
