@@ -112,6 +112,13 @@ bool supervisor_file(struct supervisor *supervisor, const char *name, char path[
                                  name));
 }
 
+bool supervisor_classifies(struct supervisor *supervisor)
+{
+    struct classifier_status status;
+    classifier_status(supervisor->classifier, &status);
+    return status.state == CLASSIFIER_OK;
+}
+
 void supervisor_host(struct supervisor *supervisor, const char *name, char host[CONFIG_TEXT_SIZE])
 {
     host[0] = '\0';

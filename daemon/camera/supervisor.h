@@ -50,6 +50,8 @@ bool supervisor_list(struct supervisor *supervisor, struct camera_status **out, 
 /* Its file; ERROR_CONFLICT for a source on the command line. */
 bool supervisor_file(struct supervisor *supervisor, const char *name, char path[CONFIG_PATH_SIZE],
                      struct error *error);
+/* Whether new objects get their classes in time. */
+bool supervisor_classifies(struct supervisor *supervisor);
 /* The host in its url; empty for a video file or an unknown camera. */
 void supervisor_host(struct supervisor *supervisor, const char *name, char host[CONFIG_TEXT_SIZE]);
 /* The rules in force; free `*out` with free(). */

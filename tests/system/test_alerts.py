@@ -6,7 +6,7 @@ import re
 import cv2
 import numpy as np
 import pytest
-from rig import api, evidence, host, tls
+from rig import api, clips, evidence, host, models, tls
 
 PAGE = "https://vigil.example/cameras"
 HTTP = {"http": {"public_url": PAGE + "/"}}
@@ -227,6 +227,31 @@ def test_filters_choose_for_each_target_and_a_cooldown_outlasts_a_restart(
     ]
     # There is no classifier, so it is told anyway.
     assert {(last["id"], "start"), (last["id"], "end")} <= set(heard("people", "id", "phase"))
+
+
+def cat_then_person():
+    for channels in ((2, 1, 0), (0, 1, 2)):
+        for frame in clips.walking((320, 240), 10, 1, 2.5, 0):
+            yield np.ascontiguousarray(frame[..., channels])
+
+
+@models.needs_runtime
+def test_a_target_for_people_hears_of_no_cat_until_a_person_joins_it(
+    start_mail_server, start_daemon, tmp_path
+):
+    server = start_mail_server()
+    settings = {
+        "classifier": {"model": models.detector(tmp_path / "m.onnx")},
+        "email": {**server.settings, "classes": "person"},
+    }
+    cameras = {"shed": models.clip_of("animal"), "gate": clips.encoded(cat_then_person)}
+    daemon = start_daemon(cameras, {**HTTP, **settings})
+    host.wait_until(lambda: daemon.events(camera="shed", **{"class": "animal"}), "the cat")
+    (mail,) = host.wait_until(lambda: server.mails, "a mail")
+    assert mail.message["Subject"].endswith("Person and animal at gate")
+    assert daemon.get(f"events/{event_id(('', mail.text))}").json()["end_time"] is None
+    daemon.stop()
+    assert len(server.mails) == 1
 
 
 def test_only_the_admin_sets_the_mode_and_only_to_a_real_one(start_daemon):

@@ -22,7 +22,10 @@ static enum filter_verdict judge(struct delivery *delivery, const struct remembe
     if (!filter_passes(&settings->filter, entry, &delivery->channel->settings.location))
         return FILTER_SKIP;
     bool overdue = event_ended || fabs(clock_wall_s() - entry->time) > CLASS_WAIT_S;
-    return filter_judge(settings, &camera->memory, entry, overdue);
+    enum class_outlook outlook = overdue ? CLASSES_OVERDUE : CLASSES_COMING;
+    if (settings->filter.classes && !supervisor_classifies(delivery->channel->outlet->supervisor))
+        outlook = CLASSES_UNAVAILABLE;
+    return filter_judge(settings, &camera->memory, entry, outlook);
 }
 
 static bool would_tell(void *context, const struct log_entry *later)

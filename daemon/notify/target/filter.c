@@ -52,11 +52,15 @@ const struct held_event *filter_find_held(const struct camera_memory *memory, in
 }
 
 /* An event without objects, such as tampering, has no class to lack. */
-static bool lacks_class(unsigned wanted, const struct event *event, bool overdue)
+static bool lacks_class(unsigned wanted, const struct event *event, enum class_outlook outlook)
 {
     if (!wanted || event->object_count == 0)
         return false;
-    return event->classes ? !(event->classes & wanted) : !overdue;
+    if (!event->classes)
+        return outlook == CLASSES_COMING;
+    /* Of several objects, one may have been named before the classifier failed. */
+    return !(event->classes & wanted) &&
+           (outlook != CLASSES_UNAVAILABLE || event->object_count == 1);
 }
 
 /* Whether it says no more than that somebody is there. */
@@ -100,14 +104,14 @@ static bool cools_down(const struct camera_memory *memory, const struct log_entr
 
 enum filter_verdict filter_judge(const struct target_settings *target,
                                  const struct camera_memory *memory, const struct log_entry *entry,
-                                 bool class_overdue)
+                                 enum class_outlook outlook)
 {
     enum send_choice send = target_sends(target);
     bool held = filter_find_held(memory, entry->event.id);
     if (entry->ended)
         return send == SEND_ALL && !held ? FILTER_TELL : FILTER_SKIP;
     /* With no room to watch it, it is told: a missed person costs more than a false alarm. */
-    if (lacks_class(target->filter.classes, &entry->event, class_overdue) &&
+    if (lacks_class(target->filter.classes, &entry->event, outlook) &&
         (held || memory->held_count < MEMORY_HELD_EVENTS))
         return FILTER_WAIT;
     if ((send == SEND_VISITS && continues_visit(memory, entry)) ||

@@ -29,6 +29,13 @@ enum filter_verdict {
     FILTER_WAIT, /* it lacks the wanted class so far: judge it again while its event is open */
 };
 
+/* What to expect of the classes that an event lacks so far. */
+enum class_outlook {
+    CLASSES_COMING,
+    CLASSES_OVERDUE,     /* it should have one by now */
+    CLASSES_UNAVAILABLE, /* the classifier is missing, down or behind */
+};
+
 /* An open event whose start was hidden, or waits. */
 struct held_event {
     int64_t id, sequence, run;
@@ -55,10 +62,9 @@ enum seriousness seriousness_of(enum event_type type);
 bool filter_passes(const struct filter_settings *filter, const struct log_entry *entry,
                    const struct location *location);
 
-/* `class_overdue`: a class that its event does not have by now is not to be waited for. */
 enum filter_verdict filter_judge(const struct target_settings *target,
                                  const struct camera_memory *memory, const struct log_entry *entry,
-                                 bool class_overdue);
+                                 enum class_outlook outlook);
 
 /* Call it once the verdict was carried out. */
 void filter_remember(const struct target_settings *target, struct camera_memory *memory,

@@ -31,10 +31,10 @@ static int reset(void **state)
     return 0;
 }
 
-static enum filter_verdict settle(bool class_overdue)
+static enum filter_verdict settle(enum class_outlook outlook)
 {
     enum filter_verdict verdict = filter_passes(&target.filter, &entry, &(struct location){0})
-                                      ? filter_judge(&target, &memory, &entry, class_overdue)
+                                      ? filter_judge(&target, &memory, &entry, outlook)
                                       : FILTER_SKIP;
     filter_remember(&target, &memory, &entry, verdict);
     return verdict;
@@ -49,14 +49,14 @@ static bool start(int64_t id, enum event_type type, uint32_t object, double afte
     entry.event.type = type;
     entry.event.objects[0] = object;
     entry.event.object_count = object != 0;
-    return settle(false) == FILTER_TELL;
+    return settle(CLASSES_COMING) == FILTER_TELL;
 }
 
 static bool end(int64_t id)
 {
     entry.ended = true;
     entry.event.id = id;
-    return settle(false) == FILTER_TELL;
+    return settle(CLASSES_COMING) == FILTER_TELL;
 }
 
 static void by_default_all_is_told_unless_disarmed(void **state)
@@ -148,19 +148,25 @@ static void an_event_waits_for_its_class_as_long_as_it_is_open(void **state)
     set("classes", "person");
     assert_true(start(1, EVENT_TAMPER, 0, 0));
     assert_false(start(2, EVENT_MOTION, 1, 0));
-    assert_int_equal(settle(true), FILTER_TELL); /* the classifier has not answered */
+    assert_int_equal(settle(CLASSES_OVERDUE), FILTER_TELL); /* the classifier has not answered */
     assert_true(end(2));
 
     entry.event.classes = 1U << CLASS_ANIMAL;
     assert_false(start(3, EVENT_MOTION, 2, 10));
-    assert_int_equal(settle(true), FILTER_WAIT);
+    assert_int_equal(settle(CLASSES_OVERDUE), FILTER_WAIT);
     assert_false(end(3));
     assert_int_equal(memory.held_count, 0);
 
     assert_false(start(4, EVENT_MOTION, 3, 20));
     entry.event.classes |= 1U << CLASS_PERSON;
-    assert_int_equal(settle(true), FILTER_TELL);
+    assert_int_equal(settle(CLASSES_OVERDUE), FILTER_TELL);
     assert_true(end(4));
+
+    entry.event.classes = 1U << CLASS_ANIMAL;
+    assert_false(start(5, EVENT_MOTION, 4, 30));
+    assert_int_equal(settle(CLASSES_UNAVAILABLE), FILTER_WAIT);
+    entry.event.object_count++;
+    assert_int_equal(settle(CLASSES_UNAVAILABLE), FILTER_TELL);
 }
 
 static void what_cannot_be_watched_is_told(void **state)
