@@ -26,7 +26,15 @@ class Tile {
     this.camera = camera;
     const { state, error, tamper, motion, object_count: objects } = camera;
     const named = classList((camera.classes ?? []).filter((name) => name !== "unknown"));
-    const shown = JSON.stringify([state, error, tamper, motion, objects, named, camera.display_name]);
+    const shown = JSON.stringify([
+      state,
+      error,
+      tamper,
+      motion,
+      objects,
+      named,
+      camera.display_name,
+    ]);
     if (shown === this.shown) return;
     this.shown = shown;
     const online = state === "online";

@@ -8,7 +8,7 @@ import time
 
 import pytest
 import yaml
-from rig import clips, host
+from rig import clips, host, models
 from rig.broker import Broker
 from rig.receiver import Receiver
 from server import URL, HomeAssistant
@@ -69,9 +69,9 @@ def home(server, push_service):
     assert re.findall(r"^.* (?:ERROR|WARNING) .*", server.log()[start:], re.M) == []
 
 
-def show(daemon, clip):
+def show(daemon, clip, **door):
     daemon.write_camera(
-        "gate", {"url": clip, "name": NAME, "event_hold": "0.5s", "zone door": DOOR}
+        "gate", {"url": clip, "name": NAME, "event_hold": "0.5s", "zone door": DOOR | door}
     )
 
 
@@ -210,6 +210,19 @@ def test_a_script_confirms_delivery_and_a_webhook_does_not(home, start_daemon, p
     daemon.wait_log("400")
     home.load("script", yaml.safe_load(RECIPES[1])["script"])
     assert wait_pushes(push_service, 1)[0]["message"] == "motion at shed"
+
+
+@models.needs_runtime
+def test_sensors_by_class_come_with_a_model(home, daemon, broker, push_service, tmp_path):
+    use_blueprint(home, types=["enter"], rules=["door"])
+    classifier = {"model": models.detector(tmp_path / "model.onnx")}
+    daemon.write_settings({"mqtt": {"url": broker.url}, "classifier": classifier})
+    home.wait_state(f"binary_sensor.{GATE}_person", "off")
+    show(daemon, models.clip_of("person"), classes="person")
+    home.wait_state(f"binary_sensor.{GATE}_person", "on")
+    for name in ("vehicle", "animal"):
+        home.wait_state(f"binary_sensor.{GATE}_{name}", "off")
+    assert wait_pushes(push_service, 1)[0]["message"] == "Zone entered: door (person)"
 
 
 def test_a_removed_camera_takes_its_entities_along(home, daemon):

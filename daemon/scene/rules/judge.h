@@ -7,15 +7,22 @@ enum {
     RULE_SLOTS = 2 * TRACKS_MAX_OBJECTS
 };
 
+enum entry_state {
+    ENTRY_DUE,
+    ENTRY_REPORTED, /* the class filter may yet drop it */
+    ENTRY_DROPPED,  /* it is due again if the object gets a class that the rule wants */
+    ENTRY_SETTLED,
+};
+
 /* What one zone remembers of one object. Starts zeroed. */
 struct zone_visit {
     bool present;   /* inside, or only just outside */
     bool reported;  /* its object_left or object_removed is out */
     bool lying;     /* it is a thing at rest, at `place` since `put_down_s` */
     bool loitering; /* this visit has raised its event */
-    bool entered;   /* and its `enter` */
     bool anchored, on_course;
-    double entered_s, inside_s, put_down_s;
+    enum entry_state entry;
+    double entered_s, inside_s, put_down_s, entry_reported_s;
     struct point place;
     struct point anchor; /* where its direction was last judged */
 };

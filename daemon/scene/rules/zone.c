@@ -1,4 +1,5 @@
 /* Zones: motion, entering, direction, loitering, and things left or taken away. */
+#include "config/values/values.h"
 #include "daemon/scene/boxes.h"
 #include "daemon/scene/rules/company.h"
 #include "daemon/scene/rules/judge.h"
@@ -66,7 +67,8 @@ static void follow_visit(const struct rule *rule, struct zone_visit *visit, stru
 {
     if (inside && !visit->present) {
         visit->present = true;
-        visit->loitering = visit->entered = false;
+        visit->loitering = false;
+        visit->entry = ENTRY_DUE;
         visit->entered_s = now_s;
     }
     if (inside || (visit->present && polygon_edge_distance(&rule->shape, foot) <= EDGE_MARGIN))
@@ -75,13 +77,32 @@ static void follow_visit(const struct rule *rule, struct zone_visit *visit, stru
         visit->present = false;
 }
 
+/* Somebody who comes in too far away to be named must still enter once that has changed. */
+static void follow_entry(const struct rule *rule, struct zone_visit *visit,
+                         const struct scene_object *object, const struct rule_frame *frame)
+{
+    if (object->class_pending)
+        return;
+    bool wanted =
+        set_has(rule->classes, object->record.class) || object->record.class == CLASS_NONE;
+    if (visit->entry == ENTRY_DROPPED && wanted)
+        visit->entry = ENTRY_DUE;
+    else if (visit->entry == ENTRY_REPORTED && wanted)
+        visit->entry = ENTRY_SETTLED;
+    else if (visit->entry == ENTRY_REPORTED &&
+             (object->record.class != CLASS_UNKNOWN ||
+              frame->now_s - visit->entry_reported_s + frame->elapsed_s > CLASS_WAIT_S))
+        visit->entry = ENTRY_DROPPED;
+}
+
 static void judge_entry(const struct rule *rule, struct zone_visit *visit,
                         const struct scene_object *object, const struct rule_frame *frame)
 {
     /* A hidden object's place is a guess. */
-    if (visit->entered || !object->visible)
+    if (visit->entry != ENTRY_DUE || !object->visible)
         return;
-    visit->entered = true;
+    visit->entry = ENTRY_REPORTED;
+    visit->entry_reported_s = frame->now_s;
     struct sighting sighting = rule_sighting(rule, EVENT_ENTER, object, frame);
     sighting.instant = true;
     rule_report(frame, sighting);
@@ -198,6 +219,7 @@ struct object_findings zone_judge_object(struct rule_state *zone, struct zone_vi
     bool moves_inside = inside && object->moving && on_course;
     if (moves_inside && rule->motion && !follows_flow(rule))
         rule_report(frame, rule_sighting(rule, EVENT_MOTION, object, frame));
+    follow_entry(rule, visit, object, frame);
     if (moves_inside && rule->enter)
         judge_entry(rule, visit, object, frame);
     if (!has_timers(rule))

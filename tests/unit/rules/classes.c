@@ -133,6 +133,25 @@ static void an_unfiltered_event_starts_at_once_and_follows_its_objects_names(voi
     assert_int_equal(stage.events[0].classes, 1U << CLASS_PERSON | 1U << CLASS_VEHICLE);
 }
 
+static void an_entry_counts_once_however_late_its_object_is_named(void **state)
+{
+    (void)state;
+    for (int frames = 1; frames < 40; frames++) {
+        for (enum object_class first = CLASS_UNKNOWN; first < CLASS_COUNT; first++) {
+            stage_configure(YARD "enter = on\nmotion = off\nclasses = person");
+            struct scene_object *walker = enter_unnamed(0.1F);
+            stage_walk(walker, 0.2F, 0.6F, 0.2);
+            answer(walker, first);
+            stage_walk(walker, 0.5F, 0.6F, frames * 0.1);
+            assert_int_equal(stage.event_count, first == CLASS_PERSON);
+            answer(walker, CLASS_PERSON);
+            stage_walk(walker, 0.8F, 0.6F, 3);
+            assert_int_equal(stage_count(EVENT_ENTER, "yard"), 1);
+            stage_teardown(NULL);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +161,7 @@ int main(void)
         stage_test(a_crossing_is_kept_until_a_later_look_names_it),
         stage_test(what_stays_unknown_counts_only_where_that_is_asked_for),
         stage_test(one_that_leaves_unanswered_counts),
+        stage_test(an_entry_counts_once_however_late_its_object_is_named),
         stage_test(what_a_removed_rule_held_is_forgotten),
         stage_test(an_unfiltered_event_starts_at_once_and_follows_its_objects_names),
     };
