@@ -20,6 +20,16 @@ static struct box box_in_picture(struct box box, const struct vision_motion_resu
     return (struct box){near.x, near.y, far.x - near.x, far.y - near.y};
 }
 
+static void describe_class(const struct track *track, struct scene_object *object)
+{
+    object->record.class = track_class(track);
+    object->class_pending = object->record.class == CLASS_UNKNOWN && !track->recognition.checked;
+    if (object->record.class != CLASS_UNKNOWN) {
+        object->record.label = track->recognition.name.label;
+        object->record.confidence = track->recognition.name.confidence;
+    }
+}
+
 static void describe(const struct track *track, const struct tracking_frame *frame,
                      struct scene_object *object)
 {
@@ -42,6 +52,10 @@ static void describe(const struct track *track, const struct tracking_frame *fra
     for (int i = 0; i < track->path_length; i++)
         object->record.path[i] = place_in_picture(track->path[i], motion);
     object->record.path[track->path_length] = box_foot(object->record.box);
+    if (frame->classifying && object->travelled)
+        describe_class(track, object);
+    if (track->recognition.standing)
+        object->travelled = object->moving = false;
     /* Large and whole is best. */
     if (visible)
         object->prominence =
@@ -114,8 +128,9 @@ void report_tracks(struct report *report, const struct tracker *tracker,
     tracks->objects = report->published;
     tracks->object_count = 0;
     for (int i = 0; i < report->object_count; i++) {
-        if (report->objects[i].travelled &&
-            track_published(&tracker->tracks[report->object_track[i]], frame))
+        const struct track *track = &tracker->tracks[report->object_track[i]];
+        if ((report->objects[i].travelled || track->recognition.standing) &&
+            track_published(track, frame))
             report->published[tracks->object_count++] = report->objects[i].record;
     }
     tracks->rejected = report->rejected;
@@ -134,7 +149,7 @@ static void add_region(struct vision_feedback *feedback, struct box box,
 }
 
 void report_feedback(const struct report *report, struct tracker *tracker,
-                     struct vision_feedback *feedback)
+                     const struct tracking_frame *frame, struct vision_feedback *feedback)
 {
     feedback->region_count = 0;
     for (int i = 0; i < report->object_count; i++) {
@@ -146,5 +161,7 @@ void report_feedback(const struct report *report, struct tracker *tracker,
         if (track->watched || track->released)
             add_region(feedback, track->box,
                        track->watched ? VISION_REGION_HOLD : VISION_REGION_HEAL);
+        else if (track_is_held(track, frame))
+            add_region(feedback, track->box, VISION_REGION_HOLD);
     }
 }

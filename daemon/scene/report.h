@@ -23,4 +23,4 @@ void report_tracks(struct report *report, const struct tracker *tracker,
 
 /* After the rules have run: notes which tracks they watch, and fills in the regions. */
 void report_feedback(const struct report *report, struct tracker *tracker,
-                     struct vision_feedback *feedback);
+                     const struct tracking_frame *frame, struct vision_feedback *feedback);

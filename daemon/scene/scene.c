@@ -1,6 +1,5 @@
 #include "daemon/scene/scene.h"
 
-#include "daemon/scene/naming.h"
 #include "daemon/scene/report.h"
 #include "daemon/scene/tamper.h"
 #include "daemon/scene/tracking/steps.h"
@@ -30,7 +29,6 @@ struct scene {
     struct tracker tracker;
     struct tamper tamper;
     struct report report;
-    struct naming naming;
     struct vision_feedback feedback;
     struct rules *rules;
     struct event_book *book;
@@ -97,6 +95,9 @@ static struct tracking_frame begin_frame(struct scene *scene, const struct scene
         .strictness = scene->strictness,
         .damaged = input->damaged,
         .shake_step = point_minus(shake, scene->shake),
+        .classifying = input->classifying,
+        .answer_count = input->answer_count,
+        .answers = input->answers,
     };
     scene->width = motion->width;
     scene->height = motion->height;
@@ -179,9 +180,8 @@ void scene_update(struct scene *scene, const struct scene_input *input, struct s
         struct tracked_object *record = &report->objects[i].record;
         record->distance_m = input->distance_m(input->distance_context, record);
     }
-    naming_update(&scene->naming, input, report->objects, report->object_count);
-    out->looks = scene->naming.looks;
-    out->look_count = scene->naming.look_count;
+    out->looks = scene->tracker.asking.looks;
+    out->look_count = scene->tracker.asking.count;
     if (scene->report_motion)
         report_motion(scene, &frame);
     struct rules_input for_rules = {.time = input->time,
@@ -195,7 +195,7 @@ void scene_update(struct scene *scene, const struct scene_input *input, struct s
                          report->object_count, scene->book);
 
     report_tracks(report, &scene->tracker, &frame, &out->tracks);
-    report_feedback(report, &scene->tracker, &scene->feedback);
+    report_feedback(report, &scene->tracker, &frame, &scene->feedback);
     out->tracks.flows = input->flows;
     out->tracks.flow_count = input->flow_count;
     out->change_count = event_book_end_frame(scene->book, &out->changes);

@@ -4,6 +4,7 @@
 #include "tests/support/unit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     COLUMNS = THEATRE_WIDTH / THEATRE_CELL,
@@ -75,7 +76,7 @@ static void paint(struct theatre *theatre)
     }
     for (int a = 0; a < THEATRE_MAX_ACTORS; a++) {
         const struct actor *actor = &theatre->actors[a];
-        for (int i = 0; i < THEATRE_CELLS && actor->box.width > 0; i++) {
+        for (int i = 0; i < THEATRE_CELLS && actor->box.width > 0 && !actor->learned; i++) {
             int column = i % COLUMNS, row = i / COLUMNS;
             struct point centre = {((float)column + 0.5f) * THEATRE_CELL,
                                    ((float)row + 0.5f) * THEATRE_CELL};
@@ -142,6 +143,41 @@ static void note_events(struct theatre *theatre)
     }
 }
 
+static struct box in_fractions(struct box box)
+{
+    return (struct box){box.x / THEATRE_WIDTH, box.y / THEATRE_HEIGHT, box.width / THEATRE_WIDTH,
+                        box.height / THEATRE_HEIGHT};
+}
+
+/* A network that finds each actor with a class exactly, if a look shows all of it. */
+static struct look_answer answer_look(const struct theatre *theatre, const struct look *look)
+{
+    float side = greater(look->box.width * THEATRE_WIDTH, look->box.height * THEATRE_HEIGHT);
+    struct look_answer answer = {
+        look->ticket, theatre->failing,
+        .seen = box_around(box_centre(look->box), side / THEATRE_WIDTH, side / THEATRE_HEIGHT)};
+    for (int a = 0; a < THEATRE_MAX_ACTORS && !answer.failed; a++) {
+        const struct actor *actor = &theatre->actors[a];
+        struct box box = in_fractions(actor->box);
+        if (actor->class != CLASS_NONE && box_share_inside(box, answer.seen) > 0.99f)
+            answer.findings[answer.count++] = (struct finding){box, actor->class, "actor", 0.9f};
+    }
+    return answer;
+}
+
+/* Drops the `answered` looks that the scene has been given, and takes its new ones. */
+static void pass_looks(struct theatre *theatre, int answered)
+{
+    size_t left = theatre->waiting_count -= answered;
+    memmove(theatre->waiting, theatre->waiting + answered, left * sizeof *theatre->waiting);
+    memmove(theatre->due_frames, theatre->due_frames + answered, left * sizeof(int));
+    for (int i = 0; i < theatre->out.look_count; i++, theatre->look_count++) {
+        assert_in_range(theatre->waiting_count, 0, LOOKS_IN_FLIGHT - 1);
+        theatre->due_frames[theatre->waiting_count] = theatre->frame + theatre->answer_delay;
+        theatre->waiting[theatre->waiting_count++] = answer_look(theatre, &theatre->out.looks[i]);
+    }
+}
+
 static void play_frame(struct theatre *theatre)
 {
     struct box boxes[THEATRE_MAX_ACTORS];
@@ -168,18 +204,25 @@ static void play_frame(struct theatre *theatre)
         actor->box.y += (float)(actor->velocity.y / theatre->fps);
     }
     for (int a = 0; a < THEATRE_MAX_ACTORS; a++) {
-        if (box_overlap(theatre->actors[a].box, PICTURE) < 1)
+        if (box_overlap(theatre->actors[a].box, PICTURE) < 1 || theatre->actors[a].learned)
             continue;
         int blob = add_to_blob(&theatre->actors[a], boxes, blobs, &motion.blob_count);
         motion.point_count += add_points(theatre, a, blob, points + motion.point_count);
     }
     paint(theatre);
+    int due = 0;
+    while (due < theatre->waiting_count && theatre->due_frames[due] <= theatre->frame)
+        due++;
     struct scene_input input = {.motion = &motion,
                                 .time = {theatre->now_s + 1000, theatre->now_s},
                                 .keyframe = theatre->frame++ % 10 == 0,
                                 .slept = theatre->slept,
-                                .damaged = theatre->damaged};
+                                .damaged = theatre->damaged,
+                                .classifying = theatre->classifying,
+                                .answer_count = due,
+                                .answers = theatre->waiting};
     scene_update(theatre->scene, &input, &theatre->out);
+    pass_looks(theatre, due);
     theatre->relearn_count += theatre->out.feedback->relearn;
     note_events(theatre);
 }
@@ -206,9 +249,7 @@ int theatre_count(const struct theatre *theatre, enum event_type type)
 
 uint32_t theatre_id_of(const struct theatre *theatre, int actor)
 {
-    struct box box = theatre->actors[actor].box;
-    box = (struct box){box.x / THEATRE_WIDTH, box.y / THEATRE_HEIGHT, box.width / THEATRE_WIDTH,
-                       box.height / THEATRE_HEIGHT};
+    struct box box = in_fractions(theatre->actors[actor].box);
     uint32_t id = 0;
     float best = 0.5f;
     for (int i = 0; i < theatre->out.tracks.object_count; i++) {

@@ -21,6 +21,8 @@ struct actor {
     struct vision_blob look;  /* its edges, contrast and flicker */
     bool pointless;           /* no point can follow it */
     struct point point_drift; /* pixels per second by which its points outrun it */
+    enum object_class class;  /* what the network takes it for; CLASS_NONE: nothing */
+    bool learned;             /* it is part of the background, so only the network sees it */
 };
 
 struct backdrop {
@@ -38,8 +40,14 @@ struct theatre {
     float shake; /* pixels, to the left and right in turn */
     struct backdrop backdrop;
     struct actor actors[THEATRE_MAX_ACTORS];
+    bool classifying, failing; /* there is a network, and its looks fail */
+    int answer_delay;          /* frames, beyond the next */
 
-    struct scene_output out; /* of the last frame */
+    int look_count;
+    int waiting_count;
+    struct look_answer waiting[LOOKS_IN_FLIGHT]; /* in the order of their looks, */
+    int due_frames[LOOKS_IN_FLIGHT];             /* and when each comes */
+    struct scene_output out;                     /* of the last frame */
     int relearn_count;
     int event_count;
     struct event events[THEATRE_MAX_EVENTS]; /* in order of their start, as last reported */

@@ -80,8 +80,8 @@ static bool is_part_of(const struct track *track, const struct track *holder)
     bool small = box_area(track->box) < tuning.part_share * box_area(holder->box);
     bool people = box_upright(track->box) && box_upright(holder->box);
     float parting = point_distance(track->velocity, holder->velocity) / box_size(holder->box);
-    return track != holder && track->independence_s < 0 &&
-           (small || (!people && parting < tuning.part_speed));
+    return track != holder && (!track->recognition.outlined || track->recognition.misses > 0) &&
+           track->independence_s < 0 && (small || (!people && parting < tuning.part_speed));
 }
 
 static struct crowd gather_crowd(struct tracker *tracker, const struct groups *groups, int index)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/scene/boxes.h"
+#include "daemon/scene/looks.h"
 #include "daemon/scene/tracking/tuning.h"
 #include "gpu/vision.h"
 
@@ -21,6 +22,9 @@ struct tracking_frame {
     bool damaged;            /* nothing is confirmed in a corrupt picture, */
     bool blinded;            /* nor while the whole view is changing */
     struct point shake_step; /* how far the whole picture moved since the previous frame */
+    bool classifying;        /* looks may be asked for */
+    int answer_count;
+    const struct look_answer *answers;
 };
 
 static inline struct box blob_box(const struct vision_blob *blob)

@@ -44,7 +44,8 @@ static void begin_groups(struct groups *groups, const struct tracker *tracker,
     }
     for (int t = 0; t < tracker->count; t++) {
         const struct track *track = &tracker->tracks[t];
-        int blob = track_in_view(track, frame) ? find_main_blob(track, motion) : NOTHING;
+        bool present = track_in_view(track, frame) && !track->recognition.standing;
+        int blob = present ? find_main_blob(track, motion) : NOTHING;
         groups->main_blobs[t] = blob;
         if (blob == NOTHING)
             continue;

@@ -26,7 +26,7 @@ static float penalty(const struct term *term, const struct features *features)
 void score(struct track *track)
 {
     float largest = 0;
-    track->score = tuning.allowance;
+    track->score = tuning.allowance + track->recognition.points;
     for (const struct term *term = terms; term < terms + TERM_COUNT; term++) {
         float points = penalty(term, &track->features);
         track->score -= points;

@@ -12,6 +12,10 @@ void detect(struct tracker *tracker, const struct tracking_frame *frame);
 /* Step 2. Sets each track's `detection`, and each detection's track, or NOTHING, in `owners`. */
 void assign(struct tracker *tracker, const struct tracking_frame *frame, int *owners);
 
+/* Returns its index, or NOTHING when there is no room. */
+int start_candidate(struct tracker *tracker, const struct detection *detection,
+                    const struct tracking_frame *frame);
+
 /* Step 3, first half: adds this frame to a track's history. Its box is still the prediction. */
 void history_add(struct track *track, const struct ground *ground,
                  const struct tracking_frame *frame);

@@ -4,6 +4,7 @@
 #include "daemon/scene/object.h"
 #include "daemon/scene/tracking/appearance.h"
 #include "daemon/scene/tracking/frame.h"
+#include "daemon/scene/tracking/recognition.h"
 
 /* How a track's points moved in this frame. */
 struct point_motion {
@@ -76,6 +77,7 @@ struct track {
     /* The judgement */
     struct track_history history;
     struct features features;
+    struct recognition recognition;
     float score;
     enum rejection reason; /* of the score's largest negative term */
     float doubted_s;

@@ -6,10 +6,9 @@
          (name)++)                                                                                 \
         if ((name)->state != TRACK_FREE)
 
-/* Returns its index, or NOTHING when there is no room. Large blobs come first, so a table that rain
- * has filled turns away only more rain. */
-static int start_candidate(struct tracker *tracker, const struct detection *detection,
-                           const struct tracking_frame *frame)
+/* Large blobs come first, so a table that rain has filled turns away only more rain. */
+int start_candidate(struct tracker *tracker, const struct detection *detection,
+                    const struct tracking_frame *frame)
 {
     int index = 0;
     while (index < tracker->count && tracker->tracks[index].state != TRACK_FREE)
@@ -87,8 +86,9 @@ static void review_candidate(struct tracker *tracker, struct track *track,
     if (track->score >= 0) {
         if (!track->was_confirmed) {
             inherit_id(tracker, track);
-            parking_release(&tracker->parking, track, tracker->detections, tracker->detection_count,
-                            frame->now_s);
+            if (!track->recognition.outlined)
+                parking_release(&tracker->parking, track, tracker->detections,
+                                tracker->detection_count, frame->now_s);
         }
         track->state = TRACK_CONFIRMED;
         track->was_confirmed = true;
@@ -141,6 +141,7 @@ void tracker_update(struct tracker *tracker, const struct tracking_frame *frame)
 
     int owners[MAX_DETECTIONS];
     detect(tracker, frame);
+    carry_outlined(tracker, frame);
     assign(tracker, frame, owners);
     for (int d = 0; d < tracker->detection_count; d++)
         if (owners[d] == NOTHING && tracker->detections[d].member == NOTHING)
@@ -152,6 +153,7 @@ void tracker_update(struct tracker *tracker, const struct tracking_frame *frame)
         if (track->detection)
             motion_correct(track, frame);
     }
+    answers_take(tracker, frame);
     EACH_TRACK (track, tracker) {
         if (track->detection) {
             track->features = features_of(tracker, track, frame);
@@ -165,11 +167,13 @@ void tracker_update(struct tracker *tracker, const struct tracking_frame *frame)
     ground_learn(&tracker->ground, frame);
     while (tracker->count > 0 && tracker->tracks[tracker->count - 1].state == TRACK_FREE)
         tracker->count--;
+    asking_choose(tracker, frame);
 }
 
 void tracker_drop_tracks(struct tracker *tracker)
 {
     tracker->count = tracker->trails.count = 0;
+    tracker->asking.stale_ticket = tracker->asking.last_ticket;
 }
 
 void tracker_forget_place(struct tracker *tracker)
@@ -177,5 +181,7 @@ void tracker_forget_place(struct tracker *tracker)
     tracker_drop_tracks(tracker);
     tracker->clutter = (struct clutter){0};
     tracker->parking = (struct parking){0};
+    tracker->asking.blob_fit = 0;
+    tracker->asking.blob_fit_count = 0;
     ground_forget(&tracker->ground);
 }

@@ -6,11 +6,12 @@
  *   3. features.c  fills each track's features
  *   4. score.c     adds them up, and confirms the track or names the reason against it
  *
- * tuning.h has every threshold and weight. */
+ * network.h adds what a network says. tuning.h has every threshold and weight. */
 #pragma once
 
 #include "daemon/scene/tracking/clutter.h"
 #include "daemon/scene/tracking/ground.h"
+#include "daemon/scene/tracking/network.h"
 #include "daemon/scene/tracking/parking.h"
 #include "daemon/scene/tracking/points.h"
 
@@ -24,6 +25,7 @@ struct tracker {
     struct clutter clutter;
     struct ground ground;
     struct parking parking;
+    struct asking asking;
     uint32_t last_id;
     uint64_t rejected_counts[REJECTION_COUNT];
     float gains[MAX_TRACKS * MAX_DETECTIONS]; /* room for the matrix of step 2 */

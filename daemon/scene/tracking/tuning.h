@@ -111,6 +111,68 @@
     X(doubt_points, 3)           /* points below zero at which a confirmed track is doubted, */ \
     X(doubt_s, 0.5)              /* and s of that after which it is a candidate again */ \
     X(credit_s, 3)               /* s of doubt that a good score cancels beforehand */ \
+    /* Asking for looks */ \
+    X(looks_per_s, 14)           /* that a scene may ask for, */ \
+    X(look_burst, 24)            /* and how many of them it may save up */ \
+    X(opinions_per_s, 0.7)       /* of those, at candidates that they do not confirm, */ \
+    X(opinion_burst, 6)          /* likewise */ \
+    X(opinion_age_s, 0.15)       /* s that a candidate must last to get one, */ \
+    X(opinion_side, 0.035)       /* and heights: the root of its least area */ \
+    X(look_interval_s, 0.25)     /* s between looks at a track that is unsure or changing, */ \
+    X(rest_interval_s, 1.5)      /* or at rest */ \
+    X(look_backoff, 1.2)         /* times as long after each look in vain, */ \
+    X(slowest_look_s, 1.5)       /* but at most this many s while it moves */ \
+    X(queue_s, 20)               /* s at rest, after which only a person gets looks */ \
+    X(changed_size, 0.25)        /* log ratio of sizes at which a track has changed */ \
+    X(look_context, 3)           /* times its box that a look shows, */ \
+    X(wide_context, 7)           /* a wide one, */ \
+    X(close_context, 1.6)        /* and a close one */ \
+    X(widest_context, 10)        /* times its box, beyond which a look is no use to a track */ \
+    X(least_look, 0.3)           /* heights: the side of a usual look, at least, */ \
+    X(least_look_px, 150)        /* or pixels: a network fails on what is much enlarged */ \
+    X(shown_share, 0.9)          /* of a track that a look must show to serve it */ \
+    /* Findings */ \
+    X(named_votes, 0.15)         /* the sum of squared confidences that names a track */ \
+    X(sure_confidence, 0.6)      /* that needs no further look */ \
+    X(vague_body, 0.35)          /* the confidence at which a box gets no trust, */ \
+    X(vague_vehicle, 0.2)        /* for a vehicle, whose outline is plainer, */ \
+    X(trust_range, 0.4)          /* and how much more gives it full trust */ \
+    X(outline_trust, 0.2)        /* for a finding to replace a blob's box, */ \
+    X(credible_trust, 0.4)       /* to start a track or add to a score, */ \
+    X(firm_trust, 0.7)           /* and to judge a blob or show a standing vehicle */ \
+    X(credible_side, 0.1)        /* heights: the least size of a finding that starts a track */ \
+    X(person_points, 350)        /* for a person: more than too_young, less than too_small */ \
+    X(named_points, 4)           /* for an animal, or a vehicle that moves */ \
+    X(body_foreground, 0.12)     /* of the box of a person or an animal that is believed, */ \
+    X(vehicle_foreground, 0.25)  /* and of a vehicle's */ \
+    X(driving_speed, 0.05)       /* sizes a second: a slower vehicle stands, */ \
+    X(driven_size, 0.15)         /* and sizes that it must then go to be motion */ \
+    X(cut_margin, 0.015)         /* of a look's size: a finding so near its edge is cut off */ \
+    X(match_iou, 0.25)           /* of a finding and its track, at least */ \
+    X(match_confidence, 0.3)     /* weight of a finding's confidence against that overlap, */ \
+    X(match_shown, 0.4)          /* and of a track that is shown */ \
+    X(agreeing_iou, 0.4)         /* of two boxes of one thing */ \
+    X(fitting_iou, 0.7)          /* of two that need no correction */ \
+    X(nested_share, 0.6)         /* of a piece that is within the whole */ \
+    X(within_share, 0.9)         /* of a finding that is within a track, and so starts none */ \
+    X(ridden_share, 0.3)         /* of a vehicle that is within its rider's box */ \
+    X(piece_speed, 1)            /* sizes a second by which a piece may differ from the whole */ \
+    X(apart_s, 0.5)              /* s on its own, after which a named track is no piece */ \
+    X(parent_reach, 1)           /* sizes from a track, within which a finding starts another */ \
+    X(held_s, 10)                /* s after a person is found that the background waits */ \
+    /* Carrying a finding's box */ \
+    X(good_fit, 0.73)            /* mean overlap with findings, for a scene's blobs to lead, */ \
+    X(least_findings, 7)         /* over at least this many findings, */ \
+    X(poor_fit, 0.35)            /* and that mean for a track's own blob */ \
+    X(fit_rate, 0.3)             /* share of a track's mean that is its last finding */ \
+    X(fit_findings, 60)          /* that a scene's mean is over */ \
+    X(size_gain, 0.7)            /* share of a finding's size that a box takes */ \
+    X(velocity_gain, 0.5)        /* share of a correction that is put down to velocity */ \
+    X(carry_growth, 0.5)         /* share of its points' growth that a box follows */ \
+    X(lean_s, 3)                 /* s in which it moves to its place in a crowd */ \
+    X(explained_share, 0.3)      /* of a blob within such boxes, for it to be no detection */ \
+    X(outline_s, 3)              /* s that nothing bears a box out before it is given up, */ \
+    X(outline_misses, 5)         /* or looks in vain */ \
     /* Features */ \
     X(traits_memory_s, 0.5)      /* s: of means over detections */ \
     X(change_memory_s, 1)        /* s: of means over changes from frame to frame */ \
