@@ -54,8 +54,6 @@ max: 100
 triggers:
   - trigger: state
     entity_id: !input cameras
-    not_from: unavailable
-    not_to: [unavailable, unknown]
 
 variables:
   modes: !input modes
@@ -63,8 +61,14 @@ variables:
   rules: !input rules
 
 conditions:
-  # An entity that is added with its old state has no news.
-  - "{{ trigger.from_state is not none }}"
+  # An entity that is added or comes back with its old state has no news. The state is the time in
+  # milliseconds, which an older Home Assistant gives to two events that arrive together.
+  - >-
+    {% set old, new = trigger.from_state, trigger.to_state %}
+    {{ old is not none and old.state != 'unavailable'
+       and new is not none and new.state not in ['unavailable', 'unknown']
+       and (new.state != old.state
+            or new.attributes.get('sequence') != old.attributes.get('sequence')) }}
   # Somebody who walks through the picture and two zones raises three motion events; one is enough.
   - >-
     {% macro wanted(event) -%}

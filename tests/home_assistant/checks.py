@@ -187,6 +187,22 @@ def test_the_blueprint_filters_and_says_when_it_is_late(home, daemon, broker, pu
     assert wait_pushes(push_service, 3)[2]["message"] == "Tampering: moved"
 
 
+def test_the_blueprint_tells_two_events_of_one_millisecond_apart(home, push_service):
+    """A current Home Assistant keeps their states apart, so they are set as an older one would."""
+    use_blueprint(home)
+    for fields in (
+        {"sequence": 1, "type": "line"},
+        {"sequence": 1, "type": "line", "friendly_name": "Renamed"},
+        {"sequence": 2, "type": "loiter"},
+    ):
+        state = {"state": "2026-01-01T00:00:00.000+00:00"}
+        home.api(
+            f"states/event.{GATE}_event", state | {"attributes": json.loads(message(**fields))}
+        )
+    pushes = wait_pushes(push_service, 2)
+    assert [push["message"] for push in pushes] == ["Line crossed", "Loitering"]
+
+
 def test_the_manuals_automation_takes_a_burst_and_a_frozen_camera(home, broker, push_service):
     home.load("automation", yaml.safe_load(RECIPES[0])["automation"])
     host.wait_until(lambda: home.render("states.automation | map(attribute='state') | list"), "it")
