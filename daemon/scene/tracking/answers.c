@@ -5,6 +5,8 @@
 #include "daemon/scene/tracking/matching.h"
 #include "daemon/scene/tracking/steps.h"
 
+#include <string.h>
+
 enum {
     TRAFFIC = 2 /* vehicles that drive: beside only one, those that stand are parked */
 };
@@ -45,6 +47,14 @@ static void vote(struct recognition *known, const struct finding *finding)
         known->name = *finding;
 }
 
+void answers_inherit(struct track *heir, const struct track *lost)
+{
+    if (track_class(heir) != CLASS_UNKNOWN)
+        return;
+    heir->recognition.name = lost->recognition.name;
+    memcpy(heir->recognition.votes, lost->recognition.votes, sizeof heir->recognition.votes);
+}
+
 static bool is_credible(const struct evidence *evidence)
 {
     return evidence->whole && evidence->sizeable && evidence->trust >= tuning.credible_trust;
@@ -60,30 +70,6 @@ static void notice_driving_off(struct track *track, const struct evidence *evide
         track->was_confirmed = true;
         track->stirred_s = frame->now_s;
     }
-}
-
-static void recognise(struct tracker *tracker, struct track *track, const struct evidence *evidence,
-                      const struct tracking_frame *frame)
-{
-    struct recognition *known = &track->recognition;
-    enum object_class class = evidence->finding.class;
-    vote(known, &evidence->finding);
-    notice_driving_off(track, evidence, frame);
-    float without = track->score - known->points;
-    if (is_credible(evidence) && evidence->supported)
-        known->points = greater(known->points,
-                                class == CLASS_PERSON ? tuning.person_points : tuning.named_points);
-    bool confirmed = track->state == TRACK_CONFIRMED;
-    bool confirming = !confirmed && known->points > 0 && without + known->points >= 0;
-    if (confirming)
-        tracker->asking.spent_in_doubt = greater(tracker->asking.spent_in_doubt - 1, 0);
-    bool usable = known->outlined || known->standing ||
-                  (evidence->supported && evidence->trust >= tuning.outline_trust);
-    if ((confirmed || confirming) && usable && evidence->whole && class == known->name.class)
-        evidence_outline(evidence, tracker, track, frame);
-    known->misses = 0;
-    known->vouched_s = known->found_s = frame->now_s;
-    known->found_size = box_size(track->box);
 }
 
 /* A bicycle and its rider are one object. */
@@ -104,6 +90,31 @@ static bool has_track(const struct tracker *tracker, const struct evidence *evid
              is_ridden(evidence->finding.class, evidence->box, track)))
             return true;
     return false;
+}
+
+static void recognise(struct tracker *tracker, struct track *track, const struct evidence *evidence,
+                      const struct tracking_frame *frame)
+{
+    struct recognition *known = &track->recognition;
+    enum object_class class = evidence->finding.class;
+    vote(known, &evidence->finding);
+    notice_driving_off(track, evidence, frame);
+    float without = track->score - known->points;
+    bool confirmed = track->state == TRACK_CONFIRMED;
+    if (is_credible(evidence) && evidence->supported &&
+        (confirmed || !has_track(tracker, evidence)))
+        known->points = greater(known->points,
+                                class == CLASS_PERSON ? tuning.person_points : tuning.named_points);
+    bool confirming = !confirmed && known->points > 0 && without + known->points >= 0;
+    if (confirming)
+        tracker->asking.spent_in_doubt = greater(tracker->asking.spent_in_doubt - 1, 0);
+    bool usable = known->outlined || known->standing ||
+                  (evidence->supported && evidence->trust >= tuning.outline_trust);
+    if ((confirmed || confirming) && usable && evidence->whole && class == known->name.class)
+        evidence_outline(evidence, tracker, track, frame);
+    known->misses = 0;
+    known->vouched_s = known->found_s = frame->now_s;
+    known->found_size = box_size(track->box);
 }
 
 /* The track whose blob a finding has come out of, or NULL. Only a person can come out of a

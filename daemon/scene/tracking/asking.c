@@ -21,7 +21,7 @@ static bool deserves_second_opinion(const struct track *track, const struct trac
            presence_of(&track->history.traits) != PRESENCE_REMOVED;
 }
 
-/* Longer each time that the network has had nothing to say. */
+/* Longer each time that the network has had nothing new to say. */
 static float backed_off(float interval_s, int times)
 {
     return interval_s * powf(tuning.look_backoff, (float)times);
@@ -55,7 +55,8 @@ static float interval_of(const struct track *track, const struct tracking_frame 
     }
     if (known->name.confidence >= tuning.sure_confidence && !has_changed(track))
         return INFINITY;
-    int in_vain = known->outlined ? known->misses : (known->doubts + known->misses) / 2;
+    int in_vain = known->outlined ? known->misses + known->confirmations
+                                  : (known->doubts + known->misses) / 2;
     return lesser(backed_off(tuning.look_interval_s, in_vain), tuning.slowest_look_s);
 }
 
@@ -70,7 +71,9 @@ static float priority_of(const struct track *track, const struct tracking_frame 
     if (is_new(track) && known->looked_as_candidate)
         return NEW_PRIORITY;
     float interval_s = interval_of(track, frame);
-    float late_s = (float)(frame->now_s - known->looked_s) - interval_s;
+    /* A slow camera does not get a look at each of its frames. */
+    float late_s = (float)(frame->previous_s - known->looked_s) -
+                   greater(interval_s - frame->elapsed_s, frame->elapsed_s / 2);
     if (known->waiting || isinf(interval_s) || (known->ticket && late_s < 0))
         return 0;
     if (track->state == TRACK_CANDIDATE)

@@ -38,6 +38,9 @@ float foreground_share(struct box box, const struct tracking_frame *frame);
 
 void answers_take(struct tracker *tracker, const struct tracking_frame *frame);
 
+/* A track that takes over an id keeps its name, unless it has a better one. */
+void answers_inherit(struct track *heir, const struct track *lost);
+
 void asking_choose(struct tracker *tracker, const struct tracking_frame *frame);
 
 static inline enum object_class track_class(const struct track *track)

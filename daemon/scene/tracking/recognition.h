@@ -22,10 +22,11 @@ struct recognition {
     float points; /* its term of the score */
 
     /* Its box */
-    bool outlined;    /* a finding has given it, or agreed with it */
-    double vouched_s; /* when a finding, or a blob that fits, last bore it out */
-    struct box blob;  /* its detection in this frame; empty if it has none to itself */
-    float blob_fit;   /* the mean overlap of that with its findings */
+    bool outlined;     /* a finding has given it, or agreed with it */
+    double vouched_s;  /* when a finding, or a blob that fits, last bore it out */
+    struct box blob;   /* its detection in this frame; empty if it has none to itself */
+    int confirmations; /* findings in a row that needed to correct nothing */
+    float blob_fit;    /* the mean overlap of that with its findings */
     /* Blobs that the network agrees with are more exact than its boxes, and come in every frame. */
     bool follows_blobs;
 

@@ -65,6 +65,7 @@ static void inherit_id(struct tracker *tracker, struct track *heir)
         heir->id = nearest->id;
         heir->born_s = nearest->born_s;
         motion_resume(heir, nearest);
+        answers_inherit(heir, nearest);
         nearest->state = TRACK_FREE;
     }
 }

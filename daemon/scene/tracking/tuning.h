@@ -120,7 +120,7 @@
     X(opinion_side, 0.035)       /* and heights: the root of its least area */ \
     X(look_interval_s, 0.25)     /* s between looks at a track that is unsure or changing, */ \
     X(rest_interval_s, 1.5)      /* or at rest */ \
-    X(look_backoff, 1.2)         /* times as long after each look in vain, */ \
+    X(look_backoff, 1.2)         /* times as long after each look that changes nothing, */ \
     X(slowest_look_s, 1.5)       /* but at most this many s while it moves */ \
     X(queue_s, 20)               /* s at rest, after which only a person gets looks */ \
     X(changed_size, 0.25)        /* log ratio of sizes at which a track has changed */ \
@@ -132,7 +132,7 @@
     X(least_look_px, 150)        /* or pixels: a network fails on what is much enlarged */ \
     X(shown_share, 0.9)          /* of a track that a look must show to serve it */ \
     /* Findings */ \
-    X(named_votes, 0.15)         /* the sum of squared confidences that names a track */ \
+    X(named_votes, 0.12)         /* the sum of squared confidences that names a track */ \
     X(sure_confidence, 0.6)      /* that needs no further look */ \
     X(vague_body, 0.35)          /* the confidence at which a box gets no trust, */ \
     X(vague_vehicle, 0.2)        /* for a vehicle, whose outline is plainer, */ \
