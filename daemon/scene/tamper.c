@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+static const float WELL_MATCHED = 0.7f; /* of the blocks */
 static const double LOOK_EVERY_S = 0.19;
 static const double SEARCH_EVERY_S = 0.9; /* for a shift, once the view is known to be wrong */
 static const double SETTLE_S = 1;         /* a state of the view must last this long to count */
@@ -77,27 +78,32 @@ static void learn(struct long_term_view *reference, const struct view *view, flo
     reference->learned_s = lesser(reference->learned_s + elapsed_s, VIEW_MEMORY_S);
 }
 
-static bool compare(const struct long_term_view *reference, const struct view *view,
+static bool compare(const struct tamper *tamper, enum lighting lighting, const struct view *view,
                     struct view_likeness *likeness)
 {
-    return reference->learned_s >= FIRST_LEARNING_S && !view_is_noise(&reference->view) &&
-           view_compare(&reference->view, view, likeness);
+    const struct long_term_view *reference = &tamper->references[lighting];
+    return reference->learned_s >= FIRST_LEARNING_S &&
+           view_compare(&reference->view, view, likeness) &&
+           (tamper->watch.grainy[lighting] || likeness->matched >= WELL_MATCHED ||
+            !view_is_noise(&reference->view));
 }
 
 /* Compares the picture with the long-term view, which learns from it if nothing is wrong. */
 static struct suspicion look(struct tamper *tamper, float elapsed_s, double now_s)
 {
-    struct long_term_view *own = &tamper->references[tamper->watch.lighting];
-    struct long_term_view *other = &tamper->references[!tamper->watch.lighting];
+    enum lighting lighting = tamper->watch.lighting;
+    struct long_term_view *own = &tamper->references[lighting];
+    struct long_term_view *other = &tamper->references[!lighting];
     struct suspicion suspicion = {0};
     struct view_likeness likeness;
-    if (compare(own, &tamper->current, &likeness)) {
+    if (compare(tamper, lighting, &tamper->current, &likeness)) {
+        tamper->watch.grainy[lighting] = view_is_noise(&own->view);
         suspicion = judge(tamper, &own->view, likeness, now_s);
     } else {
         /* The camera is starting up, or this lighting is new. A first picture under new lighting
          * may look like anything, short of blank, blurred or displaced. */
         own->learned_s = lesser(own->learned_s, FIRST_LEARNING_S * 0.99f);
-        if (compare(other, &tamper->current, &likeness))
+        if (compare(tamper, !lighting, &tamper->current, &likeness))
             suspicion = judge(tamper, &other->view, likeness, now_s);
         if (suspicion.kind == TAMPER_MOVED && point_length(suspicion.shift) == 0 &&
             tamper->watch.settled.kind == TAMPER_NONE)
@@ -230,8 +236,9 @@ bool tamper_would_stay_calm(const struct tamper *tamper, const struct vision_cel
     struct view_likeness likeness;
     view_take(&view, cells);
     return lighting_of(&tamper->watch, cells) == lighting &&
-           (!compare(&tamper->references[lighting], &view, &likeness) ||
-            (likeness.matched >= 0.7f && likeness.sharpness > 0.55f && likeness.contrast > 0.3f));
+           (!compare(tamper, lighting, &view, &likeness) ||
+            (likeness.matched >= WELL_MATCHED && likeness.sharpness > 0.55f &&
+             likeness.contrast > 0.3f));
 }
 
 void tamper_forget_watch(struct tamper *tamper)

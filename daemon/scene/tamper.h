@@ -27,6 +27,7 @@ struct tamper_watch {
     bool started;
     enum lighting lighting;
     enum lighting known_lighting; /* when the view was last right */
+    bool grainy[LIGHTING_COUNT];  /* the view looks like noise, but repeats: gravel, paving */
     double looked_s, searched_s;
     struct suspicion searched;  /* the last search for a shift */
     struct suspicion suspected; /* by the last look */
