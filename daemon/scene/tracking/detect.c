@@ -34,7 +34,8 @@ static void add_parts(struct tracker *tracker, const struct subject *subject, st
 {
     const struct vision_cells *cells = &frame->motion->cells;
     struct box trimmed = outline_trim(cells, box), parts[2];
-    if (splits < MAX_SPLITS && split_box(trimmed, cells, parts)) {
+    if (splits < MAX_SPLITS &&
+        split_box(trimmed, subject->group->holder != NOTHING, cells, parts)) {
         add_parts(tracker, subject, parts[0], splits + 1, frame);
         add_parts(tracker, subject, parts[1], splits + 1, frame);
         return;

@@ -32,8 +32,10 @@ static inline int group_of(const struct groups *groups, int blob)
 void groups_join(struct groups *groups, const struct tracker *tracker,
                  const struct tracking_frame *frame);
 
-/* Cuts `box` in two where its outline shows two things. */
-bool split_box(struct box box, const struct vision_cells *cells, struct box parts[2]);
+/* Cuts `box` in two where its outline shows two things. A `confirmed` object is cut less readily.
+ */
+bool split_box(struct box box, bool confirmed, const struct vision_cells *cells,
+               struct box parts[2]);
 
 enum {
     MAX_CROWD = 8

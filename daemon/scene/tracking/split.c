@@ -56,8 +56,8 @@ static float span_of(struct side side)
 
 /* A good cut goes through a neck, and leaves two boxes that are much smaller than the one; or else
  * two people abreast. Returns the cost of the best along one axis, and sets `parts`. */
-static float cut_by_outline(struct box box, bool across, const struct vision_cells *cells,
-                            struct box parts[2])
+static float cut_by_outline(struct box box, bool across, bool keep_bridges,
+                            const struct vision_cells *cells, struct box parts[2])
 {
     struct cell_range range = cells_under(box, cells);
     int count = across ? range.bottom - range.top : range.right - range.left, best = 0;
@@ -69,7 +69,9 @@ static float cut_by_outline(struct box box, bool across, const struct vision_cel
     float least = INFINITY, least_area = greater(tuning.split_share * later[0].area, LEAST_CELLS);
     for (int i = 0; i < count; earlier = both_sides(earlier, lines[i++])) {
         struct side rest = later[i + 1];
-        if (lesser(earlier.area, rest.area) < least_area)
+        /* A back, or a frame, bridges its two ends at the very top. Two things do not. */
+        bool bridged = keep_bridges && lines[i].first <= later[0].first + 1;
+        if (bridged || lesser(earlier.area, rest.area) < least_area)
             continue;
         float before = (float)i, after = (float)(count - i - 1);
         float room = (before * span_of(earlier) + after * span_of(rest)) /
@@ -89,11 +91,12 @@ static float cut_by_outline(struct box box, bool across, const struct vision_cel
     return least;
 }
 
-bool split_box(struct box box, const struct vision_cells *cells, struct box parts[2])
+bool split_box(struct box box, bool confirmed, const struct vision_cells *cells,
+               struct box parts[2])
 {
     struct box stacked[2];
-    float down = cut_by_outline(box, false, cells, parts);
-    float across = cut_by_outline(box, true, cells, stacked);
+    float down = cut_by_outline(box, false, confirmed, cells, parts);
+    float across = cut_by_outline(box, true, false, cells, stacked);
     for (int i = 0; i < 2 && across < down; i++)
         parts[i] = stacked[i];
     return lesser(down, across) < tuning.split_limit;
