@@ -18,7 +18,6 @@ import pytest
 pytest.register_assert_rewrite("rig")
 from rig.broker import Broker  # noqa: E402
 from rig.daemon import Camera, Daemon, Sections  # noqa: E402
-from rig.mail import MailServer  # noqa: E402
 from rig.ntfy import Ntfy  # noqa: E402
 from rig.receiver import Receiver  # noqa: E402
 from rig.rtsp_server import RtspServer  # noqa: E402
@@ -77,7 +76,9 @@ def start_receiver(request: pytest.FixtureRequest) -> Callable[..., Receiver]:
 
 
 @pytest.fixture
-def start_mail_server(request: pytest.FixtureRequest) -> Callable[..., MailServer]:
+def start_mail_server(request: pytest.FixtureRequest) -> Callable[..., Any]:
+    from rig.mail import MailServer  # a GPU host has no aiosmtpd
+
     def start(**options: Any) -> MailServer:
         server = MailServer(**options)
         request.addfinalizer(server.stop)
