@@ -103,7 +103,7 @@ def cut(path, size):
         ("cut.mkv", "-live 1"),
         ("cut.mp4", "-movflags faststart"),
         ("cut.mp4", "-movflags frag_keyframe+empty_moov"),
-        ("cut.avi", "-bsf h264_mp4toannexb"),
+        pytest.param("cut.avi", "-bsf h264_mp4toannexb", marks=host.needs_full_ffmpeg),
     ],
 )
 def test_a_recording_that_was_cut_off_gives_what_it_has_and_fails(tmp_path, name, options, decode):
@@ -122,7 +122,9 @@ def test_a_recording_that_was_cut_off_gives_what_it_has_and_fails(tmp_path, name
     assert cv2.imread(str(background)).shape == (240, 320, 3)
 
 
-@pytest.mark.parametrize("name", ["cut.mkv", "cut.mp4", "cut.avi"])
+@pytest.mark.parametrize(
+    "name", ["cut.mkv", "cut.mp4", pytest.param("cut.avi", marks=host.needs_full_ffmpeg)]
+)
 def test_a_cut_between_two_frames_is_noticed(tmp_path, name):
     video = tmp_path / name
     ffmpeg("-i", clips.quiet("mjpeg"), "-c", "copy", "-movflags", "faststart", video)
