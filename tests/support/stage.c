@@ -36,6 +36,7 @@ int stage_teardown(void **state)
     rules_destroy(rules);
     event_book_destroy(book);
     rules = NULL;
+    book = NULL;
     memset(&stage, 0, sizeof stage);
     return 0;
 }

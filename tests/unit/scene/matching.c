@@ -24,7 +24,7 @@ static void the_matching_is_the_best_of_all(void **state)
     for (int round = 0; round < 3000; round++) {
         int rows = (int)(random_next(&random) % (MOST + 1)), matched[MOST];
         int columns = (int)(random_next(&random) % (MOST + 1));
-        float gains[MOST * MOST], total = 0;
+        float gains[MOST * MOST] = {0}, total = 0;
         for (int i = 0; i < rows * columns; i++) {
             gains[i] = greater((float)random_between(&random, -(round % 9), 8), 0);
             gains[i] = round % 2 ? floorf(gains[i]) : gains[i];
