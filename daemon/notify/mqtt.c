@@ -81,6 +81,7 @@ static void on_publish(struct mosquitto *client, void *context, int id, int reas
     struct session *session = context;
     if (!mqtt_events_answer(&session->events, id, reason) && reason >= MQTT_RC_UNSPECIFIED)
         mqtt_topics_note_refusal(&session->topics, mosquitto_reason_string(reason));
+    mqtt_pictures_answer(session->events.pictures, id);
     if (id == session->offline_id)
         session->offline_id = -1;
 }
@@ -294,7 +295,8 @@ static bool needs_older_protocol(const struct session *session, const struct bro
         return false;
     if (session->refusal)
         return session->refusal == MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION;
-    return (result == MOSQ_ERR_CONN_LOST || result == MOSQ_ERR_PROTOCOL) &&
+    return (result == MOSQ_ERR_CONN_LOST || result == MOSQ_ERR_PROTOCOL ||
+            result == MOSQ_ERR_MALFORMED_PACKET) &&
            !doubts_tls(session, broker, result, cause);
 }
 
@@ -329,6 +331,8 @@ static enum attempt_end attempt(struct channel *channel, const struct broker *br
         result = run_session(&session);
         cause = errno;
     }
+    if (session.connected && result == MOSQ_ERR_PROTOCOL)
+        mqtt_pictures_blame(pictures);
     bool stopping = channel_stopping(channel);
     bool too_new = !stopping && needs_older_protocol(&session, broker, result, cause);
     if (!stopping && !too_new)

@@ -15,6 +15,31 @@ static json_int_t shown_part(const struct mqtt_pictures *pictures, const char *c
     return json_integer_value(json_array_get(json_object_get(pictures->shown, camera), index));
 }
 
+static void publish(struct mqtt_pictures *pictures, struct mqtt_topics *topics, const char *topic,
+                    const uint8_t *jpeg, size_t size)
+{
+    bool refused = pictures->refused_size && size >= pictures->refused_size;
+    if (refused || mosquitto_publish(topics->client, &pictures->awaited_id, topic, (int)size, jpeg,
+                                     1, true) == MOSQ_ERR_OVERSIZE_PACKET) {
+        mqtt_topics_note_refusal(topics, "a picture is too large");
+        pictures->awaited_id = 0;
+    }
+    pictures->awaited_size = size;
+}
+
+void mqtt_pictures_answer(struct mqtt_pictures *pictures, int id)
+{
+    if (id == pictures->awaited_id)
+        pictures->awaited_id = 0;
+}
+
+void mqtt_pictures_blame(struct mqtt_pictures *pictures)
+{
+    /* The limit itself is unknown, and the next picture will be of about the same size. */
+    if (pictures->awaited_id)
+        pictures->refused_size = pictures->awaited_size / 2;
+}
+
 static void send_snapshot(struct mqtt_pictures *pictures, struct mqtt_topics *topics,
                           const char *camera, int64_t id, bool again)
 {
@@ -27,10 +52,8 @@ static void send_snapshot(struct mqtt_pictures *pictures, struct mqtt_topics *to
         return;
     /* The events of one frame share a picture, and an event's end may have no better one. */
     json_int_t checksum = av_adler32_update(1, jpeg, size);
-    if ((again || checksum != shown_part(pictures, camera, 1)) &&
-        mosquitto_publish(topics->client, NULL, topic, (int)size, jpeg, 1, true) ==
-            MOSQ_ERR_OVERSIZE_PACKET)
-        mqtt_topics_note_refusal(topics, "a picture is too large");
+    if (again || checksum != shown_part(pictures, camera, 1))
+        publish(pictures, topics, topic, jpeg, size);
     free(jpeg);
     if (!pictures->shown)
         pictures->shown = json_object();
@@ -46,6 +69,7 @@ void mqtt_pictures_show(struct mqtt_pictures *pictures, struct mqtt_topics *topi
 
 void mqtt_pictures_reconnect(struct mqtt_pictures *pictures)
 {
+    pictures->awaited_id = 0;
     json_decref(pictures->due);
     pictures->due = json_copy(pictures->shown);
 }

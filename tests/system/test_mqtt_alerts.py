@@ -167,7 +167,11 @@ def test_a_picture_that_is_too_large_holds_up_no_event(start_broker, start_daemo
     daemon = start_daemon({"gate": evidence.busy_camera()}, {"mqtt": {"url": broker.url}})
     host.wait_until(lambda: len(broker.events()) > 2, daemon.log)
     daemon.wait_log("does not take all of vigil's topics")
-    assert broker.heard("vigil/available") == ["online"]
+    # Newer libmosquitto drops the connection at the answer to the first picture, but only then.
+    seen = len(broker.events())
+    host.wait_until(lambda: len(broker.events()) > seen + 2, daemon.log)
+    assert daemon.log().count("lost the broker") <= (limit == "message_size_limit")
+    assert broker.heard("vigil/available")[-1] == "online"
 
 
 class OldBroker(socketserver.BaseRequestHandler):
