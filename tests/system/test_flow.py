@@ -29,6 +29,45 @@ def crowding(against):
         yield cv2.add(frame, random.integers(0, 5, frame.shape, "u1"))
 
 
+@pytest.fixture
+def lone_daemon(start_daemon):
+    """A field spans one step only while no frame is dropped, so its tests come before the load."""
+    return start_daemon({"orderly": clips.encoded(crowding, False, fps=FPS)})
+
+
+def test_the_field_and_its_picture(lone_daemon):
+    daemon = lone_daemon
+    daemon.wait_frames("orderly", 2)
+
+    def crowd_moves_one_step():
+        body = daemon.get("cameras/orderly/flow.flo").body
+        assert body[:12] == b"PIEH" + np.array([WIDTH, HEIGHT], "<i4").tobytes()
+        field = np.frombuffer(body[12:], "<f4").reshape(HEIGHT, WIDTH, 2)
+        stepping = np.linalg.norm(field - (STEP, 0), axis=2) < 0.5
+        return stepping[60:230].mean() > 0.25 and abs(field[:25]).mean() < 0.3
+
+    host.wait_until(crowd_moves_one_step, "a field of one frame's step")
+    picture = daemon.get("cameras/orderly/flow.png").image()
+    assert picture.shape == (HEIGHT, WIDTH, 3)
+    assert np.mean((picture[..., 2] > 240) & (picture[..., 1] < 128)) > 0.15
+    assert np.median(picture[:25]) > 240
+
+
+def test_a_narrower_field_counts_its_own_pixels(lone_daemon):
+    daemon = lone_daemon
+    daemon.wait_frames("orderly", 2)
+    width, height = WIDTH // 2, HEIGHT // 2
+
+    def crowd_moves_half_a_step():
+        body = daemon.get(f"cameras/orderly/flow.flo?width={width}").body
+        field = np.frombuffer(body[12:], "<f4").reshape(height, width, 2)
+        return (np.linalg.norm(field - (STEP / 2, 0), axis=2) < 0.3)[30:115].mean() > 0.25
+
+    host.wait_until(crowd_moves_half_a_step, "a field of half a step")
+    for asked, shape in {width: (height, width), 16: (16, 16), 8000: (HEIGHT, WIDTH)}.items():
+        assert daemon.get(f"cameras/orderly/flow.png?width={asked}").image().shape[:2] == shape
+
+
 @pytest.fixture(scope="module")
 def daemon(module_start_daemon):
     zones = {
@@ -63,34 +102,3 @@ def test_tracks_give_each_zones_direction_and_speed(daemon):
     assert left["direction"] == pytest.approx(90, abs=5)
     daemon.wait_frames("plain", 2)
     assert daemon.get("cameras/plain/tracks").json()["flows"] == []
-
-
-def test_the_field_and_its_picture(daemon):
-    daemon.wait_frames("orderly", 2)
-
-    def crowd_moves_one_step():
-        body = daemon.get("cameras/orderly/flow.flo").body
-        assert body[:12] == b"PIEH" + np.array([WIDTH, HEIGHT], "<i4").tobytes()
-        field = np.frombuffer(body[12:], "<f4").reshape(HEIGHT, WIDTH, 2)
-        stepping = np.linalg.norm(field - (STEP, 0), axis=2) < 0.5
-        return stepping[60:230].mean() > 0.25 and abs(field[:25]).mean() < 0.3
-
-    host.wait_until(crowd_moves_one_step, "a field of one frame's step")
-    picture = daemon.get("cameras/orderly/flow.png").image()
-    assert picture.shape == (HEIGHT, WIDTH, 3)
-    assert np.mean((picture[..., 2] > 240) & (picture[..., 1] < 128)) > 0.15
-    assert np.median(picture[:25]) > 240
-
-
-def test_a_narrower_field_counts_its_own_pixels(daemon):
-    daemon.wait_frames("orderly", 2)
-    width, height = WIDTH // 2, HEIGHT // 2
-
-    def crowd_moves_half_a_step():
-        body = daemon.get(f"cameras/orderly/flow.flo?width={width}").body
-        field = np.frombuffer(body[12:], "<f4").reshape(height, width, 2)
-        return (np.linalg.norm(field - (STEP / 2, 0), axis=2) < 0.3)[30:115].mean() > 0.25
-
-    host.wait_until(crowd_moves_half_a_step, "a field of half a step")
-    for asked, shape in {width: (height, width), 16: (16, 16), 8000: (HEIGHT, WIDTH)}.items():
-        assert daemon.get(f"cameras/orderly/flow.png?width={asked}").image().shape[:2] == shape
