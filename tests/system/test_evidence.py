@@ -105,7 +105,7 @@ def test_the_history_knows_where_the_walker_went(daemon):
 
 
 def test_the_folder_stays_within_max_size(start_daemon):
-    limit = 400_000
+    limit = 2_500_000  # under two events, and over the newest, which is never evicted
     camera = {**evidence.busy_camera(), "url": clips.walker("h264", options="-crf 12", walk_s=2.5)}
     daemon = start_daemon({"gate": camera}, {"storage": {"max_size": f"{limit // 1000}kB"}})
     first = daemon.wait_event(ended=True)
