@@ -75,6 +75,18 @@ struct daemon_status {
     char problems[STATUS_MAX_PROBLEMS][STATUS_TEXT_SIZE]; /* what is degraded, a sentence each */
 };
 
+/* Of a camera's `record_url`. */
+struct record_status {
+    bool is_set;
+    bool in_use; /* otherwise clips and snapshots come from `url` */
+    enum camera_state state;
+    char error[STATUS_TEXT_SIZE]; /* why it is not online; empty for none; no secrets */
+    const char *codec;            /* a literal; NULL before the first keyframe */
+    int width, height;
+    float fps;
+    uint64_t reconnects;
+};
+
 struct camera_status {
     char name[NAME_SIZE];
     char display_name[DISPLAY_NAME_SIZE]; /* `name` if it has none */
@@ -105,4 +117,5 @@ struct camera_status {
     float latency_median_s, latency_p99_s; /* from packet to published result, recent frames */
     int queued_packets;
     struct sleep_status sleep;
+    struct record_status record;
 };

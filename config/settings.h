@@ -104,6 +104,7 @@ struct camera_settings {
     /* The source. `url` is rtsp, rtsps, http or https with the scheme in lower case, or else the
      * path of a file. It may hold secrets. */
     char url[CONFIG_URL_SIZE];
+    char record_url[CONFIG_URL_SIZE]; /* likewise; empty: clips and snapshots come from `url` */
     char username[CONFIG_TEXT_SIZE];
     char password[CONFIG_TEXT_SIZE];
     enum transport_choice transport;

@@ -5,6 +5,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+static json_t *record_json(const struct record_status *record)
+{
+    if (!record->is_set)
+        return json_null();
+    json_t *json = json_object();
+    json_put(&json, "state", json_string(camera_state_names[record->state]));
+    json_put(&json, "error", json_text(record->error));
+    json_put(&json, "width", json_integer(record->width));
+    json_put(&json, "height", json_integer(record->height));
+    json_put(&json, "fps", json_rounded(record->fps, 1));
+    json_put(&json, "codec", json_text(record->codec));
+    json_put(&json, "reconnects", json_integer(record->reconnects));
+    return json;
+}
+
 static json_t *camera_json(const struct camera_status *camera)
 {
     json_t *rejections = json_object();
@@ -25,6 +40,8 @@ static json_t *camera_json(const struct camera_status *camera)
     json_put(&json, "source_height", json_integer(camera->source_height));
     json_put(&json, "fps", json_rounded(camera->fps, 1));
     json_put(&json, "codec", json_text(camera->codec));
+    json_put(&json, "clips_from", json_string(camera->record.in_use ? "record_url" : "url"));
+    json_put(&json, "record_stream", record_json(&camera->record));
     json_put(&json, "backend", json_text(camera->backend));
     json_put(&json, "decoder", json_text(camera->decoder));
     json_put(&json, "decoder_note", json_text(camera->decoder_note));

@@ -92,6 +92,10 @@ static void write_cameras(AVBPrint *out, const struct camera_status *first,
         for (unsigned state = 0; state < CAMERA_STATE_COUNT; state++)
             sample(family, camera->state == state, CAMERA_LABEL ",state=\"%s\"", camera->name,
                    camera_state_names[state]);
+    family = begin(out, "camera_record_up", "Whether clips come from the camera's record_url.");
+    for (const struct camera_status *camera = first; camera < end; camera++)
+        if (camera->record.is_set)
+            sample(family, camera->record.in_use, CAMERA_LABEL, camera->name);
     family = begin(out, "camera_rejections_total", "Candidates that were not taken for objects.");
     for (const struct camera_status *camera = first; camera < end; camera++)
         for (int reason = 0; reason < REJECTION_COUNT; reason++)

@@ -17,6 +17,12 @@ static const char *offline(const struct camera_status *camera)
     return missing && camera->error[0] && !camera->cannot_analyze ? camera->error : NULL;
 }
 
+static const char *without_record_url(const struct camera_status *camera)
+{
+    bool falls_back = camera->state == CAMERA_ONLINE && !camera->record.in_use;
+    return falls_back && camera->record.error[0] ? camera->record.error : NULL;
+}
+
 static const char *misconfigured(const struct camera_status *camera)
 {
     return camera->config_error[0] ? camera->config_error : NULL;
@@ -62,6 +68,7 @@ bool overview_read(const struct request *request, struct overview *out, struct e
         return false;
     note_cameras(out, unanalysed, "this machine fails to analyse");
     note_cameras(out, offline, "this machine gets no video from");
+    note_cameras(out, without_record_url, "record_url fails, so clips come from url, for");
     note_cameras(out, misconfigured, "this machine refuses the file of");
     note_sharing_cameras(out);
     out->degraded = out->daemon.problem_count || *out->storage.problem;

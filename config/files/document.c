@@ -261,9 +261,10 @@ static void read_setting(struct document_reader *reader, const struct ini_line *
         problems_error(document->problems, document->path, line->number, "%s: %s", option->key,
                        error.message);
     else if ((option->flags & OPTION_OR_FILE) && document->kind == DOCUMENT_DAEMON)
-        complain(reader, line->number,
-                 "url: [camera] here holds defaults; each camera has its own file, "
-                 "cameras.d/NAME.conf");
+        problems_error(document->problems, document->path, line->number,
+                       "%s: [camera] here holds defaults; each camera has its own file, "
+                       "cameras.d/NAME.conf",
+                       option->key);
     else if (option->type == OPTION_LABEL && document->kind == DOCUMENT_DAEMON)
         complain(reader, line->number,
                  "name: [camera] here holds defaults; a name belongs in its camera's file");
@@ -297,6 +298,11 @@ static void read_line(struct document_reader *reader, const struct ini_line *lin
     }
 }
 
+static bool is_missing_file(const char *url)
+{
+    return !strstr(url, "://") && access(url, F_OK) != 0;
+}
+
 static void check_camera(struct document_reader *reader)
 {
     const struct camera_settings *camera = reader->document.camera;
@@ -305,8 +311,11 @@ static void check_camera(struct document_reader *reader)
         int line = line_of(reader, SECTION_CAMERA, "url", reader->camera_line);
         if (!camera->url[0])
             complain(reader, line ? line : 1, "[camera] needs a url, such as rtsp://HOST/PATH");
-        else if (!strstr(camera->url, "://") && access(camera->url, F_OK) != 0)
+        else if (is_missing_file(camera->url))
             warn(reader, line, "url: there is no such file; a camera's URL starts with rtsp://");
+        if (camera->record_url[0] && is_missing_file(camera->record_url))
+            warn(reader, line_of(reader, SECTION_CAMERA, "record_url", reader->camera_line),
+                 "record_url: there is no such file; a camera's URL starts with rtsp://");
     }
     const char *key = check_stereo(camera, &error);
     if (key) {

@@ -150,6 +150,8 @@ const struct config_option config_options[] = {
 
     {CAMERA("url", url), OPTION_URL, OPTION_SOURCE | OPTION_OR_FILE, CHOICES(camera_schemes),
      .help = "The stream; required. A file loops in real time."},
+    {CAMERA("record_url", record_url), OPTION_URL, OPTION_SOURCE | OPTION_OR_FILE, CHOICES(camera_schemes),
+     .help = "A larger stream of the same view, for clips and the snapshots of events. It is not analysed."},
     {CAMERA("username", username), OPTION_TEXT, OPTION_SOURCE, .help = "The camera's login."},
     {CAMERA("password", password), OPTION_SECRET, OPTION_SOURCE, .help = "Its password."},
     {CAMERA("password_file", password), OPTION_SECRET_FILE, OPTION_SOURCE,

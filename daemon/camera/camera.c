@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "daemon/camera/result.h"
 #include "daemon/camera/state.h"
+#include "daemon/ingest/record_source.h"
 #include "daemon/vision_error.h"
 
 #include <stdio.h>
@@ -17,8 +18,12 @@ static bool create_parts(struct camera *camera, const struct camera_params *para
         return false;
     if (!open_events_start_video(camera->events, params->settings, error))
         return false;
-    struct source_params source = {params->settings, open_events_tap(camera->events),
-                                   .decoded = true};
+    if (params->settings->record_url[0] &&
+        !(camera->record_source = record_source_start(
+              params->settings, open_events_tap(camera->events, STREAM_RECORDED), error)))
+        return false;
+    struct source_params source = {
+        params->settings, open_events_tap(camera->events, STREAM_ANALYSED), .decoded = true};
     struct decoder_front_params decoding = {
         .device = params->device,
         .stream = camera->stream,
@@ -70,6 +75,8 @@ void camera_stop(struct camera *camera)
 {
     camera->stopping = true;
     source_stop(camera->source);
+    if (camera->record_source)
+        source_stop(camera->record_source);
 }
 
 void camera_join(struct camera *camera)
@@ -81,6 +88,8 @@ void camera_close(struct camera *camera)
 {
     if (camera->source)
         source_close(camera->source);
+    if (camera->record_source)
+        source_close(camera->record_source);
     open_events_destroy(camera->events);
     camera->events = NULL;
 }
@@ -91,6 +100,7 @@ void camera_destroy(struct camera *camera)
     video_frame_free(camera->frame);
     decoder_front_close(&camera->reader.front);
     source_destroy(camera->source);
+    source_destroy(camera->record_source);
     pipeline_destroy(camera->pipeline);
     if (camera->stream)
         vision_stream_destroy(camera->stream);
@@ -115,6 +125,8 @@ bool camera_configure(struct camera *camera, const struct camera_settings *setti
 void camera_retry(struct camera *camera)
 {
     source_retry(camera->source);
+    if (camera->record_source)
+        source_retry(camera->record_source);
 }
 
 void camera_reset(struct camera *camera)
@@ -164,6 +176,23 @@ static void note_open_event(void *context, const struct event *event)
         status->tamper = event->detail.kind;
 }
 
+static void describe_record_url(struct camera *camera, struct record_status *out)
+{
+    struct source_status source;
+    source_status(camera->record_source, &source);
+    *out = (struct record_status){
+        .is_set = true,
+        .in_use = source.state == CAMERA_ONLINE && open_events_use_record_url(camera->events),
+        .state = source.state,
+        .codec = source.decoding.codec,
+        .width = source.decoding.width,
+        .height = source.decoding.height,
+        .fps = (float)source.fps,
+        .reconnects = source.reconnects,
+    };
+    snprintf(out->error, sizeof out->error, "%s", source.error);
+}
+
 void camera_status(struct camera *camera, struct camera_status *out)
 {
     struct source_status source;
@@ -201,6 +230,8 @@ void camera_status(struct camera *camera, struct camera_status *out)
         out->sleep.awake_reason = NULL;
     }
     statistics_report(&statistics, out);
+    if (camera->record_source)
+        describe_record_url(camera, &out->record);
     open_events_visit(camera->events, note_open_event, out);
 }
 

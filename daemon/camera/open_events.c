@@ -3,12 +3,11 @@
 #include "api/image/codec.h"
 #include "api/image/overlay.h"
 #include "base/clock.h"
-#include "daemon/ingest/sleep/policy.h"
 #include "daemon/store/history/trail_book.h"
-#include "daemon/store/video/recorder.h"
 
 #include <libavutil/mem.h>
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,7 +31,7 @@ static atomic_uint version;
 /* It stays past its end until the store has taken that, and its picture. */
 struct open_event {
     uint64_t key;
-    double noticed_s; /* monotonic */
+    double began_s, noticed_s; /* monotonic */
     bool unsaved;
     bool wants_picture;     /* of the last update's frame */
     struct encoded picture; /* of the event's box, while the store has an older one */
@@ -44,7 +43,7 @@ struct open_events {
     struct store *store;
     char camera[NAME_SIZE];
     int64_t run; /* when it was created, in Unix microseconds */
-    struct recorder *recorder;
+    struct footage footage;
     atomic_bool clips;
     _Atomic double pre_roll_s;
     int unsaved_ends; /* before this frame */
@@ -75,9 +74,8 @@ struct open_events *open_events_create(struct store *store, const struct camera_
 bool open_events_start_video(struct open_events *events, const struct camera_settings *settings,
                              struct error *error)
 {
-    if (!events->recorder && !(events->recorder = recorder_start(events->store, events->camera)))
-        return error_set(error, ERROR_UNAVAILABLE,
-                         "cannot start a thread: out of memory or of threads");
+    if (!footage_start(&events->footage, events->store, events->camera))
+        return error_no_memory(error);
     open_events_configure(events, settings);
     return true;
 }
@@ -86,25 +84,31 @@ void open_events_configure(struct open_events *events, const struct camera_setti
 {
     events->clips = settings->clips;
     events->pre_roll_s = settings->pre_roll_s;
-    /* A sleeping camera learns of an event that much later. */
-    double late_s = settings->decode == DECODE_ON_ACTIVITY ? SLEEP_MAX_INTERVAL_S : 0;
-    recorder_configure(events->recorder, settings->clips, settings->pre_roll_s + late_s);
+    footage_configure(&events->footage, settings);
 }
 
-struct packet_tap open_events_tap(struct open_events *events)
+struct packet_tap open_events_tap(struct open_events *events, enum stream_role role)
 {
-    return (struct packet_tap){recorder_receive, events->recorder};
+    return (struct packet_tap){recorder_receive, events->footage.recorders[role]};
 }
 
-/* Keeps the recorder going for an event that holds now, and returns where its clip would end. */
-static double record_video(struct open_events *events, const struct event_record *record)
+bool open_events_use_record_url(struct open_events *events)
 {
+    double now_s = clock_monotonic_s();
+    return footage_has_recorded_stream(&events->footage, DBL_MAX, now_s);
+}
+
+/* Keeps the recording going for an event that holds now, and returns where its clip would end. */
+static double record_video(struct open_events *events, const struct open_event *open)
+{
+    const struct event_record *record = &open->record;
     if (!events->clips || !record->event.open || record->event.type == EVENT_OFFLINE)
         return record->video_end_s;
-    double until_s = clock_monotonic_s() + POST_ROLL_S;
+    double now_s = clock_monotonic_s(), until_s = now_s + POST_ROLL_S;
     if (until_s > record->video_start_s + CLIP_LIMIT_S)
         return record->video_start_s + CLIP_LIMIT_S;
-    recorder_want(events->recorder, record->video_start_s, until_s);
+    footage_want(&events->footage, (struct time_span){record->video_start_s, until_s},
+                 open->began_s, now_s);
     return until_s;
 }
 
@@ -135,6 +139,7 @@ static struct open_event *begin_event(struct open_events *events, const struct e
     double now_s = clock_monotonic_s(), start_s = now_s - age_s - events->pre_roll_s;
     list[events->count] = (struct open_event){
         .key = change->key,
+        .began_s = now_s - age_s,
         .noticed_s = now_s,
         .snapshot_due_s = -INFINITY,
         .record = {.token = store_begin_event(events->store, change->event.type),
@@ -194,7 +199,7 @@ static void apply_change(struct open_events *events, const struct event_change *
     if (change->phase == EVENT_ENDED)
         end_event(events, open);
     else
-        record->video_end_s = record_video(events, record);
+        record->video_end_s = record_video(events, open);
     if (change->phase == EVENT_STARTED || (change->phase == EVENT_UPDATED && new_class))
         save_event(events, open, JOB_ESSENTIAL);
     if (change->phase != EVENT_UPDATED)
@@ -242,9 +247,10 @@ bool open_events_update(struct open_events *events, const struct tracks *tracks,
     bool wants_picture = false;
     for (int i = 0; i < events->count; i++) {
         /* Recording goes on through the hold time, in case the event resumes. */
-        record_video(events, &events->list[i].record);
+        record_video(events, &events->list[i]);
         wants_picture |= events->list[i].wants_picture;
     }
+    footage_review(&events->footage, clock_monotonic_s());
     /* The second test notices a clock that stepped back. */
     if (tracks && (tracks->time >= events->next_save ||
                    tracks->time < events->next_save - 2 * SAVE_INTERVAL_S ||
@@ -322,8 +328,7 @@ void open_events_destroy(struct open_events *events)
         if (events->list[i].record.event.open || events->list[i].unsaved)
             end_event(events, &events->list[i]);
     }
-    if (events->recorder)
-        recorder_stop(events->recorder);
+    footage_stop(&events->footage);
     pthread_mutex_destroy(&events->lock);
     av_free(events->list);
     free(events);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "api/image/image.h"
-#include "daemon/ingest/input/tap.h"
+#include "daemon/camera/footage.h"
 #include "daemon/scene/events.h"
 #include "daemon/store/store.h"
 
@@ -27,7 +27,10 @@ void open_events_destroy(struct open_events *events);
 void open_events_configure(struct open_events *events, const struct camera_settings *settings);
 
 /* For source_params. It must not be called after open_events_destroy(). */
-struct packet_tap open_events_tap(struct open_events *events);
+struct packet_tap open_events_tap(struct open_events *events, enum stream_role role);
+
+/* Whether the evidence of an event that began now would come from `record_url`. Any thread. */
+bool open_events_use_record_url(struct open_events *events);
 
 /* Takes one frame's objects and changes, as the scene gave them; times are Unix seconds. `tracks`
  * is NULL when there is no picture. Returns whether an event wants this frame's picture. */

@@ -16,6 +16,7 @@ struct camera {
     struct vision_stream *stream;
     struct open_events *events;
     struct source *source;
+    struct source *record_source; /* NULL without `record_url` */
     struct checkpoint_file checkpoint;
     pthread_t thread;
     bool sleeps;

@@ -5,12 +5,14 @@
 #include "daemon/classify/model.h"
 #include "daemon/commands/commands.h"
 #include "daemon/ingest/live_reader.h"
+#include "daemon/ingest/record_source.h"
 #include "daemon/log.h"
 #include "daemon/notify/target/trial.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <unistd.h>
 
 /* A dead camera takes ten seconds, so many are tried at once. */
 enum {
@@ -54,6 +56,28 @@ static bool probe_camera(const struct camera_settings *settings, struct source_s
     return working;
 }
 
+static void probe_record_url(struct probing *probing, const struct camera_settings *settings)
+{
+    struct source_status status = {0};
+    struct error error;
+    struct source *source = record_source_start(settings, (struct packet_tap){0}, &error);
+    for (double online_s = 0;
+         source && !status.error[0] && (online_s < SAMPLE_S || status.fps <= 0);) {
+        usleep(50000);
+        source_status(source, &status);
+        online_s += status.state == CAMERA_ONLINE ? 0.05 : 0;
+    }
+    if (source && !status.error[0]) {
+        printf("%s: record_url: %s, %dx%d, %.1f fps\n", settings->name, status.decoding.codec,
+               status.decoding.width, status.decoding.height, status.fps);
+    } else {
+        fprintf(stderr, "%s: record_url fails, so clips will come from url: %s\n", settings->name,
+                source ? status.error : error.message);
+        probing->failures++;
+    }
+    source_destroy(source);
+}
+
 static void probe_one(struct probing *probing, const struct camera_settings *settings)
 {
     struct source_status result;
@@ -63,6 +87,9 @@ static void probe_one(struct probing *probing, const struct camera_settings *set
     } else if (probe_camera(settings, &result, &error)) {
         printf("%s: %s, %dx%d, %.1f fps\n", settings->name, result.decoding.codec,
                result.decoding.width, result.decoding.height, result.fps);
+        /* Only now, as a second wrong login would bring a camera nearer to locking the account. */
+        if (settings->record_url[0])
+            probe_record_url(probing, settings);
     } else {
         fprintf(stderr, "%s: %s\n", settings->name, error.message);
         probing->failures++;

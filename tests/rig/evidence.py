@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import sqlite3
+import struct
 import subprocess
 from contextlib import closing
 from pathlib import Path
@@ -28,6 +29,13 @@ def figure_in_clip(clip: bytes) -> list[bool]:
     pictures = np.frombuffer(result.stdout, np.uint8).reshape(-1, 60, 80, 3).astype(int)
     row = pictures[:, round(60 * sum(clips.WALKER_Y) / 2)]
     return list((row[..., 0] > row[..., 1] + 30).any(axis=1))
+
+
+def size_of_clip(clip: bytes) -> tuple[int, int]:
+    """From its track header, whose last fields are the width and the height in 16.16 bits."""
+    start = clip.index(b"tkhd") - 4
+    end = start + int.from_bytes(clip[start : start + 4], "big")
+    return struct.unpack("!HxxHxx", clip[end - 8 : end])
 
 
 def query(storage: Path, sql: str) -> list[Any]:

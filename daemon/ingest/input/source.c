@@ -5,6 +5,7 @@
 
 #include <libavutil/avstring.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static const double CLOSE_WAIT_S = 0.4, DESTROY_WAIT_S = 1;
@@ -18,6 +19,7 @@ struct source *source_start(const struct source_params *params, struct error *er
         return NULL;
     }
     *source = (struct source){.decoded = params->decoded,
+                              .is_record_url = params->is_record_url,
                               .holders = 2,
                               .tap_mutex = PTHREAD_MUTEX_INITIALIZER,
                               .tap = params->tap,
@@ -25,7 +27,8 @@ struct source *source_start(const struct source_params *params, struct error *er
                               .to_thread = PTHREAD_COND_INITIALIZER,
                               .from_thread = PTHREAD_COND_INITIALIZER,
                               .status.state = CAMERA_CONNECTING};
-    av_strlcpy(source->name, settings->name, sizeof source->name);
+    snprintf(source->name, sizeof source->name, "%s%s", settings->name,
+             params->is_record_url ? ": record_url" : "");
     address_init(&source->address, settings, &source->address_error);
     int status = pthread_create(&source->thread, NULL, source_run, source);
     if (status == 0)
@@ -55,6 +58,9 @@ void source_set_state(struct source *source, enum camera_state state, const char
 {
     struct source_status *status = &source->status;
     const struct decoding_status *video = &status->decoding;
+    char *reworded =
+        error && source->is_record_url ? av_strireplace(error, " url", " record_url") : NULL;
+    error = reworded ? reworded : error;
     if (state == CAMERA_ONLINE && status->state != CAMERA_ONLINE) {
         status->error[0] = '\0';
         log_info("%s: online: %s %dx%d, decoder %s", source->name, video->codec, video->width,
@@ -66,6 +72,7 @@ void source_set_state(struct source *source, enum camera_state state, const char
         log_warning("%s: %s: %s", source->name, camera_state_names[state], error);
     }
     status->state = state;
+    av_free(reworded);
 }
 
 bool source_take(struct source *source, uint64_t connection, double deadline_s,

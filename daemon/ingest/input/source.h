@@ -17,6 +17,7 @@ struct source_params {
     /* A live_reader takes its packets, and it is online from the first frame. Otherwise nothing is
      * queued, and it is online from the first keyframe. */
     bool decoded;
+    bool is_record_url; /* which its messages name in place of `url` */
 };
 
 /* Of the last frame; zeros and NULLs before the first. The names are static. */
@@ -42,13 +43,13 @@ struct source_status {
 
 struct source {
     /* Callers may read these. */
-    char name[NAME_SIZE];
+    char name[NAME_SIZE + sizeof ": record_url"]; /* for the log */
     struct address address;
     atomic_bool cancelled; /* the current connection should end; changed under `mutex` */
 
     /* Constant. */
     struct error address_error;
-    bool decoded;
+    bool decoded, is_record_url;
     pthread_t thread;
 
     _Atomic double opening_since_s; /* 0 unless a connection is being opened */

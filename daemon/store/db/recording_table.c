@@ -20,6 +20,8 @@ static const char NAME_PATTERN[] = "[0-9]???????T??????.???Z.mp4";
 
 /* How far an unfinished file may reach beyond its row. */
 static const double UNREPORTED_S = 2;
+/* A file of a camera's other stream may begin before a late one, and end this much after it. */
+static const double OVERLAP_S = 180;
 /* After this long, a file that could not be deleted is tried again. */
 static const double RETRY_S = 60;
 
@@ -196,10 +198,9 @@ int64_t recording_table_undeletable_bytes(struct sql *sql, const char *camera)
 
 sqlite3_stmt *recording_table_query(struct sql *sql, int64_t event)
 {
-    /* Leaving out the test of `start` lets recording_table_next() stop at the first that is late.
-     */
+    /* Leaving out the test of `start` lets recording_table_next() stop at those that are late. */
     return sql_query(sql,
-                     "SELECT s.camera, s.name, s.start, e.video_start, e.video_end"
+                     "SELECT s.camera, s.name, s.start, e.video_start, e.video_end, s.end"
                      " FROM events e CROSS JOIN segments s WHERE e.id = ? AND s.camera = e.camera"
                      " AND s.end >= e.video_start AND s.end > s.start AND s.bytes > 0"
                      " AND e.video_end > e.video_start ORDER BY s.end",
@@ -208,12 +209,16 @@ sqlite3_stmt *recording_table_query(struct sql *sql, int64_t event)
 
 bool recording_table_next(struct sql *sql, sqlite3_stmt *query, struct clip_recording *out)
 {
-    if (!sql_row(sql, query))
-        return false;
-    *out = (struct clip_recording){.camera = sql_text(query, 0),
-                                   .name = sql_text(query, 1),
-                                   .start_s = sqlite3_column_double(query, 2),
-                                   .clip_start_s = sqlite3_column_double(query, 3),
-                                   .clip_end_s = sqlite3_column_double(query, 4)};
-    return out->start_s < out->clip_end_s;
+    while (sql_row(sql, query)) {
+        *out = (struct clip_recording){.camera = sql_text(query, 0),
+                                       .name = sql_text(query, 1),
+                                       .start_s = sqlite3_column_double(query, 2),
+                                       .clip_start_s = sqlite3_column_double(query, 3),
+                                       .clip_end_s = sqlite3_column_double(query, 4)};
+        if (out->start_s < out->clip_end_s)
+            return true;
+        if (sqlite3_column_double(query, 5) > out->clip_end_s + OVERLAP_S)
+            break;
+    }
+    return false;
 }

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -19,11 +20,14 @@ enum {
     SHOWN_LEAD_TICKS = 4 * TICKS_PER_S,
     /* Where video is missing, the clip goes on after this long. */
     LONGEST_GAP_TICKS = 2 * TICKS_PER_S,
+    /* The largest pictures are taken even if they show this much less of the clip. */
+    SIZE_BONUS_TICKS = 2 * TICKS_PER_S,
 };
 
 struct source_file {
     int file;
     int64_t start; /* ticks after the clip's own start */
+    struct recording_scan scan;
 };
 
 struct cut {
@@ -31,7 +35,7 @@ struct cut {
     int max_frames;
     int file_count;
     struct source_file files[MAX_RECORDINGS];
-    AVCodecParameters *format;
+    const AVCodecParameters *format; /* of one of the scans */
     int sample_count;
     struct clip_sample *samples;
     int64_t newest_pts, skipped; /* ticks; `skipped` is the missing video so far */
@@ -77,27 +81,73 @@ static bool add_sample(struct cut *cut, struct clip_sample sample)
                             (const uint8_t *)&sample);
 }
 
-/* Returns 0 to go on with the next file, AVERROR_EOF when the clip is complete, or an error. */
-static int add_samples(struct cut *cut, const struct source_file *source,
-                       const struct recording_scan *scan)
+/* An unreadable file has none, and is a gap. */
+static bool has_format(const struct source_file *source, const AVCodecParameters *format)
 {
-    const AVCodecParameters *format = scan->format;
-    if (cut->sample_count && !video_same_format(cut->format, format)) {
-        /* A track has one format. The longer part of the clip is the better guess at the event. */
-        if (cut->newest_pts > cut->length / 2)
-            return AVERROR_EOF;
-        cut->sample_count = 0;
+    return source->scan.sample_count && video_same_format(source->scan.format, format);
+}
+
+static int64_t ticks_in_format(const struct cut *cut, const AVCodecParameters *format)
+{
+    int64_t ticks = 0;
+    for (const struct source_file *source = cut->files; source < cut->files + cut->file_count;
+         source++) {
+        if (has_format(source, format))
+            ticks +=
+                av_clip64(source->start + source->scan.samples[source->scan.sample_count - 1].pts,
+                          0, cut->length) -
+                av_clip64(source->start, 0, cut->length);
     }
-    if (!cut->sample_count && avcodec_parameters_copy(cut->format, format) < 0)
-        return AVERROR(ENOMEM);
+    return ticks;
+}
+
+static int pixels_of(const struct source_file *source)
+{
+    const struct recording_scan *scan = &source->scan;
+    return scan->sample_count ? scan->format->width * scan->format->height : 0;
+}
+
+/* A track has one format. There are more when a camera changed its own, or when both of its streams
+ * were recorded; the one that shows most of the clip is the best guess at the event. */
+static const AVCodecParameters *choose_format(const struct cut *cut)
+{
+    int most_pixels = 0;
+    for (int i = 0; i < cut->file_count; i++)
+        most_pixels = FFMAX(most_pixels, pixels_of(&cut->files[i]));
+    const AVCodecParameters *best = NULL;
+    int64_t best_ticks = -1;
+    for (const struct source_file *source = cut->files; source < cut->files + cut->file_count;
+         source++) {
+        if (!source->scan.sample_count || (best && has_format(source, best)))
+            continue;
+        int64_t ticks = ticks_in_format(cut, source->scan.format) +
+                        (pixels_of(source) == most_pixels ? SIZE_BONUS_TICKS : 0);
+        if (ticks > best_ticks) {
+            best = source->scan.format;
+            best_ticks = ticks;
+        }
+    }
+    return best;
+}
+
+/* Returns 0 to go on with the next file, AVERROR_EOF when the clip is complete, or an error. */
+static int add_samples(struct cut *cut, const struct source_file *source)
+{
+    const struct recording_scan *scan = &source->scan;
     int64_t start = source->start - cut->skipped;
-    if (cut->sample_count) {
+    int first = 0;
+    if (cut->sample_count && start < cut->newest_pts - LONGEST_GAP_TICKS) {
+        /* Both streams have this format, and the other has shown this time already. */
+        while (first < scan->sample_count &&
+               !(scan->samples[first].key && start + scan->samples[first].pts > cut->newest_pts))
+            first++;
+    } else if (cut->sample_count) {
         /* Files overlap by a little when a restart has shifted the clock. */
         int64_t joined = av_clip64(start, cut->newest_pts + 1, cut->newest_pts + LONGEST_GAP_TICKS);
         cut->skipped += start - joined;
         start = joined;
     }
-    for (int i = 0; i < scan->sample_count; i++) {
+    for (int i = first; i < scan->sample_count; i++) {
         struct clip_sample sample = scan->samples[i];
         sample.pts += start;
         sample.file = source->file;
@@ -111,14 +161,27 @@ static int add_samples(struct cut *cut, const struct source_file *source,
     return 0;
 }
 
-static int add_file(struct store *store, struct cut *cut, const struct source_file *source)
+static int compare_starts(const void *a, const void *b)
 {
-    struct recording_scan scan;
-    int result = recording_scan(&store->scans, source->file, &scan) ? 0 : AVERROR(ENOMEM);
-    if (result == 0 && scan.sample_count) /* an unreadable file is a gap */
-        result = add_samples(cut, source, &scan);
-    recording_scan_clear(&scan);
-    return result;
+    const struct source_file *first = a, *second = b;
+    return FFDIFFSIGN(first->start, second->start);
+}
+
+/* False when out of memory. */
+static bool add_files(struct store *store, struct cut *cut)
+{
+    qsort(cut->files, cut->file_count, sizeof *cut->files, compare_starts);
+    for (int i = 0; i < cut->file_count; i++) {
+        if (!recording_scan(&store->scans, cut->files[i].file, &cut->files[i].scan))
+            return false;
+    }
+    cut->format = choose_format(cut);
+    int result = 0;
+    for (int i = 0; result == 0 && i < cut->file_count; i++) {
+        if (has_format(&cut->files[i], cut->format))
+            result = add_samples(cut, &cut->files[i]);
+    }
+    return result != AVERROR(ENOMEM);
 }
 
 static bool list_parts(const struct cut *cut, int index_size, struct clip *clip)
@@ -142,10 +205,7 @@ static bool list_parts(const struct cut *cut, int index_size, struct clip *clip)
 static bool assemble(struct store *store, struct cut *cut, int64_t event, struct clip *clip,
                      struct error *error)
 {
-    int result = (cut->format = avcodec_parameters_alloc()) ? 0 : AVERROR(ENOMEM);
-    for (int i = 0; result == 0 && i < cut->file_count; i++)
-        result = add_file(store, cut, &cut->files[i]);
-    if (result == AVERROR(ENOMEM))
+    if (!add_files(store, cut))
         return error_no_memory(error);
     if (!cut->sample_count)
         return error_set(error, ERROR_NOT_FOUND,
@@ -158,7 +218,7 @@ static bool assemble(struct store *store, struct cut *cut, int64_t event, struct
         origin = 0;
     for (int i = 0; i < cut->sample_count; i++)
         cut->samples[i].pts -= origin;
-    result = clip_index_build(cut->format, cut->samples, cut->sample_count, &cut->index);
+    int result = clip_index_build(cut->format, cut->samples, cut->sample_count, &cut->index);
     if (result < 0)
         return error_set(error, ERROR_FAILED, "cannot make the clip: %s", av_err2str(result));
     return list_parts(cut, result, clip) || error_no_memory(error);
@@ -172,7 +232,8 @@ bool clip_open(void *store, int64_t event, int max_frames, struct clip *out, str
         return error_no_memory(error);
     cut->max_frames = max_frames;
     bool made = open_files(store, event, cut, error) && assemble(store, cut, event, out, error);
-    avcodec_parameters_free(&cut->format);
+    for (int i = 0; i < cut->file_count; i++)
+        recording_scan_clear(&cut->files[i].scan);
     av_freep(&cut->samples);
     if (!made)
         clip_close(store, out);

@@ -1,7 +1,6 @@
 #include "daemon/store/video/recorder.h"
 
 #include "base/clock.h"
-#include "daemon/ingest/input/packet_queue.h"
 #include "daemon/store/video/recording.h"
 
 #include <math.h>
@@ -14,6 +13,7 @@ static const int64_t BUFFER_BYTES = 64 << 20;
 static const int64_t BOOKKEEPING_BYTES = 512; /* around each packet */
 /* An event is dated back to when its object appeared, so more than the pre-roll is held. */
 static const double BACKDATING_S = 5;
+static const double LONGEST_HOLD_S = 60;
 /* A recording is finished when its camera has sent nothing for this long. */
 static const double SILENCE_S = 10;
 /* Packets are gathered for this long, because waking a thread costs more than writing one. */
@@ -26,12 +26,19 @@ struct recorder {
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
     bool enabled, recording, stopping;
+    bool has_thread;
     bool gathering; /* a new packet need not wake the thread */
-    bool broken;    /* a packet was left out, so the next that is kept must be a keyframe */
+    /* A packet was left out of that queue, so the next that it takes must be a keyframe. */
+    bool recent_broken, outbox_broken;
     double pre_roll_s, until_s;
-    struct packet_queue pre_roll; /* starts at a keyframe; empty while recording */
+    double held_from_s, held_until_s; /* see recorder_hold() */
+    struct time_span unbroken;
+    int64_t posted_dts_us;      /* of the last packet that went to the outbox */
+    struct packet_queue recent; /* starts at a keyframe */
     struct packet_queue outbox;
 };
+
+static void *run(void *context);
 
 static struct queued_packet *copy_packet(const struct tapped_packet *tapped)
 {
@@ -51,20 +58,56 @@ static bool is_overfull(const struct packet_queue *queue)
     return queue->bytes + queue->packets * BOOKKEEPING_BYTES > BUFFER_BYTES;
 }
 
-/* Drops whole GOPs: those that end before `from_s`, and those beyond the bound. */
-static void trim(struct packet_queue *list, double from_s)
+static double time_of(const struct queued_packet *held)
 {
-    while (list->oldest) {
-        const struct queued_packet *last = list->oldest;
-        while (last->next && !last->next->format)
-            last = last->next;
-        struct queued_packet *next = last->next;
-        /* The GOP on screen at `from_s` is needed even if its last picture came earlier. */
-        const AVPacket *end = next && !next->after_drop ? next->packet : last->packet;
-        if (!is_overfull(list) && (!next || (double)end->pts * 1e-6 > from_s))
-            return;
-        packet_queue_drop_before(list, next);
+    return (double)held->packet->pts * 1e-6;
+}
+
+/* The keyframe after `first`, or NULL. `end_s` is when the GOP of `first` leaves the screen. */
+static struct queued_packet *next_gop(const struct queued_packet *first, double *end_s)
+{
+    const struct queued_packet *last = first;
+    while (last->next && !last->next->format)
+        last = last->next;
+    *end_s = time_of(last->next && !last->next->after_drop ? last->next : last);
+    return last->next;
+}
+
+/* The keyframe of the first GOP that has not ended by `time_s`, or else of the last. */
+static struct queued_packet *gop_at(const struct packet_queue *queue, double time_s)
+{
+    struct queued_packet *first = queue->oldest, *next;
+    for (double end_s; first && (next = next_gop(first, &end_s)) && end_s <= time_s;)
+        first = next;
+    return first;
+}
+
+/* Drops whole GOPs: those that nobody can ask for any more, and those beyond the bound. */
+static void trim(struct recorder *recorder, double now_s)
+{
+    struct packet_queue *recent = &recorder->recent;
+    double from_s = now_s - recorder->pre_roll_s - BACKDATING_S, end_s;
+    if (now_s <= recorder->held_until_s)
+        from_s = fmin(from_s, fmax(recorder->held_from_s, now_s - LONGEST_HOLD_S));
+    struct queued_packet *keyframe = gop_at(recent, from_s);
+    packet_queue_drop_before(recent, keyframe);
+    while (is_overfull(recent))
+        packet_queue_drop_before(recent, next_gop(recent->oldest, &end_s));
+}
+
+static void post(struct recorder *recorder, const struct queued_packet *held)
+{
+    if (recorder->outbox_broken && !held->format)
+        return;
+    struct queued_packet *copy = is_overfull(&recorder->outbox) ? NULL : queued_packet_copy(held);
+    if (copy) {
+        copy->after_drop |= recorder->outbox_broken;
+        recorder->posted_dts_us = held->packet->dts;
+        packet_queue_append(&recorder->outbox, copy);
+    } else {
+        store_count_drop(recorder->store);
     }
+    recorder->outbox_broken = !copy;
 }
 
 static bool keep(struct recorder *recorder, const struct tapped_packet *tapped)
@@ -72,37 +115,55 @@ static bool keep(struct recorder *recorder, const struct tapped_packet *tapped)
     double time_s = (double)tapped->packet->pts * 1e-6;
     if (tapped->format && recorder->recording && time_s > recorder->until_s) {
         recorder->recording = false;
-        recorder->broken = true;
         pthread_cond_signal(&recorder->changed);
     }
-    if (!recorder->enabled || (recorder->broken && !tapped->format))
+    if (!recorder->enabled || (recorder->recent_broken && !tapped->format))
         return false;
-    if (recorder->recording && is_overfull(&recorder->outbox)) {
-        store_count_drop(recorder->store);
-        return false;
-    }
     struct queued_packet *held = copy_packet(tapped);
     if (!held)
         return false;
-    held->after_drop = tapped->first || recorder->broken;
+    held->after_drop = tapped->first || recorder->recent_broken;
+    if (held->after_drop)
+        recorder->unbroken.start_s = time_s;
+    recorder->unbroken.end_s = fmax(recorder->unbroken.end_s, time_s);
     if (recorder->recording) {
-        packet_queue_append(&recorder->outbox, held);
+        post(recorder, held);
         if (!recorder->gathering)
             pthread_cond_signal(&recorder->changed);
+    }
+    /* A GOP that has outgrown the bound is gone, but its recording goes on. */
+    if (!recorder->recent.oldest && !tapped->format) {
+        queued_packet_free(held);
         return true;
     }
-    packet_queue_append(&recorder->pre_roll, held);
-    if (tapped->format || is_overfull(&recorder->pre_roll))
-        trim(&recorder->pre_roll, time_s - recorder->pre_roll_s - BACKDATING_S);
-    return recorder->pre_roll.oldest != NULL;
+    packet_queue_append(&recorder->recent, held);
+    if (tapped->format || is_overfull(&recorder->recent))
+        trim(recorder, time_s);
+    return true;
 }
 
 void recorder_receive(void *context, const struct tapped_packet *tapped)
 {
     struct recorder *recorder = context;
     pthread_mutex_lock(&recorder->mutex);
-    recorder->broken = !keep(recorder, tapped);
+    recorder->recent_broken = !keep(recorder, tapped);
     pthread_mutex_unlock(&recorder->mutex);
+}
+
+static void start_thread(struct recorder *recorder)
+{
+    struct store *store = recorder->store;
+    pthread_t thread;
+    int cause = pthread_create(&thread, NULL, run, recorder);
+    if (cause != 0) {
+        store->video_failed_s = clock_monotonic_s();
+        store_problem(store, PROBLEM_VIDEO, "cannot start a thread for the video of %s: %s",
+                      recorder->camera, strerror(cause));
+        return;
+    }
+    pthread_detach(thread);
+    recorder->has_thread = true;
+    store_count_thread(store, &store->recorder_count, 1);
 }
 
 void recorder_want(struct recorder *recorder, double from_s, double until_s)
@@ -110,12 +171,43 @@ void recorder_want(struct recorder *recorder, double from_s, double until_s)
     pthread_mutex_lock(&recorder->mutex);
     recorder->until_s = fmax(recorder->until_s, until_s);
     if (!recorder->recording) {
-        recorder->recording = true;
-        trim(&recorder->pre_roll, from_s);
-        for (struct queued_packet *held; (held = packet_queue_pop(&recorder->pre_roll));)
-            packet_queue_append(&recorder->outbox, held);
+        recorder->recording = recorder->outbox_broken = true;
+        for (struct queued_packet *held = gop_at(&recorder->recent, from_s); held;
+             held = held->next) {
+            if (held->packet->dts > recorder->posted_dts_us)
+                post(recorder, held);
+        }
         pthread_cond_signal(&recorder->changed);
     }
+    if (!recorder->has_thread)
+        start_thread(recorder);
+    pthread_mutex_unlock(&recorder->mutex);
+}
+
+void recorder_hold(struct recorder *recorder, double from_s, double until_s)
+{
+    pthread_mutex_lock(&recorder->mutex);
+    recorder->held_from_s = from_s;
+    recorder->held_until_s = until_s;
+    pthread_mutex_unlock(&recorder->mutex);
+}
+
+struct time_span recorder_unbroken(struct recorder *recorder)
+{
+    pthread_mutex_lock(&recorder->mutex);
+    struct time_span span = recorder->unbroken;
+    pthread_mutex_unlock(&recorder->mutex);
+    return span;
+}
+
+void recorder_copy(struct recorder *recorder, struct time_span span, struct packet_queue *out)
+{
+    pthread_mutex_lock(&recorder->mutex);
+    struct queued_packet *held = gop_at(&recorder->recent, span.start_s), *copy;
+    for (; held && (double)held->packet->dts * 1e-6 <= span.end_s &&
+           (copy = queued_packet_copy(held));
+         held = held->next)
+        packet_queue_append(out, copy);
     pthread_mutex_unlock(&recorder->mutex);
 }
 
@@ -125,34 +217,56 @@ void recorder_configure(struct recorder *recorder, bool enabled, double pre_roll
     recorder->enabled = enabled;
     recorder->pre_roll_s = pre_roll_s;
     if (!enabled) {
-        recorder->broken = true;
-        packet_queue_clear(&recorder->pre_roll);
+        recorder->recent_broken = true;
+        packet_queue_clear(&recorder->recent);
     }
     pthread_mutex_unlock(&recorder->mutex);
 }
 
 /* The next packet to write, or NULL when no more video is wanted or the camera is silent. */
-static struct queued_packet *next_packet(struct recorder *recorder, bool file_is_open,
-                                         bool *stopping)
+static struct queued_packet *next_packet(struct recorder *recorder)
 {
-    double now_s = clock_monotonic_s(), deadline_s = now_s + SILENCE_S;
+    double now_s = clock_monotonic_s();
     pthread_mutex_lock(&recorder->mutex);
-    if (file_is_open && recorder->recording && !recorder->outbox.oldest && !recorder->stopping) {
+    if (recorder->recording && !recorder->outbox.oldest && !recorder->stopping) {
         recorder->gathering = true;
         clock_wait_until(&recorder->changed, &recorder->mutex, now_s + GATHER_S);
         recorder->gathering = false;
     }
-    while (!recorder->outbox.oldest && !recorder->stopping) {
-        if (!file_is_open)
-            pthread_cond_wait(&recorder->changed, &recorder->mutex);
-        else if (!recorder->recording ||
-                 !clock_wait_until(&recorder->changed, &recorder->mutex, deadline_s))
-            break;
+    while (!recorder->outbox.oldest && recorder->recording && !recorder->stopping &&
+           clock_wait_until(&recorder->changed, &recorder->mutex, now_s + SILENCE_S)) {
     }
     struct queued_packet *held = packet_queue_pop(&recorder->outbox);
-    *stopping = recorder->stopping;
     pthread_mutex_unlock(&recorder->mutex);
     return held;
+}
+
+static void write_recordings(struct recorder *recorder)
+{
+    struct recording *recording = NULL;
+    for (struct queued_packet *held; (held = next_packet(recorder)); queued_packet_free(held)) {
+        if (held->after_drop ||
+            (recording && held->format && !recording_continues(recording, held->format)))
+            recording_close(&recording);
+        if (held->format && !recording)
+            recording =
+                recording_open(recorder->store, recorder->camera, held->format, held->packet->pts);
+        if (recording && !recording_write(recording, held->packet))
+            recording_close(&recording);
+    }
+    recording_close(&recording);
+}
+
+/* Unlocks the mutex, and frees a recorder that has neither an owner nor a thread. */
+static void release(struct recorder *recorder)
+{
+    bool unused = recorder->stopping && !recorder->has_thread;
+    pthread_mutex_unlock(&recorder->mutex);
+    if (!unused)
+        return;
+    packet_queue_clear(&recorder->recent);
+    packet_queue_clear(&recorder->outbox);
+    free(recorder);
 }
 
 static void *run(void *context)
@@ -160,27 +274,20 @@ static void *run(void *context)
     struct recorder *recorder = context;
     struct store *store = recorder->store;
     pthread_setname_np(pthread_self(), "recorder");
-    struct recording *recording = NULL;
-    for (bool stopping = false;;) {
-        struct queued_packet *held = next_packet(recorder, recording != NULL, &stopping);
-        if (!held || held->after_drop ||
-            (recording && held->format && !recording_continues(recording, held->format)))
-            recording_close(&recording);
-        if (!held && stopping)
-            break;
-        if (held && held->format && !recording)
-            recording = recording_open(store, recorder->camera, held->format, held->packet->pts);
-        if (held && recording && !recording_write(recording, held->packet))
-            recording_close(&recording);
-        queued_packet_free(held);
-    }
-    packet_queue_clear(&recorder->pre_roll);
-    free(recorder);
+    pthread_mutex_lock(&recorder->mutex);
+    do {
+        pthread_mutex_unlock(&recorder->mutex);
+        write_recordings(recorder);
+        pthread_mutex_lock(&recorder->mutex);
+    } while (recorder->outbox.oldest || (recorder->recording && !recorder->stopping &&
+                                         clock_monotonic_s() < recorder->until_s));
+    recorder->has_thread = recorder->recording = false;
+    release(recorder);
     store_count_thread(store, &store->recorder_count, -1);
     return NULL;
 }
 
-struct recorder *recorder_start(struct store *store, const char *camera)
+struct recorder *recorder_create(struct store *store, const char *camera)
 {
     struct recorder *recorder = malloc(sizeof *recorder);
     if (!recorder)
@@ -188,22 +295,20 @@ struct recorder *recorder_start(struct store *store, const char *camera)
     *recorder = (struct recorder){.store = store,
                                   .mutex = PTHREAD_MUTEX_INITIALIZER,
                                   .changed = PTHREAD_COND_INITIALIZER,
-                                  .broken = true};
+                                  .recent_broken = true,
+                                  .held_until_s = -INFINITY,
+                                  .unbroken = {INFINITY, -INFINITY},
+                                  .posted_dts_us = INT64_MIN};
     snprintf(recorder->camera, sizeof recorder->camera, "%s", camera);
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, run, recorder) != 0) {
-        free(recorder);
-        return NULL;
-    }
-    pthread_detach(thread);
-    store_count_thread(store, &store->recorder_count, 1);
     return recorder;
 }
 
-void recorder_stop(struct recorder *recorder)
+void recorder_destroy(struct recorder *recorder)
 {
+    if (!recorder)
+        return;
     pthread_mutex_lock(&recorder->mutex);
     recorder->stopping = true;
     pthread_cond_signal(&recorder->changed);
-    pthread_mutex_unlock(&recorder->mutex);
+    release(recorder);
 }

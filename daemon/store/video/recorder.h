@@ -1,22 +1,38 @@
-/* One camera's video: holds the last seconds of packets in memory, and while video is wanted
- * passes them to a thread that writes recordings. It starts and stops only at keyframes. */
+/* One stream's video: holds the last seconds of packets in memory, and while video is wanted
+ * passes them to a thread that writes recordings and lives only as long. It starts and stops only
+ * at keyframes. Times are monotonic. Any thread. */
 #pragma once
 
+#include "daemon/ingest/input/packet_queue.h"
 #include "daemon/ingest/input/tap.h"
-#include "daemon/store/state.h"
+#include "daemon/store/store.h"
 
 struct recorder;
 
-/* It holds nothing until it is configured. NULL when out of memory or threads. */
-struct recorder *recorder_start(struct store *store, const char *camera);
+struct time_span {
+    double start_s, end_s;
+};
+
+/* It holds nothing until it is configured. NULL when out of memory. */
+struct recorder *recorder_create(struct store *store, const char *camera);
 
 void recorder_configure(struct recorder *recorder, bool enabled, double pre_roll_s);
 
 /* A packet_tap whose context is the recorder. */
 void recorder_receive(void *context, const struct tapped_packet *tapped);
 
-/* Asks for the video between two monotonic times to be stored. Any thread. */
+/* Asks for the video between two times to be stored. */
 void recorder_want(struct recorder *recorder, double from_s, double until_s);
 
-/* Returns at once; the thread writes what is left and frees the recorder. */
-void recorder_stop(struct recorder *recorder);
+/* Until `until_s`, keeps the video from `from_s` on in memory, or the last minute of it, in case it
+ * will be wanted. It replaces an earlier hold. */
+void recorder_hold(struct recorder *recorder, double from_s, double until_s);
+
+/* The video that has come since the last gap. Before any, it starts at infinity. */
+struct time_span recorder_unbroken(struct recorder *recorder);
+
+/* Appends those packets in memory that decoding `span` takes, from a keyframe on. */
+void recorder_copy(struct recorder *recorder, struct time_span span, struct packet_queue *out);
+
+/* Returns at once; what is left is written in the background. NULL is ignored. */
+void recorder_destroy(struct recorder *recorder);

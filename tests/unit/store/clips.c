@@ -82,7 +82,7 @@ static void encode(struct video *video, const char *codec, int keyframe_interval
 
 static void send_until(struct store_rig *rig, struct video *video, int end)
 {
-    struct packet_tap tap = open_events_tap(rig->camera);
+    struct packet_tap tap = open_events_tap(rig->camera, STREAM_ANALYSED);
     for (; video->sent < end; video->sent++) {
         AVPacket **packet = &video->packets[video->sent];
         bool key = (*packet)->flags & AV_PKT_FLAG_KEY;
