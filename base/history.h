@@ -8,7 +8,10 @@
 #include <stddef.h>
 
 enum {
-    SHORTFALL_SIZE = 512
+    SHORTFALL_SIZE = 512,
+    /* A start is announced while its snapshot is being made. That takes milliseconds as a rule, and
+     * up to this long while a camera's two streams are lined up. */
+    SNAPSHOT_WAIT_S = 4,
 };
 
 struct storage_status {
@@ -103,7 +106,7 @@ struct history_service {
     /* The caller frees each path's points, then `*out`, with free(). */
     bool (*paths)(void *context, int64_t id, struct object_path **out, int *count,
                   struct error *error);
-    /* A JPEG file, which the caller frees with free(). */
+    /* As it was stored, for the caller to free with free(); see snapshot_read(). */
     bool (*snapshot)(void *context, int64_t id, uint8_t **bytes, size_t *size, struct error *error);
     /* With an earlier `frame_count` as `max_frames`, a clip that has grown is that file again. */
     bool (*open_clip)(void *context, int64_t id, int max_frames, struct clip *out,

@@ -85,6 +85,7 @@ struct record_status {
     int width, height;
     float fps;
     uint64_t reconnects;
+    uint64_t snapshots_missed; /* that came from `url` although this stream worked */
 };
 
 struct camera_status {

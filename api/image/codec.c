@@ -116,6 +116,61 @@ bool image_convert(const struct image *image, struct image *out, struct error *e
     return convert_into(image, planes, strides, format) || error_no_memory(error);
 }
 
+/* `padded` has even sides, as the library writes them; the picture is `width` by `height` of it. */
+static bool shrink(const struct image *padded, int width, int height, struct image *out)
+{
+    uint8_t *from[4] = {0}, *to[4] = {0};
+    int from_strides[4] = {0}, to_strides[4] = {0};
+    struct SwsContext *scaler =
+        sws_getContext(width, height, describe(padded, from, from_strides), out->width, out->height,
+                       describe(out, to, to_strides), SWS_AREA, NULL, NULL, NULL);
+    bool ok = scaler && sws_scale(scaler, (const uint8_t *const *)from, from_strides, 0, height, to,
+                                  to_strides) > 0;
+    sws_freeContext(scaler);
+    return ok;
+}
+
+static bool decompress(tjhandle decoder, const struct encoded *file, int max_width,
+                       struct image *padded, struct image *out)
+{
+    int width, height, sampling, colors;
+    if (tjDecompressHeader3(decoder, file->bytes, file->size, &width, &height, &sampling,
+                            &colors) != 0 ||
+        sampling != TJSAMP_420)
+        return false;
+    int out_width = max_width ? FFMIN(max_width, width) : width;
+    int out_height = FFMAX(1, (out_width * height + width / 2) / width);
+    /* The library halves a picture up to three times, and that saves it work. */
+    for (int i = 0; i < 3 && width / 2 >= out_width; i++) {
+        width = (width + 1) / 2;
+        height = (height + 1) / 2;
+    }
+    if (!image_create(padded, IMAGE_YUV420, FFALIGN(width, 2), FFALIGN(height, 2), NULL) ||
+        tjDecompressToYUVPlanes(decoder, file->bytes, file->size, padded->planes, width, NULL,
+                                height, 0) != 0)
+        return false;
+    if (padded->width == out_width && padded->height == out_height) {
+        FFSWAP(struct image, *padded, *out);
+        return true;
+    }
+    return image_create(out, IMAGE_YUV420, out_width, out_height, NULL) &&
+           shrink(padded, width, height, out);
+}
+
+bool jpeg_decode(const struct encoded *file, int max_width, struct image *out, struct error *error)
+{
+    struct image padded = *out = (struct image){0};
+    tjhandle decoder = tjInitDecompress();
+    if (!decoder)
+        return error_no_memory(error);
+    bool ok = decompress(decoder, file, max_width, &padded, out);
+    if (!ok)
+        image_free(out);
+    image_free(&padded);
+    tjDestroy(decoder);
+    return ok || error_set(error, ERROR_FAILED, "cannot decode the stored picture");
+}
+
 static bool fill_png_frame(const struct image *image, AVFrame *frame)
 {
     frame->width = image->width;

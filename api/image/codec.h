@@ -12,6 +12,10 @@ struct encoded {
 /* Takes IMAGE_GREY8, IMAGE_RGB and IMAGE_YUV420. */
 bool jpeg_encode(const struct image *image, struct encoded *out, struct error *error);
 
+/* Reads a file of jpeg_encode() in colour as IMAGE_YUV420, shrunk to `max_width` unless that is 0.
+ */
+bool jpeg_decode(const struct encoded *file, int max_width, struct image *out, struct error *error);
+
 /* Takes every format but IMAGE_FLOW; YUV is stored as RGB. */
 bool png_encode(const struct image *image, struct encoded *out, struct error *error);
 

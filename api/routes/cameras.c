@@ -17,6 +17,7 @@ static json_t *record_json(const struct record_status *record)
     json_put(&json, "fps", json_rounded(record->fps, 1));
     json_put(&json, "codec", json_text(record->codec));
     json_put(&json, "reconnects", json_integer(record->reconnects));
+    json_put(&json, "snapshots_missed", json_integer(record->snapshots_missed));
     return json;
 }
 

@@ -91,15 +91,6 @@ bool get_event(struct request *request, struct error *error)
     return reply_json(request, json, error);
 }
 
-bool get_event_snapshot(struct request *request, struct error *error)
-{
-    uint8_t *bytes = NULL;
-    size_t size = 0;
-    return request->history->snapshot(request->history->context, request->event_id, &bytes, &size,
-                                      error) &&
-           reply_bytes(request, "image/jpeg", bytes, size, error);
-}
-
 struct event_stream {
     struct stream stream;
     char camera[NAME_SIZE], rule[NAME_SIZE]; /* empty: any */

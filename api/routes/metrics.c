@@ -96,6 +96,11 @@ static void write_cameras(AVBPrint *out, const struct camera_status *first,
     for (const struct camera_status *camera = first; camera < end; camera++)
         if (camera->record.is_set)
             sample(family, camera->record.in_use, CAMERA_LABEL, camera->name);
+    family = begin(out, "camera_record_snapshots_missed_total",
+                   "Snapshots that came from url although record_url worked.");
+    for (const struct camera_status *camera = first; camera < end; camera++)
+        if (camera->record.is_set)
+            sample(family, camera->record.snapshots_missed, CAMERA_LABEL, camera->name);
     family = begin(out, "camera_rejections_total", "Candidates that were not taken for objects.");
     for (const struct camera_status *camera = first; camera < end; camera++)
         for (int reason = 0; reason < REJECTION_COUNT; reason++)

@@ -68,7 +68,7 @@ bool render_parse(const struct request *request, enum product product, struct va
 {
     int64_t width = MAX_SIDE;
     *out = (struct variant){.product = product};
-    snprintf(out->camera, sizeof out->camera, "%s", request->camera);
+    snprintf(out->camera, sizeof out->camera, "%s", request->camera ? request->camera : "");
     if (!target_integer(&request->target, "width", MIN_SIDE, MAX_SIDE, &width, error))
         return false;
     out->width = width;

@@ -25,3 +25,6 @@ route_answer get_events, get_event, get_event_snapshot, get_event_stream;
 route_answer get_clip;
 /* statistics.c */
 route_answer get_counts, get_heatmap;
+
+/* Replies with an event's picture, by the request's `width` and `overlay`. */
+bool reply_event_snapshot(struct request *request, int64_t event, struct error *error);

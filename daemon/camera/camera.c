@@ -182,7 +182,6 @@ static void describe_record_url(struct camera *camera, struct record_status *out
     source_status(camera->record_source, &source);
     *out = (struct record_status){
         .is_set = true,
-        .in_use = source.state == CAMERA_ONLINE && open_events_use_record_url(camera->events),
         .state = source.state,
         .codec = source.decoding.codec,
         .width = source.decoding.width,
@@ -191,6 +190,8 @@ static void describe_record_url(struct camera *camera, struct record_status *out
         .reconnects = source.reconnects,
     };
     snprintf(out->error, sizeof out->error, "%s", source.error);
+    open_events_describe_record_url(camera->events, out);
+    out->in_use &= source.state == CAMERA_ONLINE;
 }
 
 void camera_status(struct camera *camera, struct camera_status *out)

@@ -1,8 +1,7 @@
 #include "daemon/camera/open_events.h"
 
-#include "api/image/codec.h"
-#include "api/image/overlay.h"
 #include "base/clock.h"
+#include "daemon/camera/snapshot_pool.h"
 #include "daemon/store/history/trail_book.h"
 
 #include <libavutil/mem.h>
@@ -17,6 +16,9 @@
 static const double SAVE_INTERVAL_S = 2;
 /* An approaching person looks better in every frame; this bounds the writing of snapshots. */
 static const double SNAPSHOT_INTERVAL_S = 5;
+/* An event that has not held for this long is likely to end, and its last snapshot from
+ * `record_url` should be stored by then. */
+static const double LAPSE_S = 0.5;
 static const double POST_ROLL_S = 2;
 static const double CLIP_LIMIT_S = 900;
 /* How far before its discovery an event's clip may start, on video that is already stored. */
@@ -35,7 +37,7 @@ struct open_event {
     bool unsaved;
     bool wants_picture;     /* of the last update's frame */
     struct encoded picture; /* of the event's box, while the store has an older one */
-    double snapshot_due_s;
+    double picture_s, held_s, snapshot_due_s; /* monotonic */
     struct event_record record;
 };
 
@@ -44,6 +46,7 @@ struct open_events {
     char camera[NAME_SIZE];
     int64_t run; /* when it was created, in Unix microseconds */
     struct footage footage;
+    struct snapshot_client snapshots;
     atomic_bool clips;
     _Atomic double pre_roll_s;
     int unsaved_ends; /* before this frame */
@@ -76,6 +79,8 @@ bool open_events_start_video(struct open_events *events, const struct camera_set
 {
     if (!footage_start(&events->footage, events->store, events->camera))
         return error_no_memory(error);
+    events->snapshots.store = events->store;
+    events->snapshots.recorder = events->footage.recorders[STREAM_RECORDED];
     open_events_configure(events, settings);
     return true;
 }
@@ -92,10 +97,10 @@ struct packet_tap open_events_tap(struct open_events *events, enum stream_role r
     return (struct packet_tap){recorder_receive, events->footage.recorders[role]};
 }
 
-bool open_events_use_record_url(struct open_events *events)
+void open_events_describe_record_url(struct open_events *events, struct record_status *out)
 {
-    double now_s = clock_monotonic_s();
-    return footage_has_recorded_stream(&events->footage, DBL_MAX, now_s);
+    out->in_use = footage_has_recorded_stream(&events->footage, DBL_MAX, clock_monotonic_s());
+    out->snapshots_missed = events->snapshots.fallbacks;
 }
 
 /* Keeps the recording going for an event that holds now, and returns where its clip would end. */
@@ -161,9 +166,16 @@ static void save_event(struct open_events *events, struct open_event *open, enum
 
 static void save_picture(struct open_events *events, struct open_event *open)
 {
-    if (open->picture.bytes)
-        store_save_snapshot(events->store, open->record.token, open->record.event.box,
-                            open->picture.bytes, open->picture.size);
+    const struct event_record *record = &open->record;
+    if (!open->picture.bytes)
+        return;
+    if (footage_has_recorded_stream(&events->footage, open->picture_s, clock_monotonic_s()))
+        snapshot_pool_order(&events->snapshots,
+                            &(struct snapshot_order){record->token, record->event.box,
+                                                     open->picture_s, open->picture});
+    else
+        store_save_snapshot(events->store, record->token, record->event.box, open->picture.bytes,
+                            open->picture.size);
     av_freep(&open->picture.bytes);
 }
 
@@ -191,6 +203,7 @@ static void apply_change(struct open_events *events, const struct event_change *
     record->event.end_time = fmax(change->event.end_time, change->event.start_time);
     memcpy(record->event.camera, events->camera, NAME_SIZE);
     open->unsaved = true;
+    open->held_s = clock_monotonic_s();
     if (change->best_picture) {
         av_freep(&open->picture.bytes); /* it shows the old box */
         open->wants_picture = true;
@@ -259,19 +272,31 @@ bool open_events_update(struct open_events *events, const struct tracks *tracks,
     return wants_picture;
 }
 
+static bool is_picture_due(const struct open_events *events, const struct open_event *open,
+                           double now_s)
+{
+    return !open->record.event.open || now_s >= open->snapshot_due_s ||
+           (events->footage.has_record_url && clock_monotonic_s() >= open->held_s + LAPSE_S);
+}
+
 void open_events_offer_picture(struct open_events *events, const struct tracks *tracks,
-                               struct image *picture, double now_s)
+                               const struct image *picture, double now_s)
 {
     struct encoded jpeg = {0};
     if (picture->planes[0]) {
-        overlay_draw(picture, &(struct overlay){OVERLAY_OBJECTS, tracks, NULL, NULL, 0});
-        jpeg_encode(picture, &jpeg, NULL);
+        struct marks marks;
+        marks_from_tracks(tracks, &marks);
+        snapshot_encode(picture, &marks, &jpeg, NULL);
     }
+    /* After a relay's first burst, a stream's time is ahead of the clock for a while. */
+    double moment_s = fmin(now_s, clock_monotonic_s());
     for (int i = 0; i < events->count; i++) {
         struct open_event *open = &events->list[i];
-        if (open->wants_picture)
+        if (open->wants_picture) {
             open->picture = (struct encoded){av_memdup(jpeg.bytes, jpeg.size), jpeg.size};
-        if (open->picture.bytes && (!open->record.event.open || now_s >= open->snapshot_due_s)) {
+            open->picture_s = moment_s;
+        }
+        if (open->picture.bytes && is_picture_due(events, open, now_s)) {
             save_picture(events, open);
             open->snapshot_due_s = now_s + SNAPSHOT_INTERVAL_S;
         }
@@ -328,6 +353,7 @@ void open_events_destroy(struct open_events *events)
         if (events->list[i].record.event.open || events->list[i].unsaved)
             end_event(events, &events->list[i]);
     }
+    snapshot_pool_leave(&events->snapshots);
     footage_stop(&events->footage);
     pthread_mutex_destroy(&events->lock);
     av_free(events->list);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "api/image/image.h"
+#include "base/status.h"
 #include "daemon/camera/footage.h"
 #include "daemon/scene/events.h"
 #include "daemon/store/store.h"
@@ -29,8 +30,8 @@ void open_events_configure(struct open_events *events, const struct camera_setti
 /* For source_params. It must not be called after open_events_destroy(). */
 struct packet_tap open_events_tap(struct open_events *events, enum stream_role role);
 
-/* Whether the evidence of an event that began now would come from `record_url`. Any thread. */
-bool open_events_use_record_url(struct open_events *events);
+/* Fills in what comes of `record_url`: `in_use` and `snapshots_missed`. Any thread. */
+void open_events_describe_record_url(struct open_events *events, struct record_status *out);
 
 /* Takes one frame's objects and changes, as the scene gave them; times are Unix seconds. `tracks`
  * is NULL when there is no picture. Returns whether an event wants this frame's picture. */
@@ -38,9 +39,9 @@ bool open_events_update(struct open_events *events, const struct tracks *tracks,
                         const struct event_change *changes, int change_count);
 
 /* Follows the update of each frame, and stores the snapshots that are due. It is a call of its own
- * because encoding is slow. `picture` is empty if none was wanted or made; it is drawn on. */
+ * because encoding is slow. `picture` is empty if none was wanted or made. */
 void open_events_offer_picture(struct open_events *events, const struct tracks *tracks,
-                               struct image *picture, double now_s);
+                               const struct image *picture, double now_s);
 
 /* Starts an `offline` event now, unless one is open. `cause` holds no secret. */
 void open_events_begin_outage(struct open_events *events, const char *cause);

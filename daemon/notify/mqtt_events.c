@@ -12,14 +12,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A snapshot is stored a moment after its event's start. */
-static const double PICTURE_WAIT_S = 1;
-
 static bool awaits_picture(const struct mqtt_events *events, const struct log_entry *entry)
 {
     return events->topics->settings->pictures && !entry->event.has_snapshot &&
            entry->event.type != EVENT_OFFLINE &&
-           fabs(clock_wall_s() - entry->time) < PICTURE_WAIT_S &&
+           fabs(clock_wall_s() - entry->time) < SNAPSHOT_WAIT_S &&
            !channel_stopping(events->channel);
 }
 

@@ -1,5 +1,7 @@
 #include "daemon/notify/mqtt_pictures.h"
 
+#include "api/image/snapshot.h"
+
 #include <libavutil/adler32.h>
 
 #include <stdlib.h>
@@ -45,16 +47,14 @@ static void send_snapshot(struct mqtt_pictures *pictures, struct mqtt_topics *to
 {
     const struct history_service *history = &topics->outlet->history;
     char topic[TOPIC_SIZE];
-    uint8_t *jpeg;
-    size_t size;
-    if (!mqtt_topics_picture(topics, camera, topic) ||
-        !history->snapshot(history->context, id, &jpeg, &size, NULL))
+    struct encoded jpeg;
+    if (!mqtt_topics_picture(topics, camera, topic) || !snapshot_read(history, id, &jpeg))
         return;
     /* The events of one frame share a picture, and an event's end may have no better one. */
-    json_int_t checksum = av_adler32_update(1, jpeg, size);
+    json_int_t checksum = av_adler32_update(1, jpeg.bytes, jpeg.size);
     if (again || checksum != shown_part(pictures, camera, 1))
-        publish(pictures, topics, topic, jpeg, size);
-    free(jpeg);
+        publish(pictures, topics, topic, jpeg.bytes, jpeg.size);
+    free(jpeg.bytes);
     if (!pictures->shown)
         pictures->shown = json_object();
     json_object_set_new(pictures->shown, camera, json_pack("[II]", (json_int_t)id, checksum));

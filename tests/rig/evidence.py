@@ -38,6 +38,15 @@ def size_of_clip(clip: bytes) -> tuple[int, int]:
     return struct.unpack("!HxxHxx", clip[end - 8 : end])
 
 
+def box_offset(plain: np.ndarray, boxed: np.ndarray) -> float:
+    """How far right of the walker its box is drawn, as a share of the picture's width."""
+    rows = slice(*(round(len(plain) * share) for share in (0.55, 0.7)))
+    plain, boxed = plain[rows].astype(int), boxed[rows].astype(int)
+    figure = np.flatnonzero((plain[..., 2] > plain[..., 1] + 30).mean(axis=0) > 0.5)
+    box = np.flatnonzero(abs(boxed - plain).max(axis=2).mean(axis=0) > 30)
+    return (box[0] + box[-1] - figure[0] - figure[-1]) / 2 / plain.shape[1]
+
+
 def query(storage: Path, sql: str) -> list[Any]:
     """Asks a copy of a stopped daemon's database, which leaves the recovery to the daemon."""
     with TemporaryDirectory() as folder:

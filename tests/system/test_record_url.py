@@ -3,18 +3,41 @@
 import threading
 import time
 
+import cv2
+import numpy as np
 import pytest
 from rig import clips, evidence, host
 from rig.faulty_camera import FaultyCamera
+from rig.receiver import Receiver
 
 SMALL, LARGE = (320, 180), (640, 360)
-WALK = {"before_s": 3, "walk_s": 3, "after_s": 2}
+WALK = {"before_s": 4, "walk_s": 3, "after_s": 3}
 RULES = {"event_hold": "1s", "pre_roll": "1s", "line middle": {"points": "0.5,0 0.5,1"}}
+# How `url` is made of the scene, and what differs in `record_url`.
+PAIRS = {
+    "late": ("", {"lag_s": 0.8}),
+    "early": ("", {"lag_s": -1.2, "fps": 15, "keyframe_s": 2, "codec": "hevc"}),
+    "reordered": ("", {"lag_s": 0.4, "options": "-bf 2"}),
+    "stretched": ("-vf scale=240:180,setsar=1", {"lag_s": 0.5}),
+    "cropped": ("-vf crop=240:180", {"lag_s": 0.5}),
+}
 SECRETS = ("hunter2pass", "token4path")
 
 
 def walker(size, **options):
     return clips.walker(size=size, **{**WALK, **options})
+
+
+def live(clip, fps=10, lag_s=0.0):
+    """A camera whose streams show the same moment, but for `lag_s`, whenever a viewer joins."""
+
+    def play(viewer):
+        frames = (time.monotonic() - live.start - lag_s) * fps
+        viewer.index = int(frames) + 1 + len(viewer.pictures)
+        viewer.pause((1 - frames % 1) / fps)
+        viewer.stream()
+
+    return FaultyCamera(clip, play, fps=fps)
 
 
 def finished_clip(daemon, camera, **query):
@@ -29,10 +52,17 @@ def mended():
 
 
 @pytest.fixture(scope="module")
-def daemon(module_start_daemon, module_start_rtsp_server, mended):
+def receiver():
+    receiver = Receiver()
+    yield receiver
+    receiver.stop()
+
+
+@pytest.fixture(scope="module")
+def daemon(module_start_daemon, module_start_rtsp_server, mended, receiver):
     def die_during_the_walk(viewer):
         if viewer.number == 0:
-            viewer.stream(count=45)
+            viewer.stream(count=55)
         elif mended.is_set():
             viewer.stream()
 
@@ -46,11 +76,21 @@ def daemon(module_start_daemon, module_start_rtsp_server, mended):
         "dying": {"url": walker(SMALL), "record_url": dying.url()},
         "mistyped": {"url": small, "record_url": small.replace("small", SECRETS[1])},
     }
+    mocks = [dying]
+    for name, (options, changes) in PAIRS.items():
+        encoding = {key: value for key, value in changes.items() if key != "lag_s"}
+        mocks.append(live(walker(SMALL, options=options)))
+        mocks.append(live(walker(LARGE, **encoding), changes.get("fps", 10), changes["lag_s"]))
+        cameras[name] = {"url": mocks[-2].url(), "record_url": mocks[-1].url()}
+    cameras["late"]["clips"] = "off"
+    phone = {"url": receiver.url, "format": "ntfy", "cameras": "late"}
+    live.start = time.monotonic() + 0.3
     yield module_start_daemon(
         {name: {**keys, **RULES} for name, keys in cameras.items()},
-        {"daemon": {"log_level": "debug"}},
+        {"daemon": {"log_level": "debug"}, "webhook phone": phone},
     )
-    dying.close()
+    for mock in mocks:
+        mock.close()
 
 
 def test_clips_come_from_record_url_which_shares_the_login_in_url(daemon):
@@ -90,3 +130,23 @@ def test_url_stands_in_for_the_whole_event_and_record_url_comes_back(daemon, men
 
     mended.set()
     host.wait_until(lambda: daemon.camera("dying")["clips_from"] == "record_url", "its return")
+
+
+@pytest.mark.parametrize("camera", ["real", *PAIRS])
+def test_snapshots_are_large_and_their_boxes_sit_on_the_figure(daemon, camera):
+    daemon.wait_event(ended=True, camera=camera, type="motion")
+    for kind in ("motion", "line"):
+        event = daemon.events(camera=camera, type=kind, order="oldest")[0]
+        path = f"events/{event['id']}/snapshot.jpg"
+        plain, boxed = (daemon.get(path + query).image() for query in ("?overlay=off", ""))
+        assert plain.shape[1::-1] == boxed.shape[1::-1] == LARGE
+        error_s = evidence.box_offset(plain, boxed) / 1.1 * WALK["walk_s"]
+        print(f"{camera}, {kind}: the box is {error_s:+.3f} s off")
+        assert abs(error_s) < 0.12
+    assert daemon.get(f"{path}?width=100").image().shape == (56, 100, 3)
+
+
+def test_an_alert_waits_for_the_large_snapshot(daemon, receiver):
+    host.wait_until(lambda: receiver.requests, "an alert")
+    picture = cv2.imdecode(np.frombuffer(receiver.requests[0][2], np.uint8), cv2.IMREAD_COLOR)
+    assert picture.shape[1::-1] == LARGE

@@ -3,6 +3,7 @@
  * entry is given up only if the receiver takes one of those and then still fails on it. */
 #include "daemon/notify/target/courier.h"
 
+#include "api/image/snapshot.h"
 #include "base/clock.h"
 #include "daemon/log.h"
 
@@ -19,8 +20,6 @@ enum {
 };
 
 static const double POLL_S = 0.05;
-/* A start is logged while its picture is still being encoded. */
-static const double PICTURE_WAIT_S = 1.5;
 /* Mail providers lock an account after many bad logins. */
 static const double LOGIN_RETRY_S = 300;
 
@@ -33,7 +32,7 @@ static bool out_of_time(void *channel)
 static bool refresh(struct channel *channel, struct log_entry *entry, bool wants_picture)
 {
     const struct outlet *outlet = channel->outlet;
-    double until_s = clock_monotonic_s() + PICTURE_WAIT_S - FFMAX(clock_wall_s() - entry->time, 0);
+    double until_s = clock_monotonic_s() + SNAPSHOT_WAIT_S - FFMAX(clock_wall_s() - entry->time, 0);
     do {
         struct event now;
         if (!outlet->history.event(outlet->store, entry->event.id, &now, NULL))
@@ -67,8 +66,7 @@ static bool compose(struct channel *channel, const struct log_entry *entry, bool
     if (!message_init(out, &params))
         return false;
     if (wants_picture && event->has_snapshot)
-        outlet->history.snapshot(outlet->store, event->id, &out->picture.bytes, &out->picture.size,
-                                 NULL);
+        snapshot_read(&outlet->history, event->id, &out->picture);
     return true;
 }
 

@@ -11,8 +11,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const double SNAPSHOT_WAIT_S = 0.5, FRESH_S = 3;
-
 static bool list_events(void *store, const struct event_query *query, struct event *out, int *count,
                         struct error *error)
 {
@@ -78,7 +76,8 @@ static bool snapshot(void *store, int64_t id, uint8_t **bytes, size_t *size, str
         bool found = known && read_snapshot(sql, id, bytes, size, error);
         if (!reader_end(store, &reader, error) || !known)
             return false;
-        bool expected = event.type != EVENT_OFFLINE && clock_wall_s() - event.end_time < FRESH_S;
+        bool expected =
+            event.type != EVENT_OFFLINE && clock_wall_s() - event.end_time < SNAPSHOT_WAIT_S;
         if (found || !expected || clock_monotonic_s() > deadline_s)
             return found;
     }

@@ -1,0 +1,201 @@
+#include "daemon/camera/snapshot_pool.h"
+
+#include "base/clock.h"
+#include "daemon/machine.h"
+
+#include <libavutil/common.h>
+#include <libavutil/mem.h>
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_THREADS = 4,
+    CORES_PER_THREAD = 4,
+    JOBS_PER_THREAD = 16, /* about as many as it finishes before the last one's deadline */
+};
+
+/* Of SNAPSHOT_WAIT_S, for encoding the picture and writing it. */
+static const double STORING_S = 0.5;
+
+struct recipient {
+    int64_t token;
+    struct box box;
+};
+
+struct snapshot_job {
+    struct snapshot_job *next;
+    struct snapshot_client *client;
+    double moment_s;
+    bool is_running;
+    struct snapshot_search search;
+    int recipient_count;
+    struct recipient *recipients;
+};
+
+static struct {
+    pthread_mutex_t mutex; /* guards the rest, and each client's `is_served` */
+    pthread_cond_t changed;
+    struct snapshot_job *oldest;
+    int jobs, threads, max_threads;
+} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0, 0, 0};
+
+static void store_and_free(struct snapshot_job *job, bool found)
+{
+    const struct encoded *file = &job->search.snapshot;
+    for (int i = 0; i < job->recipient_count; i++)
+        store_save_snapshot(job->client->store, job->recipients[i].token, job->recipients[i].box,
+                            file->bytes, file->size);
+    job->client->fallbacks += found ? 0 : job->recipient_count;
+    av_free(job->recipients);
+    free(file->bytes);
+    free(job);
+}
+
+static void unlink_job(const struct snapshot_job *job)
+{
+    struct snapshot_job **link = &pool.oldest;
+    while (*link != job)
+        link = &(*link)->next;
+    *link = job->next;
+    pool.jobs--;
+}
+
+static struct snapshot_job *first_job_of(const struct snapshot_client *client)
+{
+    struct snapshot_job *job = pool.oldest;
+    while (job && job->client != client)
+        job = job->next;
+    return job;
+}
+
+/* The oldest that can run now; or NULL, and when one will. A camera's jobs run in order, so that an
+ * event ends up with its latest picture, and a lag is looked for once. */
+static struct snapshot_job *choose_job(double now_s, double *due_s)
+{
+    *due_s = now_s + SNAPSHOT_WAIT_S;
+    for (struct snapshot_job *job = pool.oldest; job; job = job->next) {
+        if (job->is_running || job->client->is_leaving || job != first_job_of(job->client))
+            continue;
+        if (job->search.due_s <= now_s)
+            return job;
+        *due_s = fmin(*due_s, job->search.due_s);
+    }
+    return NULL;
+}
+
+/* The mutex is held before and after. */
+static void serve(struct snapshot_job *job, double now_s)
+{
+    struct snapshot_client *client = job->client;
+    job->is_running = client->is_served = true;
+    pthread_mutex_unlock(&pool.mutex);
+    enum search_outcome outcome = snapshot_search_step(
+        &job->search, &client->alignment, client->recorder, &client->is_leaving, now_s);
+    pthread_mutex_lock(&pool.mutex);
+    job->is_running = false;
+    if (outcome != SEARCH_GOES_ON) {
+        unlink_job(job);
+        pthread_mutex_unlock(&pool.mutex);
+        store_and_free(job, outcome == SEARCH_FOUND);
+        pthread_mutex_lock(&pool.mutex);
+    }
+    client->is_served = false;
+    pthread_cond_broadcast(&pool.changed);
+}
+
+static void *work(void *unused)
+{
+    pthread_setname_np(pthread_self(), "snapshots");
+    pthread_mutex_lock(&pool.mutex);
+    while (pool.oldest) {
+        double now_s = clock_monotonic_s(), due_s;
+        struct snapshot_job *job = choose_job(now_s, &due_s);
+        if (job)
+            serve(job, now_s);
+        else
+            clock_wait_until(&pool.changed, &pool.mutex, due_s);
+    }
+    pool.threads--;
+    pthread_mutex_unlock(&pool.mutex);
+    return unused;
+}
+
+/* Returns whether another job has room, and a thread to run it. */
+static bool make_room(void)
+{
+    if (!pool.max_threads)
+        pool.max_threads = av_clip((int)(machine_cores() / CORES_PER_THREAD), 1, MAX_THREADS);
+    pthread_t thread;
+    if (pool.threads < FFMIN(pool.jobs + 1, pool.max_threads) &&
+        pthread_create(&thread, NULL, work, NULL) == 0) {
+        pthread_detach(thread);
+        pool.threads++;
+    }
+    return pool.jobs < pool.threads * JOBS_PER_THREAD;
+}
+
+static struct snapshot_job *create_job(struct snapshot_client *client,
+                                       const struct snapshot_order *order)
+{
+    struct snapshot_job *job = malloc(sizeof *job);
+    uint8_t *bytes = malloc(order->snapshot.size);
+    if (!job || !bytes) {
+        free(job);
+        free(bytes);
+        return NULL;
+    }
+    double now_s = clock_monotonic_s();
+    *job = (struct snapshot_job){
+        .client = client,
+        .moment_s = order->moment_s,
+        .search = {.snapshot = {memcpy(bytes, order->snapshot.bytes, order->snapshot.size),
+                                order->snapshot.size},
+                   .box = order->box,
+                   .moment_s = order->moment_s,
+                   .deadline_s = now_s + SNAPSHOT_WAIT_S - STORING_S}};
+    return job;
+}
+
+static bool enqueue(struct snapshot_client *client, const struct snapshot_order *order)
+{
+    struct snapshot_job **link = &pool.oldest;
+    while (*link && !((*link)->client == client && (*link)->moment_s == order->moment_s))
+        link = &(*link)->next;
+    if (!*link) {
+        if (!make_room() || !(*link = create_job(client, order)))
+            return false;
+        pool.jobs++;
+        pthread_cond_broadcast(&pool.changed);
+    }
+    struct recipient recipient = {order->token, order->box};
+    return av_dynarray2_add((void **)&(*link)->recipients, &(*link)->recipient_count,
+                            sizeof recipient, (const uint8_t *)&recipient);
+}
+
+void snapshot_pool_order(struct snapshot_client *client, const struct snapshot_order *order)
+{
+    pthread_mutex_lock(&pool.mutex);
+    bool queued = enqueue(client, order);
+    pthread_mutex_unlock(&pool.mutex);
+    if (queued)
+        return;
+    client->fallbacks++;
+    store_save_snapshot(client->store, order->token, order->box, order->snapshot.bytes,
+                        order->snapshot.size);
+}
+
+void snapshot_pool_leave(struct snapshot_client *client)
+{
+    pthread_mutex_lock(&pool.mutex);
+    client->is_leaving = true;
+    while (client->is_served)
+        pthread_cond_wait(&pool.changed, &pool.mutex);
+    for (struct snapshot_job *job; (job = first_job_of(client));) {
+        unlink_job(job);
+        store_and_free(job, false);
+    }
+    pthread_cond_broadcast(&pool.changed);
+    pthread_mutex_unlock(&pool.mutex);
+}

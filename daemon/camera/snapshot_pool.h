@@ -1,0 +1,31 @@
+/* A few threads, shared by all cameras of the process, that make snapshots from `record_url` and
+ * store them. Where one cannot be made in time, that of `url` is stored. Threads live only while
+ * there is work. */
+#pragma once
+
+#include "daemon/camera/snapshot_search.h"
+
+/* One camera's way to the pool. The caller sets the first two, and the rest starts zeroed. */
+struct snapshot_client {
+    struct store *store;
+    struct recorder *recorder;      /* of `record_url` */
+    atomic_uint_fast64_t fallbacks; /* snapshots that were to come from it, and did not */
+
+    struct alignment alignment;
+    bool is_served;
+    atomic_bool is_leaving;
+};
+
+struct snapshot_order {
+    int64_t token; /* the event's */
+    struct box box;
+    double moment_s;         /* monotonic */
+    struct encoded snapshot; /* of `url`; copied */
+};
+
+/* Returns at once. Orders for one moment share the work. */
+void snapshot_pool_order(struct snapshot_client *client, const struct snapshot_order *order);
+
+/* Stores the client's snapshots as they are. Waits for at most one frame to be decoded and one
+ * picture to be encoded. */
+void snapshot_pool_leave(struct snapshot_client *client);
