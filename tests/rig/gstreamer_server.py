@@ -18,6 +18,8 @@ from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
 PAYLOADERS = {
     "video/x-h264": "rtph264pay",
     "video/x-h265": "rtph265pay",
+    "video/mpeg": "rtpmp4vpay",
+    "video/x-vp8": "rtpvp8pay",
     "image/jpeg": "rtpjpegpay",
 }
 

@@ -16,7 +16,9 @@ static int start(struct stream_format *format, const AVStream *stream)
         return AVERROR(ENOMEM);
     int status = avcodec_parameters_copy(format->current, stream->codecpar);
     bool annex_b = stream->codecpar->extradata_size == 0 || stream->codecpar->extradata[0] == 0;
-    if (status < 0 || !has_parameter_sets(format->current) || !annex_b)
+    bool in_band =
+        has_parameter_sets(format->current) || format->current->codec_id == AV_CODEC_ID_MPEG4;
+    if (status < 0 || !in_band || !annex_b)
         return status;
     status = av_bsf_alloc(av_bsf_get_by_name("extract_extradata"), &format->extractor);
     if (status < 0)
@@ -78,6 +80,23 @@ static void read_jpeg_size(AVCodecParameters *format, const AVPacket *packet)
     }
 }
 
+/* Neither SDP nor FFmpeg's parser tells the size of MPEG-4 Part 2 and its like. Their decoder reads
+ * it from the headers, and is told to skip the picture. */
+static void ask_decoder_for_size(AVCodecParameters *format, const AVPacket *keyframe)
+{
+    AVCodecContext *decoder = avcodec_alloc_context3(avcodec_find_decoder(format->codec_id));
+    if (decoder && avcodec_parameters_to_context(decoder, format) >= 0) {
+        decoder->max_pixels = (int64_t)VISION_MAX_SIDE * VISION_MAX_SIDE;
+        decoder->skip_frame = AVDISCARD_ALL;
+        if (avcodec_open2(decoder, NULL, NULL) >= 0) {
+            avcodec_send_packet(decoder, keyframe);
+            format->width = decoder->width;
+            format->height = decoder->height;
+        }
+    }
+    avcodec_free_context(&decoder);
+}
+
 int stream_format_update(struct stream_format *format, const AVStream *stream,
                          const AVPacket *keyframe)
 {
@@ -90,6 +109,8 @@ int stream_format_update(struct stream_format *format, const AVStream *stream,
     } else if (parser && parser->width > 0) {
         format->current->width = parser->width;
         format->current->height = parser->height;
+    } else if (!has_parameter_sets(format->current) && stream->codecpar->width == 0) {
+        ask_decoder_for_size(format->current, keyframe);
     }
     return format->extractor ? extract_parameter_sets(format, keyframe) : 0;
 }
