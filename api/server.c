@@ -126,6 +126,7 @@ static void init_server(struct server *server, const struct server_params *param
                    .wait_s = given->wait_s ? given->wait_s : 10,
                    .heartbeat_s = given->heartbeat_s ? given->heartbeat_s : 10},
         .held = params->held,
+        .sign_on = params->http->sign_on,
         .tokens.mutex = PTHREAD_MUTEX_INITIALIZER,
         .cache.mutex = PTHREAD_MUTEX_INITIALIZER,
         .stop_mutex = PTHREAD_MUTEX_INITIALIZER,
@@ -133,6 +134,8 @@ static void init_server(struct server *server, const struct server_params *param
     };
     snprintf(server->token_directory, sizeof server->token_directory, "%s",
              params->token_directory);
+    if (params->token_file)
+        snprintf(server->tokens.named_path, CONFIG_PATH_SIZE, "%s", params->token_file);
     connections_init(&server->connections, server->limits.connections);
     int cores = av_cpu_count();
     semaphore_init(&server->semaphores[SEMAPHORE_VIEW], 64, "reading pictures");
@@ -192,5 +195,6 @@ void server_stop(struct server *server)
     pthread_mutex_unlock(&server->stop_mutex);
     pthread_join(server->sweeper, NULL);
     cache_sweep(&server->cache, INFINITY);
+    free(server->tokens.named.items);
     free(server);
 }

@@ -16,6 +16,7 @@ struct server_limits {
 struct server_params {
     const struct http_settings *http;
     const char *token_directory; /* exists; admin.token and viewer.token are made if missing */
+    const char *token_file;      /* of the named tokens; need not exist, and may be NULL */
     struct camera_service cameras;
     struct history_service history;
     struct server_limits limits;

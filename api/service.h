@@ -74,6 +74,9 @@ struct camera_service {
     bool (*list_cameras)(void *context, struct camera_status **out, int *count,
                          struct error *error);
     bool (*camera)(void *context, const char *name, struct camera_status *out, struct error *error);
+    /* Of any name, known or not; and of every camera of every shard, for the caller to free(). */
+    void (*place)(void *context, const char *name, struct camera_place *out);
+    bool (*list_places)(void *context, struct camera_place **out, int *count, struct error *error);
     /* A reference to the newest result, which never changes and outlives its camera. With no
      * current picture: ERROR_UNAVAILABLE and the reason. `frame` and `time` identify it. */
     const struct tracks *(*acquire_tracks)(void *context, const char *name, struct error *error);
@@ -96,7 +99,8 @@ struct camera_service {
                     struct segment_result *out, struct error *error);
 
     /* Returns once it is on disk. ERROR_UNAVAILABLE says whether it is in force all the same. */
-    bool (*set_mode)(void *context, enum arming_mode mode, struct error *error);
+    bool (*set_mode)(void *context, enum arming_mode mode, const struct actor *actor,
+                     struct error *error);
     /* Forgets the background model and the objects. */
     bool (*reset)(void *context, const char *name, struct error *error);
     /* Reads the configuration again and returns once list_rules() shows it. If a file is broken
@@ -104,4 +108,9 @@ struct camera_service {
     bool (*reload)(void *context, struct error *error);
     /* After a rule was written: the same, but no camera is made to connect again. */
     void (*apply_edits)(void *context);
+    /* Around a request that writes a rule, so that the audit log names who did. One at a time gets
+     * past the first. */
+    void (*begin_edit)(void *context, const struct actor *actor, const char *camera,
+                       const char *rule);
+    void (*end_edit)(void *context);
 };

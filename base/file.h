@@ -25,6 +25,9 @@ const char *skip_byte_order_mark(const char *text);
  * any symbolic link to it. ERROR_STALE when it no longer holds `expected`. */
 bool file_replace(const char *path, const char *expected, const char *text, struct error *error);
 
+/* Unless there is one, makes an empty file with the owner, group and mode of `model`. */
+bool file_create_like(const char *path, const char *model, struct error *error);
+
 /* `path` as seen from the folder of the file `origin`, or unchanged when `origin` is NULL.
  * Expands a leading $CREDENTIALS_DIRECTORY. */
 bool path_resolve(const char *path, const char *origin, char *out, size_t size,

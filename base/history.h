@@ -2,6 +2,7 @@
  * the API calls it, on the terms of api/service.h. */
 #pragma once
 
+#include "base/audit.h"
 #include "base/error.h"
 #include "base/records.h"
 
@@ -25,11 +26,11 @@ struct storage_status {
 };
 
 struct event_query {
-    const char *camera;  /* NULL: any. One that no longer exists may still have events. */
-    const char *rule;    /* NULL: any */
-    unsigned types;      /* bit i: enum event_type i; 0: any */
-    unsigned classes;    /* events with one of these; 0: any */
-    double since, until; /* events that overlap this span; infinite when not given */
+    const struct camera_set *cameras; /* one that no longer exists may still have events */
+    const char *rule;                 /* NULL: any */
+    unsigned types;                   /* bit i: enum event_type i; 0: any */
+    unsigned classes;                 /* events with one of these; 0: any */
+    double since, until;              /* events that overlap this span; infinite when not given */
     bool has_region;
     struct box region;           /* an object's path passed through it */
     int64_t after_id, before_id; /* both exclusive; 0 when not given */
@@ -120,6 +121,14 @@ struct history_service {
     /* `since` and `until` are finite; the caller frees out->cells with free(). */
     bool (*heat)(void *context, const char *camera, double since, double until,
                  struct heat_grid *out, struct error *error);
+
+    /* Copies and queues the entry. A failure is logged. */
+    void (*write_audit)(void *context, const struct audit_entry *entry);
+    /* Waits up to 2 s until those written so far are on disk. */
+    void (*await_audit)(void *context);
+    /* Newest first. */
+    bool (*read_audit)(void *context, const struct audit_query *query, audit_visitor *visit,
+                       void *state, struct error *error);
 
     /* The newest sequence number, or 0. */
     int64_t (*log_end)(void *context);

@@ -88,9 +88,18 @@ struct record_status {
     uint64_t snapshots_missed; /* that came from `url` although this stream worked */
 };
 
+/* Of any camera in the configuration, whichever shard runs it. */
+struct camera_place {
+    char name[NAME_SIZE];
+    char tags[TAGS_SIZE];
+    int shard;
+    bool elsewhere; /* that is another daemon */
+};
+
 struct camera_status {
     char name[NAME_SIZE];
     char display_name[DISPLAY_NAME_SIZE]; /* `name` if it has none */
+    char tags[TAGS_SIZE];
     enum camera_state state;
     char error[STATUS_TEXT_SIZE];        /* why it is not online; empty for none; no secrets */
     char config_error[STATUS_TEXT_SIZE]; /* why its file was refused; empty for none */

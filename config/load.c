@@ -148,13 +148,19 @@ static void add_camera(struct config *config, const char *file_name)
               NULL);
 }
 
-static bool names_something(const struct config *config, const char *pattern, bool rule)
+bool config_has_camera(const struct config *config, const char *list)
+{
+    for (int i = 0; i < config->camera_count; i++)
+        if (cameras_match(list, config->cameras[i].settings.name, config->cameras[i].settings.tags))
+            return true;
+    return false;
+}
+
+static bool has_rule(const struct config *config, const char *pattern)
 {
     for (int i = 0; i < config->camera_count; i++) {
         const struct camera_settings *camera = &config->cameras[i].settings;
-        if (!rule && patterns_match(pattern, camera->name))
-            return true;
-        for (int j = 0; rule && j < camera->rule_count; j++)
+        for (int j = 0; j < camera->rule_count; j++)
             if (patterns_match(pattern, camera->rules[j].name))
                 return true;
     }
@@ -166,8 +172,8 @@ static void warn_of_unknown_names(struct config *config, const struct target_set
                                   bool rule)
 {
     const char *list = rule ? target->filter.rules : target->filter.cameras;
-    for (char pattern[NAME_SIZE]; list_next(&list, pattern, sizeof pattern);) {
-        if (names_something(config, pattern, rule))
+    for (char pattern[2 * NAME_SIZE]; list_next(&list, pattern, sizeof pattern);) {
+        if (rule ? has_rule(config, pattern) : config_has_camera(config, pattern))
             continue;
         char message[256];
         snprintf(message, sizeof message, "[%s]: no %s in cameras.d matches '%s'", target->name,

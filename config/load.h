@@ -38,6 +38,9 @@ bool config_load_cameras(struct config *config);
 bool config_load(const char *path, struct config *out);
 void config_free(struct config *config);
 
+/* Whether one of the cameras matches a list from parse_cameras(). */
+bool config_has_camera(const struct config *config, const char *list);
+
 /* The camera that a file in cameras.d stands for. Backups and hidden files stand for none. */
 bool config_camera_name(const char *file_name, char name[NAME_SIZE]);
 

@@ -92,7 +92,9 @@ enum stereo_layout {
 };
 
 enum {
-    GPU_AUTO = -1
+    GPU_AUTO = -1,
+    SHARD_AUTO = -1,
+    SHARD_MAX_COUNT = 1024,
 };
 
 struct camera_settings {
@@ -100,6 +102,8 @@ struct camera_settings {
     char display_name[DISPLAY_NAME_SIZE]; /* UTF-8 */
     struct location location;             /* the daemon's, for the rules' schedules */
     bool enabled;
+    char tags[TAGS_SIZE]; /* a list, as config/values/lists.h leaves it */
+    int shard;            /* or SHARD_AUTO */
 
     /* The source. `url` is rtsp, rtsps, http or https with the scheme in lower case, or else the
      * path of a file. It may hold secrets. */
@@ -142,11 +146,18 @@ struct listen_address {
     int port;      /* 0: any free port */
 };
 
+/* All three or none. */
+struct sign_on_settings {
+    char proxies[CONFIG_PATH_SIZE]; /* from parse_networks() */
+    char user_header[NAME_SIZE], role_header[NAME_SIZE];
+};
+
 struct http_settings {
     struct listen_address listen;
     char tls_certificate[CONFIG_PATH_SIZE], tls_key[CONFIG_PATH_SIZE]; /* both or neither */
     bool allow_plain_http;                                             /* enforced by the loader */
     char public_url[CONFIG_URL_SIZE];                                  /* no slash at its end */
+    struct sign_on_settings sign_on;
 };
 
 struct storage_settings {

@@ -36,7 +36,7 @@ enum starttls_choice {
 /* Lists are as config/values/lists.h leaves them. In a set, bit i stands for value i of an enum,
  * and none for any. */
 struct filter_settings {
-    char cameras[TARGET_LIST_SIZE], rules[TARGET_LIST_SIZE]; /* patterns; empty: any */
+    char cameras[CAMERA_LIST_SIZE], rules[TARGET_LIST_SIZE]; /* empty: any */
     unsigned types, classes, armed;
     struct schedule schedule;
     double cooldown_s; /* 0: none */

@@ -33,11 +33,18 @@ static uint64_t claim(int index, const char *camera)
     return AV_RB64(digest);
 }
 
-bool shard_takes(struct shard shard, const char *camera)
+int shard_of(const char *camera, int pinned, int count)
 {
-    uint64_t own = claim(shard.index, camera);
-    for (int other = 0; other < shard.count; other++)
-        if (claim(other, camera) > own)
-            return false;
-    return true;
+    if (count && pinned != SHARD_AUTO)
+        return pinned % count;
+    int winner = 0;
+    uint64_t highest = 0;
+    for (int index = 0; index < count; index++) {
+        uint64_t own = claim(index, camera);
+        if (own > highest) {
+            highest = own;
+            winner = index;
+        }
+    }
+    return winner;
 }

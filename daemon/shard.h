@@ -2,11 +2,7 @@
  * answer alone, and one more daemon moves only the cameras that it takes. */
 #pragma once
 
-#include "base/error.h"
-
-enum {
-    SHARD_MAX_COUNT = 1024
-};
+#include "config/settings.h"
 
 /* Zeroed, it takes every camera. */
 struct shard {
@@ -16,4 +12,6 @@ struct shard {
 /* "I/N", with I from 0 to N - 1. */
 bool shard_parse(const char *text, struct shard *out, struct error *error);
 
-bool shard_takes(struct shard shard, const char *camera);
+/* `pinned` is the camera's `shard` setting. One past the count wraps round, so that the camera is
+ * still watched, and by the same daemon as the others that name it. */
+int shard_of(const char *camera, int pinned, int count);

@@ -1,5 +1,7 @@
 #include "api/http/access.h"
 
+#include "api/http/proxy.h"
+
 #include <libavutil/base64.h>
 #include <string.h>
 
@@ -8,6 +10,7 @@ enum carrier {
     CARRIER_BEARER,
     CARRIER_BASIC,
     CARRIER_QUERY,
+    CARRIER_PROXY, /* headers of single sign-on, in place of a token */
 };
 
 /* A token that is too long is left empty, and so is refused. */
@@ -59,32 +62,79 @@ static bool challenge(struct request *request, bool offer_basic, const char *mes
     return false;
 }
 
+static bool forbid(struct request *request, const char *message)
+{
+    reply_refusal(request, MHD_HTTP_FORBIDDEN, "forbidden", message);
+    return false;
+}
+
+/* Only a script can set it, and one from another site would need a permission that vigil never
+ * gives. */
+static bool comes_from_script(const struct request *request)
+{
+    return request_header(request, "X-Requested-With") != NULL;
+}
+
+/* A valid token comes first, so that a program behind the proxy keeps its own name and limit. */
+static bool identify(struct request *request, enum role needed, enum carrier *carrier)
+{
+    struct caller *caller = &request->caller;
+    *carrier = find_token(request);
+    bool known = tokens_identify(&request->server->tokens, request->token, request->now_s, caller);
+    if (!known)
+        *caller = (struct caller){0};
+    proxy_peer_address(request, caller->actor.address);
+    if (known)
+        return true;
+    if (proxy_names_user(request)) {
+        struct error error;
+        *carrier = CARRIER_PROXY;
+        return proxy_identify(request, &error) || forbid(request, error.message);
+    }
+    /* Offering Basic to the page would make the browser open its own login box. */
+    bool offer_basic = needed <= ROLE_VIEWER && !comes_from_script(request) &&
+                       (*carrier == CARRIER_NONE || *carrier == CARRIER_BASIC);
+    return challenge(request, offer_basic,
+                     *carrier == CARRIER_NONE
+                         ? "send 'Authorization: Bearer TOKEN'; the tokens are in admin.token and "
+                           "viewer.token in the storage directory, or come from `vigil token add`"
+                         : "the token is wrong or has expired");
+}
+
+static bool check_role(struct request *request, enum role needed)
+{
+    enum role role = request->caller.role;
+    if (role >= needed)
+        return true;
+    if (role == ROLE_MEDIA && needed == ROLE_VIEWER)
+        return forbid(request, "a media token opens only pictures, clips and streams");
+    if (role == ROLE_OPERATOR)
+        return forbid(request, "an operator may review and arm; this needs an admin");
+    return forbid(request, needed == ROLE_ADMIN
+                               ? "this token is read-only; use admin.token or another admin's"
+                               : "this token is read-only; use admin.token or an operator's");
+}
+
+/* A browser adds a remembered Basic login, or a proxy's cookie, to requests that other sites make.
+ */
+static bool check_intent(struct request *request, enum carrier carrier)
+{
+    if (carrier == CARRIER_PROXY)
+        return comes_from_script(request) ||
+               forbid(request, "with single sign-on, this route needs an X-Requested-With header");
+    return carrier == CARRIER_BEARER ||
+           forbid(request, "this route takes the token only as 'Authorization: Bearer TOKEN'");
+}
+
 bool access_check(struct request *request, enum role needed)
 {
+    enum carrier carrier;
     if (needed == ROLE_NONE)
         return true;
-    enum carrier carrier = find_token(request);
-    request->role = tokens_check(&request->server->tokens, request->token, request->now_s);
-    /* Offering Basic to the page would make the browser open its own login box. */
-    bool offer_basic =
-        needed != ROLE_ADMIN && (carrier == CARRIER_NONE || carrier == CARRIER_BASIC);
-    if (carrier == CARRIER_NONE)
-        return challenge(request, offer_basic,
-                         "send 'Authorization: Bearer TOKEN'; the tokens are in admin.token and "
-                         "viewer.token in the storage directory");
-    if (request->role == ROLE_NONE)
-        return challenge(request, offer_basic, "the token is wrong or has expired");
-    if (request->role == ROLE_ADMIN && carrier == CARRIER_QUERY)
+    if (!identify(request, needed, &carrier))
+        return false;
+    if (request->caller.role > ROLE_VIEWER && carrier == CARRIER_QUERY)
         return challenge(request, false,
-                         "addresses end up in logs, so ?token= takes the viewer token only");
-    const char *refusal = NULL;
-    if (request->role < needed)
-        refusal = needed == ROLE_ADMIN ? "this token is read-only; use admin.token"
-                                       : "a media token opens only pictures, clips and streams";
-    /* A browser adds a remembered Basic login to requests that other sites make. */
-    else if (needed == ROLE_ADMIN && carrier != CARRIER_BEARER)
-        refusal = "writes take the token only as 'Authorization: Bearer TOKEN'";
-    if (refusal)
-        reply_refusal(request, MHD_HTTP_FORBIDDEN, "forbidden", refusal);
-    return !refusal;
+                         "addresses end up in logs, so ?token= takes a viewer token only");
+    return check_role(request, needed) && (needed <= ROLE_VIEWER || check_intent(request, carrier));
 }

@@ -3,6 +3,6 @@
 
 #include "api/http/request.h"
 
-/* Sets the request's role and token. Unless they allow what `needed` does, sets the reply too and
+/* Sets the request's caller and token. Unless they allow what `needed` does, sets the reply too and
  * returns false. */
 bool access_check(struct request *request, enum role needed);

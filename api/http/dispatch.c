@@ -1,6 +1,7 @@
 #include "api/http/dispatch.h"
 
 #include "api/http/router.h"
+#include "api/http/scope.h"
 
 #include <math.h>
 #include <poll.h>
@@ -107,6 +108,24 @@ static bool wait_for_start(const struct request *request, struct error *error)
     return true;
 }
 
+static bool answer(struct request *request, struct error *error)
+{
+    const struct camera_service *cameras = request->cameras;
+    if (!scope_enter(request, error))
+        return false;
+    bool edits_rule = request->rule && strcmp(request->route->method, "GET") != 0;
+    if (edits_rule)
+        cameras->begin_edit(cameras->context, &request->caller.actor, request->camera,
+                            request->rule);
+    bool ok = request->route->answer(request, error);
+    if (edits_rule)
+        cameras->end_edit(cameras->context);
+    if (!ok)
+        scope_explain(request, error);
+    request->audited |= edits_rule && ok;
+    return ok;
+}
+
 static void run_route(struct request *request)
 {
     const struct route *route = request->route;
@@ -118,10 +137,12 @@ static void run_route(struct request *request)
     bool ok = wait_for_start(request, &error) && admit(request, &error) &&
               (!history || semaphore_acquire(history, request->deadline_s, &error));
     if (ok) {
-        ok = route->answer(request, &error);
+        ok = answer(request, &error);
         if (history)
             semaphore_release(history);
     }
+    if (request->audited)
+        request->history->await_audit(request->history->context);
     if (!ok)
         reply_error(request, &error);
 }
@@ -199,6 +220,7 @@ void dispatch_end(void *server, struct MHD_Connection *http, void **state,
         discard_input(request->connection->socket);
     if (request->response)
         MHD_destroy_response(request->response);
+    free(request->chosen_set.names);
     free(request->body);
     free(request);
     *state = NULL;

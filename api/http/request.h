@@ -38,6 +38,7 @@ struct server {
     struct history_service history;
     struct server_limits limits;
     struct tokens tokens;
+    struct sign_on_settings sign_on;
     struct connections connections;
     struct cache cache;
     struct semaphore semaphores[SEMAPHORE_COUNT];
@@ -67,7 +68,8 @@ struct request {
     struct request_target target;
     const char *camera, *rule; /* from the path, checked for form */
     int64_t event_id;
-    enum role role;
+    struct caller caller;
+    const struct camera_set *chosen; /* for a route with SCOPE_CHOSEN; NULL is every camera */
     char token[TOKEN_SIZE];
     char *body;
     size_t body_size;
@@ -79,7 +81,8 @@ struct request {
 
     /* For dispatch.c. */
     struct error target_error;
-    bool started, admitted, unread_body;
+    struct camera_set chosen_set;
+    bool started, admitted, unread_body, audited;
 };
 
 /* NULL when the client did not send it. */

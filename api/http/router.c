@@ -74,6 +74,13 @@ static bool check_parameters(const struct request *request, struct error *error)
     return true;
 }
 
+enum scope route_scope(const struct route *route)
+{
+    if (strstr(route->path, "{camera}"))
+        return SCOPE_CAMERA;
+    return route->camera_of ? SCOPE_RECORD : route->scope;
+}
+
 static void refuse_unrouted(struct request *request, const char *allowed_methods)
 {
     if (!*allowed_methods) {
@@ -109,6 +116,11 @@ bool router_accept(struct request *request, const char *method)
     }
     if (!access_check(request, request->route->role))
         return false;
+    if (caller_is_limited(&request->caller) && route_scope(request->route) <= SCOPE_SITE) {
+        reply_refusal(request, MHD_HTTP_FORBIDDEN, "forbidden",
+                      "this concerns the whole site, and the token is limited to some cameras");
+        return false;
+    }
     struct error error;
     if (check_captures(request, &captures, &error) && check_parameters(request, &error))
         return true;

@@ -1,9 +1,12 @@
 #include "api/http/stream.h"
 
+#include "api/http/scope.h"
+
 #include <math.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +20,14 @@ bool stream_pause(const struct stream *stream, double duration_s)
     return poll(&closed, 1, ceil(fmax(duration_s, 0) * 1000)) <= 0;
 }
 
+static bool is_still_allowed(struct stream *stream)
+{
+    struct server *server = stream->server;
+    return tokens_identify(&server->tokens, stream->token, clock_wall_s(), &stream->caller) &&
+           (!stream->camera[0] ||
+            scope_takes(&server->cameras, stream->caller.cameras, stream->camera));
+}
+
 static bool refill(struct stream *stream)
 {
     struct server *server = stream->server;
@@ -28,8 +39,7 @@ static bool refill(struct stream *stream)
     while (open && piece->len == 0) {
         bool overdue = clock_monotonic_s() - stream->written_s >= server->limits.heartbeat_s;
         open = stream_pause(stream, 0) && stream->produce(stream, piece, overdue) &&
-               av_bprint_is_complete(piece) &&
-               tokens_check(&server->tokens, stream->token, clock_wall_s()) != ROLE_NONE;
+               av_bprint_is_complete(piece) && is_still_allowed(stream);
     }
     stream->written_s = clock_monotonic_s();
     return open;
@@ -62,8 +72,17 @@ bool reply_stream(struct request *request, struct stream *stream, const char *ty
     stream->server = request->server;
     stream->socket = request->connection->socket;
     stream->written_s = clock_monotonic_s();
-    av_bprint_init(&stream->pending, 0, AV_BPRINT_SIZE_UNLIMITED);
+    stream->caller = request->caller;
+    snprintf(stream->camera, sizeof stream->camera, "%s", request->camera ? request->camera : "");
     memcpy(stream->token, request->token, TOKEN_SIZE);
+    /* Only the proxy knows when its user signs out, so the client has to come through it again. */
+    if (strcmp(request->caller.actor.via, "proxy") == 0 &&
+        !tokens_sign_media(&request->server->tokens, &request->caller,
+                           (int64_t)request->now_s + MEDIA_TOKEN_LIFE_S, stream->token, error)) {
+        free(stream);
+        return false;
+    }
+    av_bprint_init(&stream->pending, 0, AV_BPRINT_SIZE_UNLIMITED);
     /* A slow client should skip frames, not fall megabytes behind in the kernel's buffer. */
     setsockopt(stream->socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){2 * BLOCK_BYTES},
                sizeof(int));

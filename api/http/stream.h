@@ -14,13 +14,16 @@ struct stream {
     struct server *server;
     int socket;
     char token[TOKEN_SIZE];
+    struct caller caller;
+    char camera[NAME_SIZE]; /* of the path, or empty */
     AVBPrint pending;
     size_t sent_size;
     double written_s;
 };
 
 /* Takes over `stream`, which came from malloc() and has only `produce` set. The stream ends when
- * the client leaves, when the server stops, and when its token expires or is replaced. */
+ * the client leaves, when the server stops, when its token expires or is removed or
+ * replaced, and when its camera leaves the token's limit. */
 bool reply_stream(struct request *request, struct stream *stream, const char *type,
                   struct error *error);
 

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libavutil/hash.h>
 #include <libavutil/hmac.h>
 #include <limits.h>
 #include <stdio.h>
@@ -27,12 +28,32 @@ static void print_secret(const uint8_t secret[SECRET_BYTES], char *out)
         snprintf(out + 2 * i, 3, "%02x", secret[i]);
 }
 
-static bool create_token(const char *path, char token[TOKEN_SIZE], struct error *error)
+bool token_generate(char out[TOKEN_SIZE], struct error *error)
 {
     uint8_t secret[SECRET_BYTES];
     if (getrandom(secret, sizeof secret, 0) != sizeof secret)
         return error_set(error, ERROR_FAILED, "no random bytes for a token: %m");
-    print_secret(secret, token);
+    print_secret(secret, out);
+    return true;
+}
+
+/* One round is enough: no list of guesses holds 192 random bits. */
+bool token_hash(const char *token, char out[TOKEN_HASH_SIZE], struct error *error)
+{
+    struct AVHashContext *hash;
+    if (av_hash_alloc(&hash, "SHA256") < 0)
+        return error_no_memory(error);
+    av_hash_init(hash);
+    av_hash_update(hash, (const uint8_t *)token, strlen(token));
+    av_hash_final_hex(hash, (uint8_t *)out, TOKEN_HASH_SIZE);
+    av_hash_freep(&hash);
+    return true;
+}
+
+static bool create_token(const char *path, char token[TOKEN_SIZE], struct error *error)
+{
+    if (!token_generate(token, error))
+        return false;
 
     /* mkostemp() makes the file with mode 0600, and the rename shows it only when it is whole. */
     char draft[PATH_MAX + 8];
@@ -118,8 +139,8 @@ static struct token_pair current_pair(struct tokens *tokens)
     return pair;
 }
 
-bool tokens_sign_media(struct tokens *tokens, int64_t expiry_s, char out[TOKEN_SIZE],
-                       struct error *error)
+bool tokens_sign_media(struct tokens *tokens, const struct caller *caller, int64_t expiry_s,
+                       char out[TOKEN_SIZE], struct error *error)
 {
     AVHMAC *hmac = av_hmac_alloc(AV_HMAC_SHA256);
     if (!hmac)
@@ -127,7 +148,8 @@ bool tokens_sign_media(struct tokens *tokens, int64_t expiry_s, char out[TOKEN_S
     struct token_pair key = current_pair(tokens);
     uint8_t signature[32];
     memset(out, 0, TOKEN_SIZE);
-    int length = snprintf(out, TOKEN_SIZE, "%s%" PRId64 ".", media_prefix, expiry_s);
+    int length =
+        snprintf(out, TOKEN_SIZE, "%s%" PRId64 ".%s.", media_prefix, expiry_s, caller->token_id);
     av_hmac_calc(hmac, (uint8_t *)out, length, (uint8_t *)&key, sizeof key, signature,
                  sizeof signature);
     av_hmac_free(hmac);
@@ -144,24 +166,81 @@ static bool same_token(const char a[TOKEN_SIZE], const char b[TOKEN_SIZE])
     return difference == 0;
 }
 
-enum role tokens_check(struct tokens *tokens, const char *token, double now_s)
+static bool same_version(const struct stat *a, const struct stat *b)
 {
-    char given[TOKEN_SIZE] = {0}, expected[TOKEN_SIZE];
+    return a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+/* Needs the mutex. The daemon reports a mistake in the file when it reads its configuration. */
+static void refresh_named(struct tokens *tokens, const struct stat *version)
+{
+    if (same_version(version, &tokens->named_version))
+        return;
+    struct error error = {0};
+    free(tokens->named.items);
+    token_file_read(tokens->named_path, &tokens->named, &error);
+    /* A lack of memory or descriptors passes without a change to the file. */
+    tokens->named_version = error.kind == ERROR_UNAVAILABLE ? (struct stat){0} : *version;
+}
+
+/* By its whole hash or by its id. Comparing hashes gives away nothing of a token. */
+static bool find_named(struct tokens *tokens, const char *hash, struct caller *out)
+{
+    struct stat version;
+    if (stat(tokens->named_path, &version) != 0)
+        return false;
+    pthread_mutex_lock(&tokens->mutex);
+    refresh_named(tokens, &version);
+    bool found = false;
+    for (int i = 0; !found && i < tokens->named.count; i++) {
+        const struct named_token *named = &tokens->named.items[i];
+        if (!(found = av_strstart(named->hash, hash, NULL)))
+            continue;
+        out->role = named->role;
+        av_strlcpy(out->actor.user, named->name, sizeof out->actor.user);
+        av_strlcpy(out->cameras, named->cameras, sizeof out->cameras);
+        av_strlcpy(out->token_id, named->hash, sizeof out->token_id);
+    }
+    pthread_mutex_unlock(&tokens->mutex);
+    return found;
+}
+
+/* "media.EXPIRY.ID.SIGNATURE", where the id is empty unless it stems from a named token. */
+static bool identify_media(struct tokens *tokens, const char given[TOKEN_SIZE], double now_s,
+                           struct caller *out)
+{
+    char *rest, id[TOKEN_ID_SIZE] = {0}, expected[TOKEN_SIZE];
+    int64_t expiry_s = strtoll(given + sizeof media_prefix - 1, &rest, 10);
+    /* The upper bound matters after the clock was set back. */
+    if (expiry_s <= now_s || expiry_s > now_s + 2 * MEDIA_TOKEN_LIFE_S || *rest++ != '.' ||
+        !span_copy((struct span){rest, strchrnul(rest, '.')}, id, sizeof id))
+        return false;
+    memcpy(out->token_id, id, sizeof id);
+    if (!tokens_sign_media(tokens, out, expiry_s, expected, NULL) || !same_token(given, expected) ||
+        (id[0] && !find_named(tokens, id, out)))
+        return false;
+    out->role = ROLE_MEDIA;
+    return true;
+}
+
+bool tokens_identify(struct tokens *tokens, const char *token, double now_s, struct caller *out)
+{
+    char given[TOKEN_SIZE] = {0}, hash[TOKEN_HASH_SIZE];
     size_t length = strlen(token);
+    *out = (struct caller){.actor.via = "token"};
     if (length < TOKEN_MIN_LENGTH || length >= TOKEN_SIZE)
-        return ROLE_NONE;
+        return false;
     memcpy(given, token, length + 1);
     struct token_pair pair = current_pair(tokens);
     bool admin = same_token(given, pair.admin), viewer = same_token(given, pair.viewer);
-    if (admin || viewer)
-        return admin ? ROLE_ADMIN : ROLE_VIEWER;
-    if (strncmp(given, media_prefix, sizeof media_prefix - 1) != 0)
-        return ROLE_NONE;
-    int64_t expiry_s = strtoll(given + sizeof media_prefix - 1, NULL, 10);
-    /* The upper bound matters after the clock was set back. */
-    bool current = expiry_s > now_s && expiry_s <= now_s + 2 * MEDIA_TOKEN_LIFE_S;
-    return current && tokens_sign_media(tokens, expiry_s, expected, NULL) &&
-                   same_token(given, expected)
-               ? ROLE_MEDIA
-               : ROLE_NONE;
+    if (admin || viewer) {
+        out->role = admin ? ROLE_ADMIN : ROLE_VIEWER;
+        /* No named token has a dot in its name. */
+        snprintf(out->actor.user, sizeof out->actor.user, "%s.token", role_names[out->role]);
+        return true;
+    }
+    if (av_strstart(given, media_prefix, NULL))
+        return identify_media(tokens, given, now_s, out);
+    return token_hash(given, hash, NULL) && find_named(tokens, hash, out);
 }

@@ -1,10 +1,10 @@
-/* The two stored tokens, and the short-lived ones derived from them. Any thread. */
+/* The two shared tokens, the named ones, and the short-lived ones derived from them. Any thread. */
 #pragma once
 
-#include "base/error.h"
+#include "api/http/token_file.h"
 
 #include <pthread.h>
-#include <stdint.h>
+#include <sys/stat.h>
 
 enum {
     TOKEN_MIN_LENGTH = 16,
@@ -12,30 +12,32 @@ enum {
     MEDIA_TOKEN_LIFE_S = 600,
 };
 
-/* Each may do all that the ones before it may. */
-enum role {
-    ROLE_NONE,
-    ROLE_MEDIA, /* pictures, clips and streams */
-    ROLE_VIEWER,
-    ROLE_ADMIN,
-};
-
 struct token_pair {
     char admin[TOKEN_SIZE], viewer[TOKEN_SIZE]; /* padded with zeros */
 };
 
 struct tokens {
-    pthread_mutex_t mutex;
+    char named_path[CONFIG_PATH_SIZE]; /* empty when there is no configuration to keep it with */
+
+    pthread_mutex_t mutex; /* guards the rest */
     struct token_pair pair;
+    struct token_list named;
+    struct stat named_version; /* of the file when it was read */
 };
 
 /* Reads admin.token and viewer.token, and writes a random one where a file is missing or empty.
  * A failure changes nothing in `tokens`. */
 bool tokens_load(struct tokens *tokens, const char *directory, struct error *error);
 
-/* Takes the same time however much of `token` is right. */
-enum role tokens_check(struct tokens *tokens, const char *token, double now_s);
+/* Fills `out`, with no address. A change to the named tokens' file counts at once, and while
+ * it has a mistake none of them is valid. The time taken says nothing of how much of `token` is
+ * right. */
+bool tokens_identify(struct tokens *tokens, const char *token, double now_s, struct caller *out);
 
-/* A ROLE_MEDIA token that lasts until `expiry_s`, or until either stored token changes. */
-bool tokens_sign_media(struct tokens *tokens, int64_t expiry_s, char out[TOKEN_SIZE],
-                       struct error *error);
+/* A ROLE_MEDIA token with the caller's limit. It lasts until `expiry_s`, until the caller's named
+ * token is removed, or until either shared token changes. */
+bool tokens_sign_media(struct tokens *tokens, const struct caller *caller, int64_t expiry_s,
+                       char out[TOKEN_SIZE], struct error *error);
+
+bool token_generate(char out[TOKEN_SIZE], struct error *error);
+bool token_hash(const char *token, char out[TOKEN_HASH_SIZE], struct error *error);

@@ -1,5 +1,7 @@
 #include "api/json/records.h"
 
+#include "config/values/lists.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <time.h>
@@ -31,6 +33,14 @@ json_t *points_json(const struct point *points, int count)
     json_t *array = json_array();
     for (int i = 0; i < count; i++)
         json_push(&array, point_json(points[i]));
+    return array;
+}
+
+json_t *list_json(const char *list)
+{
+    json_t *array = json_array();
+    for (char item[2 * NAME_SIZE]; list_next(&list, item, sizeof item);)
+        json_push(&array, json_text(item));
     return array;
 }
 

@@ -18,4 +18,6 @@ json_t *event_json(const struct event *event, enum time_base base);
 json_t *time_json(double time);
 /* [[x, y], ...] */
 json_t *points_json(const struct point *points, int count);
+/* A list of config/values/lists.h, as an array. */
+json_t *list_json(const char *list);
 json_t *classes_json(unsigned classes);

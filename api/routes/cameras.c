@@ -1,4 +1,5 @@
 /* The cameras' states. */
+#include "api/http/audit.h"
 #include "api/json/records.h"
 #include "api/routes/routes.h"
 
@@ -31,6 +32,7 @@ static json_t *camera_json(const struct camera_status *camera)
     json_t *json = json_object();
     json_put(&json, "name", json_text(camera->name));
     json_put(&json, "display_name", json_text(camera->display_name));
+    json_put(&json, "tags", list_json(camera->tags));
     json_put(&json, "state", json_string(camera_state_names[camera->state]));
     /* One field tells a script that something needs a look, also while old settings run on. */
     json_put(&json, "error", json_text(*camera->error ? camera->error : camera->config_error));
@@ -77,7 +79,8 @@ bool get_cameras(struct request *request, struct error *error)
         return false;
     json_t *list = json_array();
     for (int i = 0; i < count; i++)
-        json_push(&list, camera_json(&cameras[i]));
+        if (camera_set_has(request->chosen, cameras[i].name))
+            json_push(&list, camera_json(&cameras[i]));
     free(cameras);
     return reply_json(request, json_pack("{so}", "cameras", list), error);
 }
@@ -91,6 +94,8 @@ bool get_camera(struct request *request, struct error *error)
 
 bool post_reset(struct request *request, struct error *error)
 {
-    return request->cameras->reset(request->cameras->context, request->camera, error) &&
-           reply_done(request, error);
+    if (!request->cameras->reset(request->cameras->context, request->camera, error))
+        return false;
+    request_audit(request, "camera.reset", request->camera, NULL, NULL);
+    return reply_done(request, error);
 }

@@ -125,11 +125,13 @@ bool get_status(struct request *request, struct error *error)
                  ? json_pack("{si si}", "index", daemon->shard_index, "count", daemon->shard_count)
                  : json_null());
     json_put(&json, "cameras", camera_totals_json(&overview));
-    json_put(&json, "load", load_json(&overview));
-    json_put(&json, "gpus", gpus_json(daemon));
-    json_put(&json, "classifier", classifier_json(&daemon->classifier));
-    json_put(&json, "storage", storage_json(&overview.storage));
-    json_put(&json, "targets", targets_json(daemon));
+    /* These add up, or name, the cameras of the whole site. */
+    bool whole = overview.whole;
+    json_put(&json, "load", whole ? load_json(&overview) : json_null());
+    json_put(&json, "gpus", whole ? gpus_json(daemon) : json_null());
+    json_put(&json, "classifier", whole ? classifier_json(&daemon->classifier) : json_null());
+    json_put(&json, "storage", whole ? storage_json(&overview.storage) : json_null());
+    json_put(&json, "targets", whole ? targets_json(daemon) : json_null());
     free(overview.cameras);
     return reply_json(request, json, error);
 }
@@ -153,7 +155,9 @@ bool put_mode(struct request *request, struct error *error)
                      : error_set(error, ERROR_INVALID,
                                  "expected only the mode, such as {\"mode\": \"away\"}");
     json_decref(body);
-    return valid && request->cameras->set_mode(request->cameras->context, mode, error) &&
+    return valid &&
+           request->cameras->set_mode(request->cameras->context, mode, &request->caller.actor,
+                                      error) &&
            get_mode(request, error);
 }
 
@@ -161,12 +165,16 @@ bool get_session(struct request *request, struct error *error)
 {
     char token[TOKEN_SIZE];
     json_int_t expiry_s = (json_int_t)request->now_s + MEDIA_TOKEN_LIFE_S;
-    return tokens_sign_media(&request->server->tokens, expiry_s, token, error) &&
-           reply_json(request,
-                      json_pack("{ss ss sI}", "role",
-                                request->role == ROLE_ADMIN ? "admin" : "viewer", "media_token",
-                                token, "expiry_time", expiry_s),
-                      error);
+    const struct caller *caller = &request->caller;
+    if (!tokens_sign_media(&request->server->tokens, caller, expiry_s, token, error))
+        return false;
+    json_t *json = json_pack("{ss ss sI}", "role", role_names[caller->role], "media_token", token,
+                             "expiry_time", expiry_s);
+    json_put(&json, "name", json_text(caller->actor.user));
+    json_put(&json, "via", json_string(caller->actor.via));
+    json_put(&json, "cameras",
+             caller_is_limited(caller) ? list_json(caller->cameras) : json_null());
+    return reply_json(request, json, error);
 }
 
 bool post_reload(struct request *request, struct error *error)

@@ -1,4 +1,5 @@
 /* Searching and following events. */
+#include "api/http/scope.h"
 #include "api/http/stream.h"
 #include "api/json/records.h"
 #include "api/routes/routes.h"
@@ -17,8 +18,7 @@ enum {
 static bool parse_subject(const struct request_target *target, struct event_query *query,
                           struct error *error)
 {
-    return target_name(target, "camera", &query->camera, error) &&
-           target_name(target, "rule", &query->rule, error) &&
+    return target_name(target, "rule", &query->rule, error) &&
            target_choices(target, "type", event_type_names, EVENT_TYPE_COUNT, &query->types,
                           error) &&
            target_choices(target, "class", class_names, CLASS_COUNT, &query->classes, error);
@@ -47,7 +47,8 @@ bool get_events(struct request *request, struct error *error)
 {
     const struct request_target *target = &request->target;
     const char *region = target_value(target, "region");
-    struct event_query query = {.since = -INFINITY, .until = INFINITY, .has_region = region};
+    struct event_query query = {
+        .cameras = request->chosen, .since = -INFINITY, .until = INFINITY, .has_region = region};
     if (region && !parse_box(region, &query.region, error))
         return error_prefix(error, "region");
     if (!parse_subject(target, &query, error) || !parse_paging(target, &query, error) ||
@@ -69,6 +70,15 @@ bool get_events(struct request *request, struct error *error)
     }
     free(events);
     return ok;
+}
+
+bool camera_of_event(const struct request *request, char camera[NAME_SIZE], struct error *error)
+{
+    struct event event = {0};
+    bool found =
+        request->history->event(request->history->context, request->event_id, &event, error);
+    memcpy(camera, event.camera, NAME_SIZE);
+    return found;
 }
 
 bool get_event(struct request *request, struct error *error)
@@ -93,7 +103,7 @@ bool get_event(struct request *request, struct error *error)
 
 struct event_stream {
     struct stream stream;
-    char camera[NAME_SIZE], rule[NAME_SIZE]; /* empty: any */
+    char cameras[CAMERA_LIST_SIZE], rule[NAME_SIZE]; /* empty: any */
     unsigned types, classes;
     int64_t sequence;
     bool greeted;
@@ -101,7 +111,10 @@ struct event_stream {
 
 static bool is_wanted(const struct event_stream *self, const struct event *event)
 {
-    return (!*self->camera || strcmp(self->camera, event->camera) == 0) &&
+    /* Not by the set that the request chose, since tags change and cameras come. */
+    const struct camera_service *cameras = &self->stream.server->cameras;
+    return scope_takes(cameras, self->cameras, event->camera) &&
+           scope_takes(cameras, self->stream.caller.cameras, event->camera) &&
            (!*self->rule || strcmp(self->rule, event->rule) == 0) &&
            (!self->types || self->types >> event->type & 1) &&
            (!self->classes || self->classes & event->classes);
@@ -145,7 +158,7 @@ static bool produce_events(struct stream *stream, AVBPrint *out, bool overdue)
 
 bool get_event_stream(struct request *request, struct error *error)
 {
-    struct event_query query = {.camera = "", .rule = ""};
+    struct event_query query = {.rule = ""};
     int64_t end = request->history->log_end(request->history->context), sequence = end;
     if (!parse_subject(&request->target, &query, error) ||
         !target_integer(&request->target, "last_event_id", 0, INT64_MAX, &sequence, error))
@@ -162,7 +175,7 @@ bool get_event_stream(struct request *request, struct error *error)
                                   .types = query.types,
                                   .classes = query.classes,
                                   .sequence = sequence < end ? sequence : end};
-    snprintf(self->camera, sizeof self->camera, "%s", query.camera);
+    scope_parse_choice(request, self->cameras, error); /* it has passed once */
     snprintf(self->rule, sizeof self->rule, "%s", query.rule);
     return reply_stream(request, &self->stream, "text/event-stream", error);
 }

@@ -135,6 +135,11 @@ static void write_daemon(AVBPrint *out, const struct overview *overview)
     single(out, "backend_fallback", daemon->backend_fallback,
            "Whether the CPU stands in for a GPU.");
     single(out, "cameras", overview->camera_count, "Cameras in this daemon.");
+}
+
+static void write_devices_and_queues(AVBPrint *out, const struct overview *overview)
+{
+    const struct daemon_status *daemon = &overview->daemon;
     PER_GPU("memory_bytes", memory_bytes, "All of the GPU's memory.");
     PER_GPU("memory_free_bytes", free_bytes, "GPU memory that no process uses.");
     PER_GPU("cameras", cameras, "Cameras analysed on the GPU.");
@@ -216,12 +221,15 @@ bool get_metrics(struct request *request, struct error *error)
     AVBPrint out;
     av_bprint_init(&out, 0, AV_BPRINT_SIZE_UNLIMITED);
     write_daemon(&out, &overview);
-    write_load(&out, &overview.daemon);
-    write_classifier(&out, &overview.daemon.classifier);
     if (overview.camera_count)
         write_cameras(&out, overview.cameras, overview.cameras + overview.camera_count);
-    write_storage(&out, &overview.storage);
-    write_http(&out, request->server);
+    if (overview.whole) {
+        write_devices_and_queues(&out, &overview);
+        write_load(&out, &overview.daemon);
+        write_classifier(&out, &overview.daemon.classifier);
+        write_storage(&out, &overview.storage);
+        write_http(&out, request->server);
+    }
     free(overview.cameras);
     size_t size;
     char *text = text_finish(&out, &size);

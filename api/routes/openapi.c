@@ -53,8 +53,13 @@ static json_t *operation_json(const struct route *route)
                            "schema", reference("schemas", route->body, strlen(route->body))));
     if (route->role == ROLE_NONE)
         json_put(&json, "security", json_array());
-    if (route->role == ROLE_ADMIN)
+    if (route->role > ROLE_VIEWER)
         json_put(&json, "security", json_pack("[{s[]}]", "bearer"));
+    static const char *const scopes[SCOPE_COUNT] = {NULL,     "site",   "open",
+                                                    "chosen", "camera", "record"};
+    const char *role = route->role == ROLE_MEDIA ? "media" : role_names[route->role];
+    json_put(&json, "x-role", json_text(role));
+    json_put(&json, "x-scope", json_text(scopes[route_scope(route)]));
     return json;
 }
 

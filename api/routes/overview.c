@@ -58,14 +58,27 @@ static void note_sharing_cameras(struct overview *overview)
                  count);
 }
 
+static void keep_chosen(struct overview *overview, const struct camera_set *chosen)
+{
+    int kept = 0;
+    for (int i = 0; i < overview->camera_count; i++)
+        if (camera_set_has(chosen, overview->cameras[i].name))
+            overview->cameras[kept++] = overview->cameras[i];
+    overview->camera_count = kept;
+    overview->daemon.problem_count = 0;
+    overview->storage = (struct storage_status){0};
+}
+
 bool overview_read(const struct request *request, struct overview *out, struct error *error)
 {
-    *out = (struct overview){0};
+    *out = (struct overview){.whole = !request->chosen};
     request->cameras->status(request->cameras->context, &out->daemon);
     request->history->status(request->history->context, &out->storage);
     if (!request->cameras->list_cameras(request->cameras->context, &out->cameras,
                                         &out->camera_count, error))
         return false;
+    if (!out->whole)
+        keep_chosen(out, request->chosen);
     note_cameras(out, unanalysed, "this machine fails to analyse");
     note_cameras(out, offline, "this machine gets no video from");
     note_cameras(out, without_record_url, "record_url fails, so clips come from url, for");

@@ -9,6 +9,7 @@ struct overview {
     struct camera_status *cameras; /* the caller frees them with free() */
     int camera_count;
     bool degraded;
+    bool whole; /* or else the cameras and problems are the caller's own, and `storage` is empty */
 };
 
 bool overview_read(const struct request *request, struct overview *out, struct error *error);

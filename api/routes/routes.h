@@ -5,6 +5,8 @@
 
 /* daemon.c */
 route_answer get_health, get_status, get_mode, put_mode, get_session, post_reload;
+/* audit_log.c */
+route_answer get_audit;
 /* metrics.c */
 route_answer get_metrics;
 /* openapi.c */
@@ -21,6 +23,7 @@ route_answer post_segment;
 route_answer get_rules, get_rule, put_rule, delete_rule;
 /* events.c */
 route_answer get_events, get_event, get_event_snapshot, get_event_stream;
+camera_lookup camera_of_event;
 /* clip.c */
 route_answer get_clip;
 /* statistics.c */

@@ -153,8 +153,7 @@ static void read_header(struct document_reader *reader, const struct ini_line *l
 enum ini_comments option_comments(const struct config_option *option)
 {
     if (option->type == OPTION_POINTS || option->type == OPTION_SCHEDULE ||
-        option->type == OPTION_SET || option->type == OPTION_PATTERNS ||
-        option->type == OPTION_MAILBOXES)
+        option->type == OPTION_SET || option_is_list(option))
         return INI_LIST;
     return option->type >= OPTION_TEXT ? INI_AFTER_BLANK : INI_ANYWHERE;
 }

@@ -8,6 +8,21 @@ const char *blame(const char *key, const char *message, struct error *error)
     return key;
 }
 
+static const char *check_sign_on(const struct sign_on_settings *sign_on, struct error *error)
+{
+    const char *const keys[] = {"trusted_proxies", "user_header", "role_header"};
+    const char *const values[] = {sign_on->proxies, sign_on->user_header, sign_on->role_header};
+    for (int i = 0; i < 3; i++) {
+        if (values[i][0] && !values[(i + 1) % 3][0])
+            return blame(keys[i],
+                         "single sign-on needs all of trusted_proxies, user_header and role_header",
+                         error);
+        if (i > 0 && values[i][0] && !name_check(values[i], NULL))
+            return blame(keys[i], "expected a header's name alone, such as Remote-User", error);
+    }
+    return NULL;
+}
+
 const char *check_http(const struct http_settings *http, struct error *error)
 {
     if (http->tls_certificate[0] && !http->tls_key[0])
@@ -19,7 +34,7 @@ const char *check_http(const struct http_settings *http, struct error *error)
                      "on this address tokens would cross the network unencrypted; in [http], set "
                      "tls_certificate and tls_key, or allow_plain_http = on",
                      error);
-    return NULL;
+    return check_sign_on(&http->sign_on, error);
 }
 
 const char *check_stereo(const struct camera_settings *settings, struct error *error)

@@ -1,5 +1,6 @@
 /* Options as text: their values, what they allow, and the reference; declared in options.h. */
 #include "config/options/options.h"
+#include "config/values/lists.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -58,6 +59,35 @@ static void append_set(char *text, size_t size, const struct config_option *opti
         av_strlcatf(text, size, "%s", option->all);
 }
 
+static void append_listen_address(char *text, size_t size, const struct listen_address *address)
+{
+    av_strlcatf(text, size, strchr(address->host, ':') ? "[%s]:%d" : "%s:%d", address->host,
+                address->port);
+}
+
+static void append_location(char *text, size_t size, const struct location *location)
+{
+    if (!location_is_known(location))
+        return;
+    append_exact(text, size, location->latitude, false);
+    av_strlcatf(text, size, ", ");
+    append_exact(text, size, location->longitude, false);
+}
+
+static void append_option_amount(char *text, size_t size, const struct config_option *option,
+                                 const void *field)
+{
+    double amount = option->type == OPTION_INTEGER ? *(const int *)field
+                    : option->type == OPTION_SIZE  ? (double)*(const int64_t *)field
+                                                   : *(const double *)field;
+    if ((option->flags & OPTION_OFF) && amount == 0)
+        av_strlcatf(text, size, "off");
+    else if ((option->flags & OPTION_AUTO) && amount < 0)
+        av_strlcatf(text, size, "auto");
+    else
+        append_amount(text, size, option->type, amount);
+}
+
 void option_format(const struct config_option *option, const void *base, char *text, size_t size)
 {
     const void *field = (const char *)base + option->offset;
@@ -72,10 +102,16 @@ void option_format(const struct config_option *option, const void *base, char *t
         append_points(text, size, field);
     else if (option->type == OPTION_SCHEDULE)
         schedule_format(field, text, size);
-    else if ((option->flags & OPTION_OFF) && *(const double *)field == 0)
-        av_strlcatf(text, size, "off");
+    else if (option->type == OPTION_LISTEN)
+        append_listen_address(text, size, field);
+    else if (option->type == OPTION_LOCATION)
+        append_location(text, size, field);
+    else if (option_is_list(option))
+        list_format(field, text, size);
+    else if (option->type >= OPTION_TEXT)
+        av_strlcpy(text, field, size);
     else
-        append_amount(text, size, option->type, *(const double *)field);
+        append_option_amount(text, size, option, field);
 }
 
 void option_describe(const struct config_option *option, char *text, size_t size)
@@ -101,6 +137,9 @@ void option_describe(const struct config_option *option, char *text, size_t size
         [OPTION_URL] = "a URL with ",
         [OPTION_BASE_URL] = "a URL with ",
         [OPTION_PATTERNS] = "names, or patterns with `*` and `?`",
+        [OPTION_CAMERAS] = "names, patterns with `*` and `?`, or `tag:NAME`",
+        [OPTION_TAGS] = "names",
+        [OPTION_NETWORKS] = "IP addresses, or ranges such as `10.0.0.0/28`",
         [OPTION_MAILBOXES] = "mail addresses",
         [OPTION_TEMPLATE] = "a path",
         [OPTION_HEADER] = "NAME: VALUE",

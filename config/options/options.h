@@ -53,7 +53,10 @@ enum option_type {
     OPTION_PATH,
     OPTION_URL,
     OPTION_BASE_URL,
-    OPTION_PATTERNS,
+    OPTION_PATTERNS, /* this and the next four are lists */
+    OPTION_CAMERAS,
+    OPTION_TAGS,
+    OPTION_NETWORKS,
     OPTION_MAILBOXES,
     OPTION_TEMPLATE, /* names a file, and holds its text */
     OPTION_HEADER,   /* this and the next may be repeated, and add to one list */
@@ -119,7 +122,19 @@ const struct config_option *option_find_in_file(enum section section, struct spa
 bool option_parse(const struct config_option *option, const char *text, const char *origin,
                   void *base, struct error *error);
 
-/* Writes a value that option_parse() reads back exactly. Not for addresses, text or sizes. */
+static inline bool option_is_list(const struct config_option *option)
+{
+    return option->type >= OPTION_PATTERNS && option->type <= OPTION_MAILBOXES;
+}
+
+/* Whether its value is, or may hold, an address, a login or a key. */
+static inline bool option_is_secret(const struct config_option *option)
+{
+    return option->type == OPTION_TEXT || option->type == OPTION_URL ||
+           option->type >= OPTION_TEMPLATE;
+}
+
+/* Writes a value that option_parse() reads back exactly. Not for secrets. */
 void option_format(const struct config_option *option, const void *base, char *text, size_t size);
 
 /* The values that it takes, in words: "a number from 1 to 10". */

@@ -3,6 +3,7 @@
 #include "config/options/options.h"
 #include "config/values/addresses.h"
 #include "config/values/lists.h"
+#include "config/values/networks.h"
 #include "config/values/values.h"
 
 #include <ctype.h>
@@ -180,6 +181,12 @@ static bool parse_text(const struct config_option *option, const char *text, con
         return parse_base_url(option, text, out, error);
     case OPTION_PATTERNS:
         return parse_patterns(text, out, option->size, error);
+    case OPTION_CAMERAS:
+        return parse_cameras(text, out, option->size, error);
+    case OPTION_TAGS:
+        return parse_tags(text, out, option->size, error);
+    case OPTION_NETWORKS:
+        return parse_networks(text, out, option->size, error);
     case OPTION_MAILBOXES:
         return parse_mailboxes(text, out, option->size, error);
     case OPTION_TEMPLATE:

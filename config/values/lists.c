@@ -8,6 +8,10 @@
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
+#define PATTERNS_EXPECTED                                                                  \
+    "names of letters, digits, '-' and '_', with commas between; '*' stands for any text " \
+    "and '?' for one character"
+
 enum {
     ITEM_SIZE = 256
 };
@@ -18,6 +22,13 @@ bool list_next(const char **list, char *item, size_t size)
     snprintf(item, size, "%.*s", length, *list);
     *list += length + ((*list)[length] == '\n');
     return length > 0;
+}
+
+void list_format(const char *list, char *text, size_t size)
+{
+    text[0] = '\0';
+    for (char item[ITEM_SIZE]; list_next(&list, item, sizeof item);)
+        av_strlcatf(text, size, "%s%s", text[0] ? ", " : "", item);
 }
 
 static bool append_item(char *list, size_t size, struct span item, struct error *error)
@@ -47,18 +58,27 @@ static bool made_of(struct span text, const char *alphabet)
     return span_length(text) > 0 && strspn(text.start, alphabet) >= span_length(text);
 }
 
-bool parse_patterns(const char *text, char *out, size_t size, struct error *error)
+bool parse_words(const char *text, bool (*valid)(struct span word), const char *expected, char *out,
+                 size_t size, struct error *error)
 {
     out[0] = '\0';
     for (struct span rest = span_of(text), item; take_item(&rest, ",; \t", &item);) {
-        if (!made_of(item, LETTERS_AND_DIGITS "-_*?") || span_length(item) >= NAME_SIZE)
-            return error_set(error, ERROR_INVALID,
-                             "expected names of letters, digits, '-' and '_', with commas between; "
-                             "'*' stands for any text and '?' for one character");
+        if (!valid(item))
+            return error_set(error, ERROR_INVALID, "expected %s", expected);
         if (!append_item(out, size, item, error))
             return false;
     }
     return true;
+}
+
+static bool is_pattern(struct span word)
+{
+    return made_of(word, LETTERS_AND_DIGITS "-_*?") && span_length(word) < NAME_SIZE;
+}
+
+bool parse_patterns(const char *text, char *out, size_t size, struct error *error)
+{
+    return parse_words(text, is_pattern, PATTERNS_EXPECTED, out, size, error);
 }
 
 bool patterns_match(const char *patterns, const char *name)
@@ -66,6 +86,48 @@ bool patterns_match(const char *patterns, const char *name)
     bool matched = !patterns[0];
     for (char pattern[NAME_SIZE]; !matched && list_next(&patterns, pattern, sizeof pattern);)
         matched = name[0] && fnmatch(pattern, name, 0) == 0;
+    return matched;
+}
+
+static bool is_tag(struct span word)
+{
+    char name[NAME_SIZE];
+    return span_copy(word, name, sizeof name) && name_check(name, NULL);
+}
+
+bool parse_tags(const char *text, char *out, size_t size, struct error *error)
+{
+    return parse_words(text, is_tag, "words of a-z, A-Z, 0-9, '-' and '_', with commas between",
+                       out, size, error);
+}
+
+static bool is_camera_choice(struct span word)
+{
+    av_stristart(word.start, "tag:", &word.start);
+    return is_pattern(word);
+}
+
+bool parse_cameras(const char *text, char *out, size_t size, struct error *error)
+{
+    return parse_words(text, is_camera_choice, PATTERNS_EXPECTED ", and tag:NAME for a tag", out,
+                       size, error);
+}
+
+static bool has_tag(const char *tags, const char *pattern)
+{
+    for (char tag[NAME_SIZE]; list_next(&tags, tag, sizeof tag);)
+        if (fnmatch(pattern, tag, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
+bool cameras_match(const char *list, const char *name, const char *tags)
+{
+    bool matched = !list[0];
+    const char *tag;
+    for (char item[ITEM_SIZE]; !matched && list_next(&list, item, sizeof item);)
+        matched =
+            av_stristart(item, "tag:", &tag) ? has_tag(tags, tag) : patterns_match(item, name);
     return matched;
 }
 

@@ -60,6 +60,7 @@ static void describe(const struct supervisor *supervisor, const struct slot *slo
     av_strlcpy(out->display_name,
                slot->settings.display_name[0] ? slot->settings.display_name : slot->name,
                sizeof out->display_name);
+    memcpy(out->tags, slot->settings.tags, sizeof out->tags);
     memcpy(out->config_error, slot->config_error, sizeof out->config_error);
     const char *idle_reason = slot_idle_reason(slot);
     if (slot->camera) {

@@ -7,6 +7,7 @@
 #define EACH_COMMAND(COMMAND) \
     COMMAND(run) \
     COMMAND(check) \
+    COMMAND(token) \
     COMMAND(analyze) \
     COMMAND(flow) \
     COMMAND(stereo) \

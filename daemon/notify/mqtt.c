@@ -1,5 +1,6 @@
 /* The connection to the broker. Each attempt has a client of its own and sends every state again,
  * so nothing depends on what the broker or libmosquitto remembers. */
+#include "api/json/audit.h"
 #include "base/clock.h"
 #include "config/values/values.h"
 #include "daemon/log.h"
@@ -111,7 +112,7 @@ static void set_mode(struct session *session, const struct mosquitto_message *me
         log_warning("mqtt: %s: %s", message->topic, error.message);
         return;
     }
-    store_set_mode(session->channel->outlet->store, mode);
+    store_set_mode(session->channel->outlet->store, mode, &(struct actor){.via = "mqtt"});
     finish_command(session, message);
 }
 
@@ -121,12 +122,14 @@ static void switch_camera(struct session *session, const struct mosquitto_messag
     char name[NAME_SIZE];
     struct error error;
     if (!mqtt_topics_camera(&session->topics, message->topic, name) || !name_check(name, NULL) ||
-        !shard_takes(outlet->shard, name))
+        !roster_takes(outlet->roster, name))
         return;
     bool on = says(message, "ON");
     if (!on && !says(message, "OFF")) {
         log_warning("mqtt: %s takes ON or OFF", message->topic);
     } else if (supervisor_switch(outlet->supervisor, name, on, &error)) {
+        struct audit_entry entry = {.actor.via = "mqtt", .action = "camera.switch", .camera = name};
+        audit_record(&outlet->history, entry, NULL, json_pack("{sb}", "on", on));
         finish_command(session, message);
         log_info("mqtt: %s was switched %s", name, on ? "on" : "off");
     } else {

@@ -336,7 +336,7 @@ static bool entity_is_gone(const struct mqtt_topics *topics, const char *state_t
     char name[NAME_SIZE];
     struct camera_status camera;
     return mqtt_topics_camera(topics, state_topic, name) &&
-           shard_takes(topics->outlet->shard, name) &&
+           roster_takes(topics->outlet->roster, name) &&
            !(supervisor_camera_status(topics->outlet->supervisor, name, &camera, NULL) &&
              camera.config_error[0]);
 }

@@ -18,7 +18,7 @@ struct feed {
 struct notifier {
     struct store *store;
     struct supervisor *supervisor;
-    struct shard shard;
+    struct roster *roster;
     int64_t first_cursor; /* the log's end before the cameras started */
     bool configured;
 
@@ -28,7 +28,7 @@ struct notifier {
 };
 
 struct notifier *notifier_create(struct store *store, struct supervisor *supervisor,
-                                 struct shard shard, struct error *error)
+                                 struct roster *roster, struct error *error)
 {
     struct notifier *notifier = malloc(sizeof *notifier);
     if (!notifier) {
@@ -37,7 +37,7 @@ struct notifier *notifier_create(struct store *store, struct supervisor *supervi
     }
     *notifier = (struct notifier){.store = store,
                                   .supervisor = supervisor,
-                                  .shard = shard,
+                                  .roster = roster,
                                   .first_cursor = store_history(store).log_end(store),
                                   .mutex = PTHREAD_MUTEX_INITIALIZER};
     return notifier;
@@ -102,7 +102,8 @@ static struct feed *create_feed(const struct notifier *notifier, const char *nam
                               .store = notifier->store,
                               .history = store_history(notifier->store),
                               .supervisor = notifier->supervisor,
-                              .shard = notifier->shard,
+                              .roster = notifier->roster,
+                              .shard = notifier->roster->shard,
                               .resumed = notifier->configured && !notifier->incomplete,
                               .mutex = PTHREAD_MUTEX_INITIALIZER};
     snprintf(outlet->name, sizeof outlet->name, "%s", name);

@@ -4,15 +4,15 @@
 #include "base/status.h"
 #include "config/targets.h"
 #include "daemon/camera/supervisor.h"
-#include "daemon/shard.h"
+#include "daemon/roster.h"
 #include "daemon/store/store.h"
 
 struct notifier;
 
 /* Call it before the cameras start: a receiver that is new gets the events from here on.
- * `store` and `supervisor` must outlive it. */
+ * Its arguments must outlive it. */
 struct notifier *notifier_create(struct store *store, struct supervisor *supervisor,
-                                 struct shard shard, struct error *error);
+                                 struct roster *roster, struct error *error);
 
 /* Starts, restarts or stops whichever has changed. Call it after the supervisor has its cameras,
  * because MQTT withdraws those that it does not find. One thread at a time. */

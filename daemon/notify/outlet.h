@@ -3,7 +3,7 @@
 
 #include "api/json/values.h"
 #include "daemon/camera/supervisor.h"
-#include "daemon/shard.h"
+#include "daemon/roster.h"
 #include "daemon/store/store.h"
 
 #include <pthread.h>
@@ -22,6 +22,7 @@ struct outlet {
     struct store *store;
     struct history_service history;
     struct supervisor *supervisor;
+    struct roster *roster;
     struct shard shard;
 
     bool resumed;               /* the saved cursor has been looked up */

@@ -89,6 +89,16 @@ static bool camera(void *context, const char *name, struct camera_status *out, s
     return supervisor_camera_status(supervisor_of(context), name, out, error);
 }
 
+static void place(void *context, const char *name, struct camera_place *out)
+{
+    roster_place(&((struct daemon *)context)->roster, name, out);
+}
+
+static bool list_places(void *context, struct camera_place **out, int *count, struct error *error)
+{
+    return roster_list(&((struct daemon *)context)->roster, out, count, error);
+}
+
 static const struct tracks *acquire_tracks(void *context, const char *name, struct error *error)
 {
     struct camera_loan loan;
@@ -163,11 +173,12 @@ static enum arming_mode mode(void *context)
     return store_mode(((struct daemon *)context)->store);
 }
 
-static bool set_mode(void *context, enum arming_mode wanted, struct error *error)
+static bool set_mode(void *context, enum arming_mode wanted, const struct actor *actor,
+                     struct error *error)
 {
     static const double SAVE_S = 5;
     struct store *store = ((struct daemon *)context)->store;
-    store_set_mode(store, wanted);
+    store_set_mode(store, wanted, actor);
     return store_flush(store, clock_monotonic_s() + SAVE_S) ||
            error_set(
                error, ERROR_UNAVAILABLE,
@@ -195,6 +206,32 @@ static void apply_edits(void *context)
     reload(context, RELOAD_EDITED, NULL);
 }
 
+static void set_author(struct daemon *daemon, const struct rule_author *author)
+{
+    pthread_mutex_lock(&daemon->reloading);
+    daemon->edit_log.author = *author;
+    pthread_mutex_unlock(&daemon->reloading);
+}
+
+static void begin_edit(void *context, const struct actor *actor, const char *camera,
+                       const char *rule)
+{
+    struct daemon *daemon = context;
+    struct rule_author author = {.actor = *actor};
+    snprintf(author.camera, sizeof author.camera, "%s", camera);
+    snprintf(author.rule, sizeof author.rule, "%s", rule);
+    pthread_mutex_lock(&daemon->editing);
+    reload_catch_up(daemon);
+    set_author(daemon, &author);
+}
+
+static void end_edit(void *context)
+{
+    struct daemon *daemon = context;
+    set_author(daemon, &(struct rule_author){0});
+    pthread_mutex_unlock(&daemon->editing);
+}
+
 struct camera_service camera_service_of(struct daemon *daemon)
 {
     return (struct camera_service){
@@ -204,6 +241,8 @@ struct camera_service camera_service_of(struct daemon *daemon)
         .health = health,
         .list_cameras = list_cameras,
         .camera = camera,
+        .place = place,
+        .list_places = list_places,
         .acquire_tracks = acquire_tracks,
         .release_tracks = release_tracks,
         .list_rules = list_rules,
@@ -215,5 +254,7 @@ struct camera_service camera_service_of(struct daemon *daemon)
         .reset = reset,
         .reload = reload_on_request,
         .apply_edits = apply_edits,
+        .begin_edit = begin_edit,
+        .end_edit = end_edit,
     };
 }

@@ -42,13 +42,13 @@ static bool start_parts(struct daemon *daemon, struct error *error)
         checkpointer_start(settings->storage.directory, daemon->supervisor, error);
     if (!daemon->checkpointer)
         return false;
-    daemon->notifier =
-        notifier_create(daemon->store, daemon->supervisor, daemon->launch.shard, error);
+    daemon->notifier = notifier_create(daemon->store, daemon->supervisor, &daemon->roster, error);
     if (!daemon->notifier)
         return false;
     struct server_params params = {
         .http = &settings->http,
         .token_directory = settings->storage.directory,
+        .token_file = daemon->token_file,
         .cameras = camera_service_of(daemon),
         .history = store_history(daemon->store),
         .held = true, /* or it would say that the cameras do not exist */
@@ -61,6 +61,8 @@ bool daemon_start(struct daemon *daemon, const struct launch *launch, struct err
 {
     daemon->launch = *launch;
     daemon->started_s = clock_monotonic_s();
+    daemon->roster = (struct roster){.mutex = PTHREAD_MUTEX_INITIALIZER, .shard = launch->shard};
+    pthread_mutex_init(&daemon->editing, NULL);
     pthread_mutex_init(&daemon->reloading, NULL);
     pthread_mutex_init(&daemon->problems_lock, NULL);
     raise_descriptor_limit();
@@ -68,8 +70,10 @@ bool daemon_start(struct daemon *daemon, const struct launch *launch, struct err
     pthread_mutex_lock(&daemon->reloading);
     /* Watching begins before reading, so that no edit falls between the two. */
     struct error unwatched = {0};
-    if (launch->config_path)
+    if (launch->config_path) {
         daemon->watch = watch_create(launch->config_path, &unwatched);
+        token_file_path(launch->config_path, daemon->token_file, NULL);
+    }
     struct config *config = reload_read_first(daemon, error);
     bool ok = config && start_parts(daemon, error);
     if (ok) {
@@ -86,7 +90,11 @@ bool daemon_start(struct daemon *daemon, const struct launch *launch, struct err
         if (!daemon->settings.classifier.model[0])
             log_info("objects have no classes; docs/classes.md says how to add a model");
         daemon_tend_classifier(daemon);
+        edit_log_open(&daemon->edit_log, daemon->store);
+        edit_log_main(&daemon->edit_log, config);
+        reload_named_tokens(daemon);
         ok = plans_apply(daemon, config, error);
+        daemon->edit_log.silent = false;
     }
     if (ok) {
         notifier_configure(daemon->notifier, &daemon->settings, &config->targets);
@@ -121,6 +129,8 @@ void daemon_free(struct daemon *daemon)
     classifier_destroy(daemon->classifier);
     devices_close(&daemon->devices);
     watch_destroy(daemon->watch);
+    edit_log_close(&daemon->edit_log);
+    free(daemon->roster.entries);
     free(daemon->logged);
 }
 

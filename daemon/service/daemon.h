@@ -5,11 +5,12 @@
 #include "config/load.h"
 #include "daemon/camera/supervisor.h"
 #include "daemon/notify/notifier.h"
+#include "daemon/roster.h"
 #include "daemon/service/checkpointer.h"
+#include "daemon/service/edit_log.h"
 #include "daemon/service/health.h"
 #include "daemon/service/load.h"
 #include "daemon/service/watch.h"
-#include "daemon/shard.h"
 
 #include <pthread.h>
 
@@ -28,6 +29,8 @@ enum daemon_problem {
     PROBLEM_FOLDER,        /* cameras.d cannot be listed, or a file in it is misnamed */
     PROBLEM_CAMERAS,       /* what it holds could not be applied */
     PROBLEM_TOKENS,
+    PROBLEM_NAMED_TOKENS,
+    PROBLEM_SHARD, /* a camera names one that does not exist */
     PROBLEM_WATCH,
     PROBLEM_OVERLOAD,
     PROBLEM_COUNT,
@@ -45,9 +48,13 @@ struct daemon {
     struct server *server;
     struct load_meter load;
     struct health health;
+    struct roster roster;
+    char token_file[CONFIG_PATH_SIZE]; /* empty without a configuration */
 
+    pthread_mutex_t editing;   /* held by a request that writes a rule; taken before the next */
     pthread_mutex_t reloading; /* guards this group, and `server` while it starts */
     bool stopping;
+    struct edit_log edit_log;
     struct watch *watch;             /* NULL when there is no file, or it cannot be watched */
     struct daemon_settings settings; /* in force */
     struct camera_settings camera_defaults;    /* the last good ones */

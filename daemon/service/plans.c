@@ -61,19 +61,88 @@ bool plans_check_sources(const struct daemon *daemon, const struct config *confi
     return ok;
 }
 
-bool plans_include(const struct daemon *daemon, const struct camera_file *file)
+static bool is_usable(const struct daemon *daemon, const char *name)
 {
-    const char *name = file->settings.name;
-    return shard_takes(daemon->launch.shard, name) && !watch_is_unsaved(daemon->watch, name) &&
-           !names_a_source(&daemon->launch, name);
+    return !watch_is_unsaved(daemon->watch, name) && !names_a_source(&daemon->launch, name);
 }
 
-static int make_plans(const struct daemon *daemon, const struct config *config,
+static struct roster_entry roster_entry_of(const struct daemon *daemon, const char *name,
+                                           const struct camera_settings *settings, bool unsure)
+{
+    struct roster_entry entry = {
+        .shard = shard_of(name, settings->shard, daemon->launch.shard.count), .unsure = unsure};
+    snprintf(entry.name, sizeof entry.name, "%s", name);
+    /* A tag grants access, so none comes from a file that was read in part. */
+    if (!unsure)
+        memcpy(entry.tags, settings->tags, sizeof entry.tags);
+    return entry;
+}
+
+static void report_missing_shard(struct daemon *daemon, const struct config *config)
+{
+    struct error problem = {0};
+    int count = daemon->launch.shard.count;
+    for (int i = 0; count && !problem.kind && i < config->camera_count; i++) {
+        const struct camera_settings *settings = &config->cameras[i].settings;
+        if (settings->shard >= count)
+            error_set(&problem, ERROR_INVALID,
+                      "%s: shard = %d, but the shards are 0 to %d; shard %d runs it",
+                      settings->name, settings->shard, count - 1,
+                      shard_of(settings->name, settings->shard, count));
+    }
+    daemon_set_problem(daemon, PROBLEM_SHARD, problem.message);
+}
+
+static int count_unsaved(const struct daemon *daemon)
+{
+    int count = 0;
+    while (watch_unsaved_name(daemon->watch, count))
+        count++;
+    return count;
+}
+
+bool plans_update_roster(struct daemon *daemon, const struct config *config, struct error *error)
+{
+    const struct launch *launch = &daemon->launch;
+    int unsaved = count_unsaved(daemon), count = 0;
+    struct roster_entry *entries =
+        calloc(launch->source_count + config->camera_count + unsaved + 1, sizeof *entries);
+    if (!entries)
+        return error_no_memory(error);
+    char name[NAME_SIZE];
+    for (int i = 0; i < launch->source_count; i++) {
+        name_source(i, name);
+        entries[count++] = roster_entry_of(daemon, name, &config->camera_defaults, false);
+    }
+    for (int i = 0; i < config->camera_count; i++) {
+        const struct camera_file *file = &config->cameras[i];
+        if (is_usable(daemon, file->settings.name))
+            entries[count++] = roster_entry_of(daemon, file->settings.name, &file->settings,
+                                               file->problems.errors > 0);
+    }
+    for (int i = 0; i < unsaved; i++) {
+        const char *file = watch_unsaved_name(daemon->watch, i);
+        if (name_check(file, NULL) && !names_a_source(launch, file))
+            entries[count++] = roster_entry_of(daemon, file, &config->camera_defaults, true);
+    }
+    report_missing_shard(daemon, config);
+    bool ok = roster_update(&daemon->roster, entries, count, error);
+    free(entries);
+    return ok;
+}
+
+bool plans_include(struct daemon *daemon, const struct camera_file *file)
+{
+    const char *name = file->settings.name;
+    return roster_takes(&daemon->roster, name) && is_usable(daemon, name);
+}
+
+static int make_plans(struct daemon *daemon, const struct config *config,
                       const struct camera_settings *sources, struct camera_plan *plans)
 {
     int count = 0;
     for (int i = 0; i < daemon->launch.source_count; i++)
-        if (shard_takes(daemon->launch.shard, sources[i].name))
+        if (roster_takes(&daemon->roster, sources[i].name))
             plans[count++] = (struct camera_plan){sources[i].name, "", &sources[i], "", false};
     for (int i = 0; i < config->camera_count; i++) {
         const struct camera_file *file = &config->cameras[i];
@@ -107,11 +176,25 @@ static bool configure_store(struct daemon *daemon, const struct camera_plan *pla
     return true;
 }
 
+static bool audit_plans(struct daemon *daemon, const struct camera_plan *plans, int count,
+                        struct error *error)
+{
+    struct camera_set planned = {0};
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++) {
+        if (plans[i].settings)
+            edit_log_camera(&daemon->edit_log, plans[i].settings);
+        ok = camera_set_add(&planned, plans[i].name, error);
+    }
+    if (ok)
+        edit_log_keep_cameras(&daemon->edit_log, &planned);
+    free(planned.names);
+    return ok;
+}
+
 bool plans_apply(struct daemon *daemon, const struct config *config, struct error *error)
 {
-    int unsaved = 0;
-    while (watch_unsaved_name(daemon->watch, unsaved))
-        unsaved++;
+    int unsaved = count_unsaved(daemon);
     struct camera_settings *sources = read_sources(daemon, error);
     struct camera_plan *plans =
         calloc(daemon->launch.source_count + config->camera_count + unsaved + 1, sizeof *plans);
@@ -121,6 +204,7 @@ bool plans_apply(struct daemon *daemon, const struct config *config, struct erro
     if (ok) {
         int count = make_plans(daemon, config, sources, plans);
         ok = configure_store(daemon, plans, count, error) &&
+             audit_plans(daemon, plans, count, error) &&
              supervisor_apply(daemon->supervisor, plans, count, error);
     }
     free(plans);

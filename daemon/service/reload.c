@@ -52,7 +52,7 @@ static bool check_problems(const struct problems *problems, struct error *error)
            error_set(error, problems->first.kind, "%s", problems->first.message);
 }
 
-static bool check_camera_files(const struct daemon *daemon, const struct config *config,
+static bool check_camera_files(struct daemon *daemon, const struct config *config,
                                struct error *error)
 {
     for (int i = 0; i < config->camera_count; i++)
@@ -84,6 +84,10 @@ struct config *reload_read_first(struct daemon *daemon, struct error *error)
     }
     bool good = config_load_main(daemon->launch.config_path, &daemon->launch.overrides, config);
     good = config_load_cameras(config) && good;
+    if (!plans_update_roster(daemon, config, error)) {
+        reload_free(config);
+        return NULL;
+    }
     log_problems(daemon, config);
     if (good) {
         accept_main_file(daemon, config);
@@ -154,6 +158,7 @@ static bool reload_main_file(struct daemon *daemon, struct config *config)
     if (good) {
         accept_main_file(daemon, config);
         apply_daemon_settings(daemon, config);
+        edit_log_main(&daemon->edit_log, config);
     }
     config->camera_defaults = daemon->camera_defaults;
     return good;
@@ -165,17 +170,31 @@ static bool reload_files(struct daemon *daemon, struct config *config, struct er
     /* With vigil.conf gone as well, the whole folder is being replaced or has lost its mount. */
     bool listed = config_load_cameras(config) && (config->has_folder || main_applied);
     watch_catch_up(daemon->watch);
+    struct error cause = {0};
+    bool usable = listed && !watch_is_unsaved(daemon->watch, WATCH_FOLDER) &&
+                  plans_update_roster(daemon, config, &cause);
     log_problems(daemon, config);
     daemon_show_problem(daemon, PROBLEM_FOLDER, config->folder_problems.first.message);
 
-    struct error cause = {0};
-    if (listed && !watch_is_unsaved(daemon->watch, WATCH_FOLDER))
+    if (usable)
         plans_apply(daemon, config, &cause);
     daemon_set_problem(daemon, PROBLEM_CAMERAS, cause.message);
     return check_problems(&config->problems, error) &&
            check_problems(&config->folder_problems, error) &&
            (cause.kind == ERROR_NONE || error_set(error, cause.kind, "%s", cause.message)) &&
            check_camera_files(daemon, config, error);
+}
+
+void reload_named_tokens(struct daemon *daemon)
+{
+    struct token_list tokens;
+    struct error problem = {0};
+    if (token_file_read(daemon->token_file, &tokens, &problem))
+        edit_log_tokens(&daemon->edit_log, &tokens);
+    else
+        error_prefix(&problem, "no named token works");
+    daemon_set_problem(daemon, PROBLEM_NAMED_TOKENS, problem.message);
+    free(tokens.items);
 }
 
 static bool reload_locked(struct daemon *daemon, enum reload_reason reason, struct error *error)
@@ -185,6 +204,7 @@ static bool reload_locked(struct daemon *daemon, enum reload_reason reason, stru
     daemon_set_problem(daemon, PROBLEM_TOKENS, tokens.message);
 
     watch_begin_reading(daemon->watch, reason == RELOAD_EDITED);
+    reload_named_tokens(daemon);
     struct config *config = malloc(sizeof *config);
     daemon->has_mistakes = !config;
     if (!config) {
@@ -210,6 +230,14 @@ bool reload(struct daemon *daemon, enum reload_reason reason, struct error *erro
                                : reload_locked(daemon, reason, error);
     pthread_mutex_unlock(&daemon->reloading);
     return ok;
+}
+
+void reload_catch_up(struct daemon *daemon)
+{
+    pthread_mutex_lock(&daemon->reloading);
+    if (!daemon->stopping && (watch_has_changes(daemon->watch) || daemon->has_mistakes))
+        reload_locked(daemon, RELOAD_EDITED, NULL);
+    pthread_mutex_unlock(&daemon->reloading);
 }
 
 double reload_attend(struct daemon *daemon, bool retry)

@@ -15,6 +15,12 @@ bool reload(struct daemon *daemon, enum reload_reason reason, struct error *erro
  * mended where no watch sees it. Returns the monotonic time by which to call it again. */
 double reload_attend(struct daemon *daemon, bool retry);
 
+/* Applies edits that are still settling, so that they are not taken for the next author's. */
+void reload_catch_up(struct daemon *daemon);
+
+/* Audits and reports what the server finds in their file by itself. Needs daemon->reloading. */
+void reload_named_tokens(struct daemon *daemon);
+
 /* For the start, which holds daemon->reloading: reads the files, logs their mistakes and fills
  * daemon->settings. NULL when the daemon cannot start with them. */
 struct config *reload_read_first(struct daemon *daemon, struct error *error);

@@ -1,5 +1,6 @@
 #include "daemon/service/watch.h"
 
+#include "api/http/token_file.h"
 #include "base/clock.h"
 #include "config/load.h"
 
@@ -165,11 +166,12 @@ static void take_event(struct watch *watch, const struct inotify_event *event)
     if (event->len && event->wd == watch->top) {
         /* Logs and state may live beside vigil.conf. Kubernetes swaps the link ..data. */
         bool is_main = strcmp(event->name, watch->config_name) == 0;
-        if (!is_main && strcmp(event->name, WATCH_FOLDER) != 0 &&
+        bool is_folder = strcmp(event->name, WATCH_FOLDER) == 0;
+        if (!is_main && !is_folder && strcmp(event->name, TOKEN_FILE_NAME) != 0 &&
             strcmp(event->name, "..data") != 0)
             return;
         note_change(watch);
-        if (is_main || event->name[0] != '.')
+        if (is_main || is_folder)
             note_progress(watch, is_main ? WATCH_MAIN_FILE : WATCH_FOLDER, event->mask);
         return;
     }
@@ -204,6 +206,12 @@ static double reading_due_s(const struct watch *watch)
 double watch_due_s(const struct watch *watch)
 {
     return watch ? fmin(reading_due_s(watch), watch->renewal_due_s) : INFINITY;
+}
+
+bool watch_has_changes(struct watch *watch)
+{
+    watch_catch_up(watch);
+    return watch && isfinite(watch->last_change_s);
 }
 
 bool watch_wants_reading(struct watch *watch)

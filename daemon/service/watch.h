@@ -19,7 +19,10 @@ int watch_descriptor(const struct watch *watch);
 /* The monotonic time by which to call watch_wants_reading() again. */
 double watch_due_s(const struct watch *watch);
 
-/* Whether files have changed since the last reading, and the editor seems to have finished. */
+/* Whether files have changed since the last reading. */
+bool watch_has_changes(struct watch *watch);
+
+/* The same, and the editor seems to have finished. */
 bool watch_wants_reading(struct watch *watch);
 
 /* Comes before the files are read. Unless `patient`, a file that has vanished counts as removed. */

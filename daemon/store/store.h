@@ -54,11 +54,17 @@ void store_forget_other_readers(struct store *store, const char *const *names, i
 /* The mode in force, with which each event is logged. Neither waits; a new mode is on disk after
  * the next store_flush(). Any thread. */
 enum arming_mode store_mode(struct store *store);
-void store_set_mode(struct store *store, enum arming_mode mode);
+void store_set_mode(struct store *store, enum arming_mode mode, const struct actor *actor);
 
 /* Whether a camera was switched off. Saving is queued, and false when the queue has no room. */
 bool store_read_switch(struct store *store, const char *camera, bool *off, struct error *error);
 bool store_save_switch(struct store *store, const char *camera, bool off);
+
+/* What the audit log last knew of each configuration file. Saving is queued; empty text forgets. */
+typedef void audited_visitor(void *state, const char *file, const char *settings);
+bool store_read_audited(struct store *store, audited_visitor *visit, void *state,
+                        struct error *error);
+void store_save_audited(struct store *store, const char *file, const char *settings);
 
 struct event_record {
     int64_t token;                     /* from store_begin_event() */

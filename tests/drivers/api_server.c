@@ -73,6 +73,17 @@ static bool list_cameras(void *context, struct camera_status **out, int *count, 
     return true;
 }
 
+static void place(void *context, const char *name, struct camera_place *out)
+{
+    (void)context, (void)name, (void)out;
+}
+
+static bool list_places(void *context, struct camera_place **out, int *count, struct error *error)
+{
+    (void)context, (void)out, (void)count, (void)error;
+    return true;
+}
+
 static const struct tracks *acquire_tracks(void *context, const char *name, struct error *error)
 {
     (void)context, (void)error;
@@ -145,6 +156,17 @@ static void watch(void *context, const char *name)
     (void)context, (void)name;
 }
 
+static void begin_edit(void *context, const struct actor *actor, const char *camera,
+                       const char *rule)
+{
+    (void)context, (void)actor, (void)camera, (void)rule;
+}
+
+static void end_edit(void *context)
+{
+    (void)context;
+}
+
 static int64_t log_end(void *context)
 {
     (void)context;
@@ -175,6 +197,10 @@ int main(int count, char **arguments)
                     .health = health,
                     .list_cameras = list_cameras,
                     .camera = camera,
+                    .place = place,
+                    .list_places = list_places,
+                    .begin_edit = begin_edit,
+                    .end_edit = end_edit,
                     .acquire_tracks = acquire_tracks,
                     .release_tracks = release_tracks,
                     .watch = watch,

@@ -19,7 +19,9 @@ static enum filter_verdict judge(struct delivery *delivery, const struct remembe
                                  const struct log_entry *entry, bool event_ended)
 {
     const struct target_settings *settings = &delivery->channel->target;
-    if (!filter_passes(&settings->filter, entry, &delivery->channel->settings.location))
+    struct camera_place place;
+    roster_place(delivery->channel->outlet->roster, entry->event.camera, &place);
+    if (!filter_passes(&settings->filter, entry, place.tags, &delivery->channel->settings.location))
         return FILTER_SKIP;
     bool overdue = event_ended || fabs(clock_wall_s() - entry->time) > CLASS_WAIT_S;
     enum class_outlook outlook = overdue ? CLASSES_OVERDUE : CLASSES_COMING;

@@ -32,12 +32,12 @@ enum seriousness seriousness_of(enum event_type type)
 }
 
 bool filter_passes(const struct filter_settings *filter, const struct log_entry *entry,
-                   const struct location *location)
+                   const char *camera_tags, const struct location *location)
 {
     const struct event *event = &entry->event;
     struct tm local;
     return set_has(filter->armed, entry->mode) && set_has(filter->types, event->type) &&
-           patterns_match(filter->cameras, event->camera) &&
+           cameras_match(filter->cameras, event->camera, camera_tags) &&
            patterns_match(filter->rules, event->rule) &&
            (!localtime_r(&(time_t){(time_t)event->start_time}, &local) ||
             schedule_holds(&filter->schedule, &local, location));

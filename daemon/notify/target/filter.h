@@ -60,7 +60,7 @@ enum seriousness seriousness_of(enum event_type type);
 
 /* The filters that need no memory. Only an entry that passes goes on to the two below. */
 bool filter_passes(const struct filter_settings *filter, const struct log_entry *entry,
-                   const struct location *location);
+                   const char *camera_tags, const struct location *location);
 
 enum filter_verdict filter_judge(const struct target_settings *target,
                                  const struct camera_memory *memory, const struct log_entry *entry,

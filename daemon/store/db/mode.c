@@ -1,7 +1,10 @@
 #include "daemon/store/db/mode.h"
 
 #include "daemon/log.h"
+#include "daemon/store/db/audit_table.h"
 #include "daemon/store/db/event_table.h"
+
+#include <stdio.h>
 
 enum arming_mode store_mode(struct store *store)
 {
@@ -9,17 +12,19 @@ enum arming_mode store_mode(struct store *store)
     return mode == MODE_UNREAD ? MODE_AWAY : mode;
 }
 
-/* Every commit saves the mode, so this only has to bring one about. */
-static void write_nothing(struct store *store, const void *payload, size_t size)
+/* Every commit saves the mode, and the audit entry brings one about. */
+void store_set_mode(struct store *store, enum arming_mode mode, const struct actor *actor)
 {
-    (void)store, (void)payload, (void)size;
-}
-
-void store_set_mode(struct store *store, enum arming_mode mode)
-{
-    if (atomic_exchange(&store->mode, mode) != (int)mode)
+    int old = atomic_exchange(&store->mode, mode);
+    if (old != (int)mode)
         log_info("the mode is now %s", arming_mode_names[mode]);
-    queue_submit(&store->queue, JOB_ESSENTIAL, write_nothing, "", 0, NULL, 0);
+    char before[32], after[32];
+    snprintf(before, sizeof before, "{\"mode\":\"%s\"}",
+             arming_mode_names[old == MODE_UNREAD ? MODE_AWAY : old]);
+    snprintf(after, sizeof after, "{\"mode\":\"%s\"}", arming_mode_names[mode]);
+    audit_write(store,
+                &(struct audit_entry){
+                    .actor = *actor, .action = "mode.set", .before = before, .after = after});
 }
 
 void mode_resume(struct store *store)

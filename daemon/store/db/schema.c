@@ -74,6 +74,13 @@ static const char FORMAT_2[] =
 
     "CREATE TABLE switched_off(camera TEXT PRIMARY KEY) WITHOUT ROWID;"
 
+    /* `number` counts the entries of one action. `audited_files` holds the settings that the next
+     * edit is compared with. */
+    "CREATE TABLE audit(id INTEGER PRIMARY KEY, time REAL, action TEXT, number INTEGER, via TEXT,"
+    " user TEXT, address TEXT, camera TEXT, subject TEXT, before TEXT, after TEXT);"
+    "CREATE INDEX audit_by_action ON audit(action, number);"
+    "CREATE TABLE audited_files(file TEXT PRIMARY KEY, settings TEXT);"
+
     /* For retention. `keep` is NULL where [storage] decides. `bytes` counts video and snapshots.
      * `evicted` is when the youngest evidence that a limit took had been stored. */
     "CREATE TABLE cameras(name TEXT PRIMARY KEY, keep REAL, bytes INTEGER DEFAULT 0, evicted REAL,"

@@ -1,5 +1,7 @@
 #include "daemon/store/db/sql.h"
 
+#include "base/camera_set.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -61,6 +63,20 @@ static sqlite3_stmt *prepare(struct sql *sql, const char *text)
     return *slot = statement;
 }
 
+/* As a JSON array. No character of a name needs escaping. */
+static int bind_cameras(sqlite3_stmt *statement, int index, const struct camera_set *set)
+{
+    if (!set)
+        return sqlite3_bind_null(statement, index);
+    sqlite3_str *list = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(list, "[");
+    for (int i = 0; i < set->count; i++)
+        sqlite3_str_appendf(list, "%s\"%s\"", i ? "," : "", set->names[i]);
+    sqlite3_str_appendall(list, "]");
+    char *text = sqlite3_str_finish(list);
+    return text ? sqlite3_bind_text(statement, index, text, -1, sqlite3_free) : SQLITE_NOMEM;
+}
+
 static int bind(sqlite3_stmt *statement, int index, char type, va_list *values)
 {
     switch (type) {
@@ -72,6 +88,8 @@ static int bind(sqlite3_stmt *statement, int index, char type, va_list *values)
         return sqlite3_bind_double(statement, index, va_arg(*values, double));
     case 's':
         return sqlite3_bind_text(statement, index, va_arg(*values, const char *), -1, NULL);
+    case 'c':
+        return bind_cameras(statement, index, va_arg(*values, const struct camera_set *));
     default: {
         const void *bytes = va_arg(*values, const void *);
         return sqlite3_bind_blob64(statement, index, bytes, va_arg(*values, size_t), NULL);

@@ -29,8 +29,12 @@ void sql_close(struct sql *sql);
 void sql_script(struct sql *sql, const char *script);
 
 /* `types` has a letter for each value: i int, l int64_t, d double, s text (NULL binds NULL),
- * b a pointer and a size_t. Text and bytes must stay valid until the last sql_row(). */
+ * b a pointer and a size_t, c a camera_set for SQL_CAMERAS (NULL binds NULL).
+ * Text and bytes must stay valid until the last sql_row(). */
 sqlite3_stmt *sql_query(struct sql *sql, const char *text, const char *types, ...);
+
+/* The names in a set that is bound to `parameter`: "camera IN " SQL_CAMERAS("?5"). */
+#define SQL_CAMERAS(parameter) "(SELECT value FROM json_each(" parameter "))"
 
 /* Steps to the next row. False at the end and after a failure. */
 bool sql_row(struct sql *sql, sqlite3_stmt *statement);

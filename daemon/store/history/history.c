@@ -1,5 +1,6 @@
 /* The store as a history_service. Each call borrows a reader; one that fails hands back nothing. */
 #include "base/clock.h"
+#include "daemon/store/db/audit_table.h"
 #include "daemon/store/db/event_table.h"
 #include "daemon/store/db/reader.h"
 #include "daemon/store/history/heat.h"
@@ -181,6 +182,9 @@ struct history_service store_history(struct store *store)
                                     .close_clip = clip_close,
                                     .counts = counts,
                                     .heat = heat,
+                                    .write_audit = audit_write,
+                                    .await_audit = audit_await,
+                                    .read_audit = audit_read,
                                     .log_end = log_end,
                                     .read_log = read_log};
 }

@@ -32,18 +32,27 @@ static struct id_range ids_of_period(struct sql *sql, double since, double until
     return range;
 }
 
+/* With one camera, the index has the events in order, and nothing needs sorting. */
+static const char *camera_condition(const struct camera_set *cameras)
+{
+    if (!cameras)
+        return "";
+    return cameras->count == 1 ? " AND camera = " SQL_CAMERAS("?5")
+                               : " AND camera IN " SQL_CAMERAS("?5");
+}
+
 /* Only constants go into the text. The index is named because the planner has no statistics. */
 static void build_list_query(const struct event_query *query, char *text, size_t size)
 {
-    const char *index = query->camera                           ? "INDEXED BY events_by_camera"
+    const char *index = query->cameras                          ? "INDEXED BY events_by_camera"
                         : __builtin_popcount(query->types) == 1 ? "INDEXED BY events_by_type"
                                                                 : "NOT INDEXED";
     snprintf(text, size,
              "SELECT id, camera, type, start_time, end_time FROM events %s"
              " WHERE id BETWEEN ?1 AND ?2%s AND (end_time >= ?3 OR open) AND start_time <= ?4%s%s"
              " AND (NOT ?8 OR classes & ?8)",
-             index, query->has_region ? " AND cells & ?7" : "",
-             query->camera ? " AND camera = ?5" : "", query->rule ? " AND rule = ?6" : "");
+             index, query->has_region ? " AND cells & ?7" : "", camera_condition(query->cameras),
+             query->rule ? " AND rule = ?6" : "");
     const char *separator = " AND type IN (";
     for (int type = 0; type < EVENT_TYPE_COUNT; type++) {
         if (query->types >> type & 1) {
@@ -51,7 +60,7 @@ static void build_list_query(const struct event_query *query, char *text, size_t
             separator = ", ";
         }
     }
-    av_strlcatf(text, size, "%s ORDER BY id %s", query->types ? ")" : "",
+    av_strlcatf(text, size, "%s ORDER BY id %s LIMIT ?9", query->types ? ")" : "",
                 query->oldest_first ? "ASC" : "DESC");
 }
 
@@ -73,9 +82,10 @@ int search_events(struct sql *sql, const struct event_query *query, struct event
 
     char text[1024];
     build_list_query(query, text, sizeof text);
-    sqlite3_stmt *row = sql_query(sql, text, "llddssli", ids.first, ids.last, query->since,
-                                  query->until, query->camera, query->rule,
-                                  (int64_t)trail_cells(query->region), (int)query->classes);
+    sqlite3_stmt *row =
+        sql_query(sql, text, "llddcslii", ids.first, ids.last, query->since, query->until,
+                  query->cameras, query->rule, (int64_t)trail_cells(query->region),
+                  (int)query->classes, query->has_region ? -1 : query->limit);
     struct region region = {.box = query->region};
     int count = 0;
     while (count < query->limit && sql_row(sql, row)) {

@@ -146,7 +146,7 @@ static void a_camera_mistake_names_its_line_and_its_fix(void **state)
         {CAMERA "sensitivty = 6", ":3: unknown key in [camera]; did you mean 'sensitivity'?"},
         {CAMERA "user = a", "did you mean 'username'?"},
         {CAMERA "colour = on", "did you mean 'color'?"},
-        {CAMERA "bogus = 1", "; expected url, username, "},
+        {CAMERA "bogus = 1", "; expected url, record_url, username, "},
         {CAMERA "loiter = 1", "it belongs in [zone]"},
         {CAMERA "sensitivity = abc", ":3: sensitivity: expected a number from 1 to 10"},
         {CAMERA "sensitivity = 6,5", "write decimals with '.'"},

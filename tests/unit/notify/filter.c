@@ -33,7 +33,7 @@ static int reset(void **state)
 
 static enum filter_verdict settle(enum class_outlook outlook)
 {
-    enum filter_verdict verdict = filter_passes(&target.filter, &entry, &(struct location){0})
+    enum filter_verdict verdict = filter_passes(&target.filter, &entry, "", &(struct location){0})
                                       ? filter_judge(&target, &memory, &entry, outlook)
                                       : FILTER_SKIP;
     filter_remember(&target, &memory, &entry, verdict);

@@ -105,7 +105,7 @@ static void log_has_each_start_and_end_once(void **state)
 
 static bool matches(const struct event *event, const struct event_query *query)
 {
-    return (!query->camera || strcmp(query->camera, event->camera) == 0) &&
+    return camera_set_has(query->cameras, event->camera) &&
            (!query->rule || strcmp(query->rule, event->rule) == 0) &&
            (!query->types || query->types >> event->type & 1) &&
            (event->open || event->end_time >= query->since) && event->start_time <= query->until &&
@@ -114,10 +114,12 @@ static bool matches(const struct event *event, const struct event_query *query)
 
 static struct event_query random_query(uint64_t *seed, int event_count)
 {
+    static char names[][NAME_SIZE] = {"dock", "gate", "yard"};
+    static const struct camera_set sets[] = {{0, names}, {1, names + 2}, {2, names}, {3, names}};
     uint32_t use = random_next(seed);
     double since = RIG_EPOCH + random_between(seed, -4000, 90000);
     return (struct event_query){
-        .camera = use & 1 ? (use & 512 ? "gate" : "yard") : NULL,
+        .cameras = use & 1 ? &sets[use >> 9 & 3] : NULL,
         .rule = use & 2 ? "door" : NULL,
         .types = use & 4 ? 1U << random_next(seed) % 8 | (use >> 8 & 1) << EVENT_LINE : 0,
         .since = use & 8 ? since : -INFINITY,
