@@ -182,6 +182,31 @@ bool file_replace(const char *path, const char *expected, const char *text, stru
     return done;
 }
 
+bool file_create(const char *path, const struct stat *ownership, const char *text,
+                 struct error *error)
+{
+    char directory[PATH_MAX], temporary[PATH_MAX + 32];
+    if (!path_resolve(".", path, directory, sizeof directory, error))
+        return false;
+    snprintf(temporary, sizeof temporary, "%s/.vigil-XXXXXX", directory);
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    /* Unlike rename(), link() never replaces a file. */
+    bool done = descriptor >= 0 && fill(descriptor, ownership, text) && link(temporary, path) == 0;
+    if (!done)
+        error_set(error, errno == EEXIST ? ERROR_CONFLICT : ERROR_FAILED,
+                  "cannot create the file: %m");
+    if (descriptor < 0)
+        return false;
+    close(descriptor);
+    unlink(temporary);
+    int folder = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+    return done;
+}
+
 bool path_resolve(const char *path, const char *origin, char *out, size_t size, struct error *error)
 {
     struct span base = folder_of(origin && path[0] != '/' ? origin : "");

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <sys/stat.h>
+
 enum {
     FILE_MAX_BYTES = 1 << 20
 };
@@ -27,6 +29,11 @@ bool file_replace(const char *path, const char *expected, const char *text, stru
 
 /* Unless there is one, makes an empty file with the owner, group and mode of `model`. */
 bool file_create_like(const char *path, const char *model, struct error *error);
+
+/* Makes the file at once and durably, with the mode in `ownership`, and its owner and group where
+ * that is allowed. ERROR_CONFLICT when the name is taken, even by a link that leads nowhere. */
+bool file_create(const char *path, const struct stat *ownership, const char *text,
+                 struct error *error);
 
 /* `path` as seen from the folder of the file `origin`, or unchanged when `origin` is NULL.
  * Expands a leading $CREDENTIALS_DIRECTORY. */

@@ -1,125 +1,60 @@
 /* vigil check: validates the configuration, and tries the cameras and the targets. */
-#include "base/clock.h"
 #include "config/load.h"
 #include "config/options/options.h"
 #include "daemon/classify/model.h"
 #include "daemon/commands/commands.h"
-#include "daemon/ingest/live_reader.h"
-#include "daemon/ingest/record_source.h"
+#include "daemon/commands/parallel.h"
+#include "daemon/ingest/probe.h"
 #include "daemon/log.h"
 #include "daemon/notify/target/trial.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <unistd.h>
-
-/* A dead camera takes ten seconds, so many are tried at once. */
-enum {
-    PROBE_THREADS = 32
-};
-
-static const double SAMPLE_S = 1;
 
 struct probing {
     const struct config *config;
-    atomic_int next, failures;
+    atomic_int failures;
 };
 
-static bool watch(struct live_reader *reader, struct source_status *status, struct error *error)
+static bool probe_and_print(struct probing *probing, const struct camera_settings *settings,
+                            bool record_url)
 {
-    double first_frame_s = 0;
-    do {
-        struct video_frame *frame = live_reader_next(reader, clock_monotonic_s() + 0.05);
-        if (frame && !first_frame_s)
-            first_frame_s = clock_monotonic_s();
-        video_frame_free(frame);
-        source_status(reader->source, status);
-        if (status->error[0])
-            return error_set(error, ERROR_UNAVAILABLE, "%s", status->error);
-    } while (!first_frame_s || clock_monotonic_s() - first_frame_s < SAMPLE_S || status->fps <= 0);
-    return true;
-}
-
-/* Connects once and decodes a little in software. The error is what the daemon would show. */
-static bool probe_camera(const struct camera_settings *settings, struct source_status *out,
-                         struct error *error)
-{
-    struct source *source = source_start(&(struct source_params){settings, .decoded = true}, error);
-    if (!source)
-        return false;
-    struct live_reader reader;
-    live_reader_init(&reader, source, (struct decoder_front_params){0});
-    bool working = watch(&reader, out, error);
-    decoder_front_close(&reader.front);
-    source_destroy(source);
-    return working;
-}
-
-static void probe_record_url(struct probing *probing, const struct camera_settings *settings)
-{
-    struct source_status status = {0};
+    struct probe_result result;
     struct error error;
-    struct source *source = record_source_start(settings, (struct packet_tap){0}, &error);
-    for (double online_s = 0;
-         source && !status.error[0] && (online_s < SAMPLE_S || status.fps <= 0);) {
-        usleep(50000);
-        source_status(source, &status);
-        online_s += status.state == CAMERA_ONLINE ? 0.05 : 0;
-    }
-    if (source && !status.error[0]) {
-        printf("%s: record_url: %s, %dx%d, %.1f fps\n", settings->name, status.decoding.codec,
-               status.decoding.width, status.decoding.height, status.fps);
-    } else {
-        fprintf(stderr, "%s: record_url fails, so clips will come from url: %s\n", settings->name,
-                source ? status.error : error.message);
-        probing->failures++;
-    }
-    source_destroy(source);
+    char text[PROBE_TEXT_SIZE];
+    bool works =
+        probe_stream(&(struct probe_params){settings, .record_url = record_url}, &result, &error);
+    if (works)
+        printf("%s: %s%s\n", settings->name, record_url ? "record_url: " : "",
+               probe_describe(&result, text));
+    else
+        fprintf(stderr, "%s: %s%s\n", settings->name,
+                record_url ? "record_url fails, so clips will come from url: " : "", error.message);
+    probing->failures += !works;
+    return works;
 }
 
-static void probe_one(struct probing *probing, const struct camera_settings *settings)
+static void probe_camera(void *context, int index)
 {
-    struct source_status result;
-    struct error error;
-    if (!settings->enabled) {
+    struct probing *probing = context;
+    const struct camera_file *camera = &probing->config->cameras[index];
+    const struct camera_settings *settings = &camera->settings;
+    if (camera->problems.errors)
+        return;
+    /* In turn, as a second wrong login would bring a camera nearer to locking the account. */
+    if (!settings->enabled)
         printf("%s: disabled\n", settings->name);
-    } else if (probe_camera(settings, &result, &error)) {
-        printf("%s: %s, %dx%d, %.1f fps\n", settings->name, result.decoding.codec,
-               result.decoding.width, result.decoding.height, result.fps);
-        /* Only now, as a second wrong login would bring a camera nearer to locking the account. */
-        if (settings->record_url[0])
-            probe_record_url(probing, settings);
-    } else {
-        fprintf(stderr, "%s: %s\n", settings->name, error.message);
-        probing->failures++;
-    }
+    else if (probe_and_print(probing, settings, false) && settings->record_url[0])
+        probe_and_print(probing, settings, true);
     fflush(stdout);
 }
 
-static void *probe_remaining(void *argument)
-{
-    struct probing *probing = argument;
-    const struct config *config = probing->config;
-    for (int i; (i = probing->next++) < config->camera_count;)
-        if (config->cameras[i].problems.errors == 0)
-            probe_one(probing, &config->cameras[i].settings);
-    return NULL;
-}
-
-/* Returns how many cameras failed. */
+/* Returns how many streams failed. */
 static int probe_all(const struct config *config)
 {
     log_set_level(LOG_LEVEL_ERROR); /* the outcomes are printed, so the log would repeat them */
     struct probing probing = {.config = config};
-    pthread_t threads[PROBE_THREADS];
-    int started = 0;
-    while (started < PROBE_THREADS && started < config->camera_count - 1 &&
-           pthread_create(&threads[started], NULL, probe_remaining, &probing) == 0)
-        started++;
-    probe_remaining(&probing);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
+    parallel_for(config->camera_count, probe_camera, &probing);
     return probing.failures;
 }
 

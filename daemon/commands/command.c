@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <getopt.h>
+#include <libavutil/mem.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -184,6 +185,33 @@ bool argument_choice(const struct arguments *arguments, const char *name,
         snprintf(allowed + used, sizeof allowed - used, "%s%s", i ? ", " : "", choices[i]);
     }
     return error_set(error, ERROR_INVALID, "--%s must be one of %s, not '%s'", name, allowed, text);
+}
+
+static bool conceal_url(const char **argument, struct error *error)
+{
+    static char **copies;
+    static int copy_count;
+    char *rest = strstr(*argument, "://");
+    if (!rest)
+        return true;
+    char *copy = strdup(*argument);
+    if (!copy || av_dynarray_add_nofree(&copies, &copy_count, copy) < 0) {
+        free(copy);
+        return error_no_memory(error);
+    }
+    memset(rest + 3, '*', strlen(rest + 3));
+    *argument = copy;
+    return true;
+}
+
+bool arguments_conceal_urls(const struct arguments *arguments, struct error *error)
+{
+    bool concealed = true;
+    for (int i = 0; concealed && i < arguments->operand_count; i++)
+        concealed = conceal_url(&arguments->operands[i], error);
+    for (int i = 0; concealed && i < arguments->given_count; i++)
+        concealed = conceal_url(&arguments->given[i].value, error);
+    return concealed;
 }
 
 enum exit_status command_fail(const struct error *error)

@@ -62,5 +62,11 @@ bool argument_integer(const struct arguments *arguments, const char *name, int l
 bool argument_choice(const struct arguments *arguments, const char *name,
                      const char *const *choices, int *out, struct error *error);
 
+/* Every user can read a process's arguments, and systemd copies them into the journal. So each
+ * argument with a URL moves into a copy that lasts as long as the process, and stars take its
+ * place.
+ */
+bool arguments_conceal_urls(const struct arguments *arguments, struct error *error);
+
 /* Prints the message and returns the status that its kind calls for. */
 enum exit_status command_fail(const struct error *error);

@@ -6,6 +6,8 @@
 // clang-format off
 #define EACH_COMMAND(COMMAND) \
     COMMAND(run) \
+    COMMAND(discover) \
+    COMMAND(add) \
     COMMAND(check) \
     COMMAND(token) \
     COMMAND(analyze) \

@@ -17,23 +17,6 @@
 
 static const double RETRY_INTERVAL_S = 5, LOAD_PERIOD_S = 4.5;
 
-/* Every user can read a process's arguments, and systemd copies them into the journal. So each
- * URL moves into `copies`, which lasts as long as the process, and stars take its place. */
-static bool conceal_sources(const struct arguments *arguments, struct error *error)
-{
-    static char *copies[CONFIG_MAX_CAMERAS];
-    for (int i = 0; i < arguments->operand_count; i++) {
-        char *rest = strstr(arguments->operands[i], "://");
-        if (!rest)
-            continue;
-        if (!(copies[i] = strdup(arguments->operands[i])))
-            return error_no_memory(error);
-        memset(rest + 3, '*', strlen(rest + 3));
-        arguments->operands[i] = copies[i];
-    }
-    return true;
-}
-
 static bool read_launch(const struct arguments *arguments, struct launch *out, struct error *error)
 {
     *out = (struct launch){
@@ -55,7 +38,7 @@ static bool read_launch(const struct arguments *arguments, struct launch *out, s
                          "URL or a video file to watch");
     if (!out->config_path && (out->source_count == 0 || has_default))
         out->config_path = CONFIG_DEFAULT_PATH;
-    return conceal_sources(arguments, error);
+    return arguments_conceal_urls(arguments, error);
 }
 
 static void check_health(struct daemon *daemon)
