@@ -1,11 +1,10 @@
 """A password goes to a camera over TLS only when its certificate is trusted, or on request."""
 
-import re
 import subprocess
 from itertools import product
 
 import pytest
-from rig import clips, host, tls
+from rig import clips, tls
 from rig.faulty_camera import FaultyCamera
 
 CLIPS = {"rtsps": "h264", "https": "mjpeg"}
@@ -16,11 +15,6 @@ pytestmark = pytest.mark.skipif(
     b" tls\n" not in subprocess.run(["ffmpeg", "-protocols"], capture_output=True).stdout,
     reason="this FFmpeg has no TLS",
 )
-
-
-def can_verify(scheme):
-    major = re.search(rb"libavformat\.so\.(\d+)", host.VIGIL.read_bytes())[1]
-    return scheme == "https" or int(major) >= 62
 
 
 @pytest.fixture(scope="module")
@@ -55,10 +49,10 @@ def test_no_proxy_variable_is_obeyed(site, scheme):
 def test_only_a_trusted_camera_hears_a_request(site, scheme, case):
     daemon, cameras = site
     name = f"{scheme}-{case}"
-    if case == "unchecked" or (case == "trusted" and can_verify(scheme)):
+    if case in ("unchecked", "trusted"):
         assert daemon.wait_frames(name)["error"] is None
         return
     error = daemon.wait_state(name, "offline")["error"]
-    assert ("not trusted" if can_verify(scheme) else "needs FFmpeg 8") in error
+    assert "not trusted" in error
     assert "tls_verify = off" in error
     assert cameras[name].received == b""

@@ -7,12 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* FFmpeg's RTSP client cuts these short without a word. */
-enum {
-    RTSP_MAX_LOGIN_BYTES = 127,
-    RTSP_MAX_PATH_BYTES = 1023,
-};
-
 static const struct scheme {
     const char *name;
     enum address_kind kind;
@@ -28,17 +22,18 @@ static const struct scheme {
 struct url_parts {
     const struct scheme *scheme; /* NULL when it is none of ours */
     char login[CONFIG_URL_SIZE];
-    char peer[CONFIG_TEXT_SIZE + 16];
+    char host[CONFIG_TEXT_SIZE], peer[CONFIG_TEXT_SIZE + 16];
+    int port;
     const char *from_host; /* the rest of the URL after the login */
     const char *path;      /* with the query */
 };
 
 static void split(const char *url, struct url_parts *parts)
 {
-    char name[16], host[CONFIG_TEXT_SIZE];
+    char name[16], *host = parts->host;
     int port;
-    av_url_split(name, sizeof name, parts->login, sizeof parts->login, host, sizeof host, &port,
-                 NULL, 0, url);
+    av_url_split(name, sizeof name, parts->login, sizeof parts->login, host, sizeof parts->host,
+                 &port, NULL, 0, url);
     const char *slashes = strstr(url, "://");
     const char *authority = slashes ? slashes + 3 : url;
     parts->path = authority + strcspn(authority, "/?#");
@@ -50,6 +45,7 @@ static void split(const char *url, struct url_parts *parts)
             parts->scheme = &schemes[i];
     if (port < 0 && parts->scheme)
         port = parts->scheme->port;
+    parts->port = port;
     snprintf(parts->peer, sizeof parts->peer, strchr(host, ':') ? "[%s]:%d" : "%s:%d", host, port);
 }
 
@@ -92,6 +88,8 @@ bool address_init(struct address *address, const struct camera_settings *setting
     av_strlcpy(address->ca_file, settings->ca_file, sizeof address->ca_file);
     address->numeric = parts.peer[0] == '[' || !parts.peer[strspn(parts.peer, "0123456789.:")];
     av_strlcpy(address->peer, parts.peer, sizeof address->peer);
+    av_strlcpy(address->host, parts.host, sizeof address->host);
+    address->port = parts.port;
 
     char *password = parts.login + strcspn(parts.login, ":");
     if (*password)
@@ -101,6 +99,7 @@ bool address_init(struct address *address, const struct camera_settings *setting
     const char *username = settings->username[0] ? settings->username : parts.login;
     av_strlcpy(address->password, settings->password[0] ? settings->password : password,
                sizeof address->password);
+    av_strlcpy(address->username, username, sizeof address->username);
     address->has_login = username[0] || address->password[0];
 
     char login[4 * CONFIG_TEXT_SIZE] = ""; /* as much as FFmpeg's HTTP client keeps */
@@ -109,18 +108,27 @@ bool address_init(struct address *address, const struct camera_settings *setting
         av_strlcat(login, ":", sizeof login);
         append_encoded(login, sizeof login, address->password);
     }
-    size_t limit = address->kind == ADDRESS_RTSP ? RTSP_MAX_LOGIN_BYTES : sizeof login - 2;
+    size_t limit = sizeof login - 2;
     if (strlen(login) > limit)
         return error_set(error, ERROR_INVALID,
                          "the username and password are too long: %zu bytes fit, and most symbols "
                          "count as three; choose a shorter password",
                          limit);
-    if (address->kind == ADDRESS_RTSP && strlen(parts.path) > RTSP_MAX_PATH_BYTES)
-        return error_set(error, ERROR_INVALID, "the path in url is longer than %d bytes",
-                         RTSP_MAX_PATH_BYTES);
     snprintf(address->url, sizeof address->url, "%s://%s%s%s", parts.scheme->name, login,
              address->has_login ? "@" : "", parts.from_host);
     return true;
+}
+
+bool address_uses_udp(const struct address *address)
+{
+    return address->kind == ADDRESS_RTSP && address->transport == TRANSPORT_UDP && !address->tls;
+}
+
+void address_request_url(const char *url, char *out, size_t size)
+{
+    struct url_parts parts;
+    split(url, &parts);
+    snprintf(out, size, "%s://%s%s", parts.scheme->name, parts.peer, parts.path);
 }
 
 bool address_same_peer(const struct address *address, const char *url,

@@ -19,12 +19,19 @@ struct address {
     char url[CONFIG_URL_SIZE + 6 * CONFIG_TEXT_SIZE]; /* with the login; or a file's path */
     char peer[CONFIG_TEXT_SIZE + 16];                 /* host:port, safe to show */
     char ca_file[CONFIG_PATH_SIZE];
-    char password[CONFIG_URL_SIZE]; /* not encoded */
+    char host[CONFIG_TEXT_SIZE];
+    int port;
+    char username[CONFIG_URL_SIZE], password[CONFIG_URL_SIZE]; /* not encoded */
 };
 
 /* A login in the settings wins over one in the URL. Fails on what FFmpeg would cut short. */
 bool address_init(struct address *address, const struct camera_settings *settings,
                   struct error *error);
+
+bool address_uses_udp(const struct address *address);
+
+/* `url` as an RTSP request names it: with its port and without a login. */
+void address_request_url(const char *url, char *out, size_t size);
 
 /* Whether `url` has the same scheme, host and port. Its own host:port goes to `peer`. */
 bool address_same_peer(const struct address *address, const char *url,

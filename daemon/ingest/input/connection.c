@@ -89,6 +89,11 @@ static bool read_file(struct source_connection *connection, struct error *error)
 static bool read_network(struct source_connection *connection, struct error *error)
 {
     AVPacket *packet = connection->packet;
+    const struct timeline *timeline = connection->timeline;
+    /* Reading late would distort the times of a camera whose timestamps are of no use. */
+    connection->network.frame_interval_s =
+        timeline->trusted && timeline->fps > 0 ? 1 / timeline->fps : 0;
+    connection->network.unhurried = connection->source->unhurried;
     if (!network_input_read(&connection->network, packet, error))
         return false;
     connection->stream = connection->network.stream;
@@ -231,13 +236,22 @@ static bool open_connection(struct source_connection *connection, struct error *
     return opened;
 }
 
+static void report_delay(void *context, const struct error *error)
+{
+    struct source *source = context;
+    pthread_mutex_lock(&source->mutex);
+    source_set_state(source, CAMERA_OFFLINE, error->message);
+    source->status.still_trying = true;
+    pthread_mutex_unlock(&source->mutex);
+}
+
 /* Runs one connection to its end, and returns the state in which that leaves the camera. */
 static enum camera_state run_connection(struct source *source, uint64_t number,
                                         struct timeline *timeline, double *outage_start_s)
 {
     struct source_connection connection = {
         source, number, timeline,
-        .network = {.address = &source->address, .cancelled = &source->cancelled}};
+        .network = {&source->address, &source->cancelled, report_delay, .context = source}};
     struct error error;
     timeline_restart(timeline);
     bool working = open_connection(&connection, &error);
@@ -251,6 +265,7 @@ static enum camera_state run_connection(struct source *source, uint64_t number,
         *outage_start_s = clock_monotonic_s();
     source->connection = 0;
     source->status.fps = 0;
+    source->status.still_trying = false;
     if (!source->stopped_s)
         source_set_state(source, state,
                          source->cancelled ? source->rejection.message : error.message);

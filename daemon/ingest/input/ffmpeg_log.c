@@ -16,7 +16,6 @@ static _Thread_local struct {
     const char *camera;
     const struct address *address;
     unsigned signs;
-    int64_t rtp_bytes;
 } current;
 
 static unsigned sign_of(const char *format)
@@ -54,10 +53,6 @@ __attribute__((format(printf, 3, 0))) static void forward(void *object, int leve
                                                           const char *format, va_list arguments)
 {
     note_sign(object, sign_of(format));
-    if (level == AV_LOG_TRACE && strcmp(format, "id=%d len=%d\n") == 0) {
-        (void)va_arg(arguments, int);
-        current.rtp_bytes += va_arg(arguments, int);
-    }
     if ((level & 0xff) > AV_LOG_WARNING) /* the higher bits ask for a colour */
         return;
 
@@ -94,9 +89,4 @@ unsigned ffmpeg_log_take_signs(void)
     unsigned signs = current.signs;
     current.signs = 0;
     return signs;
-}
-
-int64_t ffmpeg_log_rtp_bytes(void)
-{
-    return current.rtp_bytes;
 }

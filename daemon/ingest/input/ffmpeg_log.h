@@ -2,8 +2,6 @@
  * verbose levels, which print whole requests, go nowhere. */
 #pragma once
 
-#include <stdint.h>
-
 /* Call it before any thread is started. Without it there are no signs. */
 void ffmpeg_log_install(void);
 
@@ -24,6 +22,3 @@ enum ffmpeg_sign {
 /* The signs that the calling thread has seen since it last asked. A decoder's frame threads add
  * theirs to the atomic_uint that its `opaque` pointed to when their packet was sent. */
 unsigned ffmpeg_log_take_signs(void);
-
-/* What the calling thread has received as RTP over TCP, in all. FFmpeg has no counter for it. */
-int64_t ffmpeg_log_rtp_bytes(void);

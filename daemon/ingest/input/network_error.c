@@ -2,41 +2,63 @@
 #include "daemon/ingest/input/ffmpeg_log.h"
 #include "daemon/ingest/input/network_input.h"
 
-static bool interruption_error(const struct network_input *input, struct error *error)
+int network_status_of(int reply_status)
+{
+    switch (reply_status) {
+    case 401:
+        return AVERROR_HTTP_UNAUTHORIZED;
+    case 403:
+        return AVERROR_HTTP_FORBIDDEN;
+    case 404:
+        return AVERROR_HTTP_NOT_FOUND;
+    default:
+        return reply_status >= 500   ? AVERROR_HTTP_SERVER_ERROR
+               : reply_status >= 400 ? AVERROR_HTTP_OTHER_4XX
+                                     : AVERROR_INVALIDDATA;
+    }
+}
+
+/* The same words when the wait goes on and when it ends, so that the fault is logged once. */
+static bool timeout_error(const struct network_input *input, struct error *error)
 {
     const char *peer = input->address->peer;
-    if (input->interruption == INTERRUPTION_CANCELLED)
-        return error_set(error, ERROR_UNAVAILABLE, "the connection to %s was ended", peer);
-    if (input->interruption == INTERRUPTION_REDIRECT)
-        return error_set(error, ERROR_INVALID,
-                         "%s redirects to another server (%s), which would get the login; if you "
-                         "trust it, put its address in url",
-                         peer, input->redirected_to);
-    if (input->interruption == INTERRUPTION_REDIRECT_LOOP)
-        return error_set(error, ERROR_INVALID, "%s redirects in a circle; check the path in url",
-                         peer);
-    if (input->interruption == INTERRUPTION_TOO_LARGE)
-        return error_set(error, ERROR_TOO_LARGE, "%s sent over %d MB without ending a picture; %s",
-                         peer, NETWORK_MAX_PICTURE_BYTES >> 20,
-                         input->http ? "check the path in url"
-                                     : "restart it, or choose another of its streams");
     if (!input->playing)
-        return error_set(error, ERROR_UNAVAILABLE,
-                         "%s did not answer within %d s; check the address and port in url, and "
-                         "the camera's power and network",
-                         peer, NETWORK_TIMEOUT_S);
-    bool udp = input->address->kind == ADDRESS_RTSP && input->address->transport == TRANSPORT_UDP;
-    return error_set(
-        error, ERROR_UNAVAILABLE, "%s sent no video for %d s; %s", peer, NETWORK_TIMEOUT_S,
-        udp && !input->had_video ? "a firewall may be blocking UDP: try transport = tcp"
-                                 : "check its power and network, or restart it");
+        return error_set(error, ERROR_UNAVAILABLE, "%s did not answer within %d s; %s", peer,
+                         NETWORK_TIMEOUT_S,
+                         input->reached ? "it accepts connections, so it may only be slow to wake; "
+                                          "if this lasts, check the scheme and the port in url"
+                                        : "check the address and port in url, and the camera's "
+                                          "power and network");
+    if (input->had_content && !input->had_video)
+        return error_set(error, ERROR_INVALID,
+                         "%s sends something other than the video that it announces; set its "
+                         "codec to H.264, H.265 or MJPEG, and restart it",
+                         peer);
+    const char *advice = "it may be slow to wake; if this lasts, restart it";
+    if (input->had_video)
+        advice = "check its power and network, or restart it";
+    else if (address_uses_udp(input->address))
+        advice = "a firewall may be blocking UDP: try transport = tcp";
+    return error_set(error, ERROR_UNAVAILABLE, "%s sent no video for %d s; %s", peer,
+                     NETWORK_TIMEOUT_S, advice);
+}
+
+static bool unknown_login_error(const struct network_input *input, struct error *error)
+{
+    char method[sizeof input->login.unknown_method];
+    av_strlcpy(method, input->login.unknown_method, sizeof method);
+    address_scrub(input->address, method);
+    return error_set(error, ERROR_INVALID,
+                     "%s asks for a kind of login that vigil does not know (%s); in the camera, "
+                     "set authentication to digest, with MD5 or SHA-256",
+                     input->address->peer, method);
 }
 
 static const char *describe_content(const struct network_input *input)
 {
     if (input->had_video)
         return "closed the connection; if this repeats, check its network and its limit on viewers";
-    if (input->http)
+    if (input->address->kind == ADDRESS_HTTP)
         return "does not send an MJPEG stream at this path; url may be that of a web page or of a "
                "single snapshot";
     if (input->playing)
@@ -73,6 +95,15 @@ static const char *describe_status(const struct network_input *input, int status
         return input->address->transport == TRANSPORT_UDP
                    ? "does not offer this transport; try transport = tcp"
                    : "does not offer this transport; try transport = udp";
+    case NETWORK_ONLY_UDP:
+        return "offers UDP when it is asked for TCP; set transport = udp";
+    case NETWORK_UNKNOWN_HOST:
+        return "is not a known host name; check its spelling in url, or use the IP address";
+    case NETWORK_UNTRUSTED:
+        return "has a certificate that is not trusted; set ca_file to it or to its issuer, and use "
+               "a host name that it lists, or set tls_verify = off";
+    case NETWORK_REDIRECT_LOOP:
+        return "redirects in a circle; check the path in url";
     case AVERROR_STREAM_NOT_FOUND:
         return "offers no video at this path; check the path in url";
     case AVERROR_DECODER_NOT_FOUND:
@@ -88,22 +119,48 @@ static const char *describe_status(const struct network_input *input, int status
     }
 }
 
-bool network_error(struct network_input *input, int status, struct error *error)
+/* FFmpeg's own code often says less than its log does, or than our reason for stopping it. */
+static int find_cause(const struct network_input *input, int status)
 {
     unsigned signs = ffmpeg_log_take_signs();
-    const char *description = describe_status(input, status);
     if (signs & FFMPEG_SIGN_UNKNOWN_HOST)
-        description = "is not a known host name; check its spelling in url, or use the IP address";
-    else if (signs & FFMPEG_SIGN_CERTIFICATE)
-        description = "has a certificate that is not trusted; set ca_file to it or to its issuer, "
-                      "and use a host name that it lists, or set tls_verify = off";
-    else if (input->interruption)
-        return interruption_error(input, error);
-    else if (status == AVERROR(ENOMEM))
-        return error_no_memory(error);
+        return NETWORK_UNKNOWN_HOST;
+    if (signs & FFMPEG_SIGN_CERTIFICATE)
+        return NETWORK_UNTRUSTED;
+    return input->interruption ? input->interruption : status;
+}
+
+bool network_error(struct network_input *input, int status, struct error *error)
+{
+    const char *peer = input->address->peer;
+    status = find_cause(input, status);
+    if (status == AVERROR_HTTP_UNAUTHORIZED && input->login.unknown_method[0])
+        return unknown_login_error(input, error);
     input->login_refused = status == AVERROR_HTTP_UNAUTHORIZED || status == AVERROR_HTTP_FORBIDDEN;
+    switch (status) {
+    case AVERROR(ENOMEM):
+        return error_no_memory(error);
+    case NETWORK_CANCELLED:
+        return error_set(error, ERROR_UNAVAILABLE, "the connection to %s was ended", peer);
+    case NETWORK_TIMED_OUT:
+        return timeout_error(input, error);
+    case NETWORK_REDIRECT:
+        return error_set(error, ERROR_INVALID,
+                         "%s redirects to another server (%s), which would get the login; if you "
+                         "trust it, put its address in url",
+                         peer, input->other_peer);
+    case NETWORK_TOO_LARGE:
+        return error_set(error, ERROR_TOO_LARGE, "%s sent over %d MB without ending a picture; %s",
+                         peer, NETWORK_MAX_PICTURE_BYTES >> 20,
+                         input->address->kind == ADDRESS_HTTP
+                             ? "check the path in url"
+                             : "restart it, or choose another of its streams");
+    default:
+        break;
+    }
+    const char *description = describe_status(input, status);
     if (description)
-        return error_set(error, ERROR_UNAVAILABLE, "%s %s", input->address->peer, description);
-    return error_set(error, ERROR_UNAVAILABLE, "the connection to %s failed: %s",
-                     input->address->peer, av_err2str(status));
+        return error_set(error, ERROR_UNAVAILABLE, "%s %s", peer, description);
+    return error_set(error, ERROR_UNAVAILABLE, "the connection to %s failed: %s", peer,
+                     av_err2str(status));
 }

@@ -1,116 +1,122 @@
 #include "daemon/ingest/input/network_input.h"
 
 #include "base/clock.h"
+#include "daemon/ingest/input/annex_b.h"
 #include "daemon/ingest/input/ffmpeg_log.h"
 
 #include <libavcodec/avcodec.h>
 
 static const double GOODBYE_S = 0.5;
-static const int MAX_URLS = 5;
 
-/* FFmpeg follows RTSP redirects without limit and with our login, but replaces the URL first. */
-static enum interruption find_redirect(struct network_input *input)
-{
-    const char *url = input->container->url;
-    if (!url)
-        return INTERRUPTION_NONE;
-    input->urls += (uintptr_t)url != input->last_url;
-    input->last_url = (uintptr_t)url;
-    if (!address_same_peer(input->address, url, input->redirected_to))
-        return INTERRUPTION_REDIRECT;
-    return input->urls > MAX_URLS ? INTERRUPTION_REDIRECT_LOOP : INTERRUPTION_NONE;
-}
+static const struct network_protocol *const protocols_by_kind[] = {
+    [ADDRESS_RTSP] = &rtsp_protocol,
+    [ADDRESS_HTTP] = &http_protocol,
+};
 
-static int64_t bytes_received(const struct network_input *input)
+/* Only video renews the time limit once the camera plays; its RTCP and its sound do not. */
+static bool has_timed_out(struct network_input *input)
 {
-    return input->http ? input->http->bytes_read : ffmpeg_log_rtp_bytes();
-}
-
-/* FFmpeg gathers a picture without limit. What a parser holds covers UDP too, and a second stream
- * whose picture goes on while ours end. */
-static bool is_picture_too_large(const struct network_input *input)
-{
-    for (unsigned i = 0; input->playing && i < input->container->nb_streams; i++) {
-        const AVCodecParserContext *parser = av_stream_get_parser(input->container->streams[i]);
-        if (parser && parser->cur_offset - parser->next_frame_offset > NETWORK_MAX_PICTURE_BYTES)
-            return true;
+    double waited_s = clock_monotonic_s() - input->waiting_since_s;
+    if (waited_s <= NETWORK_TIMEOUT_S)
+        return false;
+    if (!input->reached || input->had_video || waited_s > NETWORK_PATIENCE_S)
+        return true;
+    if (!input->delay_reported && input->report_delay) {
+        struct error error;
+        network_error(input, NETWORK_TIMED_OUT, &error);
+        input->report_delay(input->context, &error);
     }
-    return bytes_received(input) > input->byte_limit;
+    input->delay_reported = true;
+    return false;
 }
 
-static enum interruption find_interruption(struct network_input *input)
+static int find_interruption(struct network_input *input)
 {
     if (*input->cancelled)
-        return INTERRUPTION_CANCELLED;
-    /* FFmpeg's own timeout is renewed by anything, RTCP included; only video renews this one. */
-    if (clock_monotonic_s() > input->deadline_s)
-        return INTERRUPTION_TIMEOUT;
-    if (is_picture_too_large(input))
-        return INTERRUPTION_TOO_LARGE;
-    return input->address->kind == ADDRESS_RTSP && !input->playing ? find_redirect(input)
-                                                                   : INTERRUPTION_NONE;
+        return NETWORK_CANCELLED;
+    if (has_timed_out(input))
+        return NETWORK_TIMED_OUT;
+    if (input->address->kind == ADDRESS_HTTP && input->state)
+        input->bytes_received = ((AVIOContext *)input->state)->bytes_read;
+    /* FFmpeg gathers a picture without limit. */
+    return input->bytes_received > input->byte_limit ? NETWORK_TOO_LARGE : 0;
 }
 
-static int should_interrupt(void *context)
+bool network_interrupted(struct network_input *input)
 {
-    struct network_input *input = context;
-    /* No TEARDOWN is sent while this says stop, and some cameras then keep the session. */
-    if (input->closing)
-        return clock_monotonic_s() > input->deadline_s;
+    if (input->closing) /* the goodbye is sent even after a cancellation */
+        return clock_monotonic_s() > input->waiting_since_s + GOODBYE_S;
     if (!input->interruption)
         input->interruption = find_interruption(input);
-    return input->interruption != INTERRUPTION_NONE;
+    return input->interruption != 0;
 }
 
-static void renew_limits(struct network_input *input)
+static int should_interrupt(void *input)
 {
-    input->deadline_s = clock_monotonic_s() + NETWORK_TIMEOUT_S;
-    input->byte_limit = bytes_received(input) + NETWORK_MAX_PICTURE_BYTES;
+    return network_interrupted(input);
 }
 
-/* Some of these guard the login, so none may be lost for want of memory. */
-static int make_options(const struct network_input *input, const char *own, AVDictionary **out)
+void network_renew_limits(struct network_input *input)
 {
+    input->waiting_since_s = clock_monotonic_s();
+    input->byte_limit = input->bytes_received + NETWORK_MAX_PICTURE_BYTES;
+}
+
+void network_forget_challenge(struct network_input *input)
+{
+    input->login = (struct login){input->address->username, .password = input->address->password};
+}
+
+int network_open_url(struct network_input *input, const char *url, const char *protocols, int flags,
+                     AVIOContext **out)
+{
+    /* These guard the login, so none may be lost for want of memory. */
     const char *ca_file = input->address->ca_file;
-    bool made = av_dict_parse_string(out, own, "=", " ", 0) >= 0 &&
-                av_dict_set(out, "user_agent", "vigil/" VIGIL_VERSION, 0) >= 0 &&
-                av_dict_set_int(out, "tls_verify", input->address->tls_verify, 0) >= 0 &&
-                (!ca_file[0] || av_dict_set(out, "ca_file", ca_file, 0) >= 0);
-    return made ? 0 : AVERROR(ENOMEM);
-}
-
-static int open_rtsp(struct network_input *input)
-{
-    bool udp = input->address->transport == TRANSPORT_UDP && !input->address->tls;
-    /* Over UDP a keyframe arrives all at once, and needs a large buffer. */
-    const char *own = udp ? "allowed_media_types=video rtsp_transport=udp buffer_size=4194304 "
-                            "protocol_whitelist=rtsp,tcp,udp,rtp"
-                          : "allowed_media_types=video rtsp_transport=tcp "
-                            "protocol_whitelist=rtsp,rtsps,tcp,tls";
     AVDictionary *options = NULL;
-    int status = make_options(input, own, &options);
-    if (status >= 0)
-        status = avformat_open_input(&input->container, input->address->url,
-                                     av_find_input_format("rtsp"), &options);
+    bool made = av_dict_set(&options, "protocol_whitelist", protocols, 0) >= 0 &&
+                av_dict_parse_string(&options, "seekable=0 icy=0 user_agent=" NETWORK_USER_AGENT,
+                                     "=", " ", 0) >= 0 &&
+                av_dict_set_int(&options, "tls_verify", input->address->tls_verify, 0) >= 0 &&
+                (!ca_file[0] || av_dict_set(&options, "ca_file", ca_file, 0) >= 0);
+    int status =
+        made ? avio_open2(out, url, flags, &(AVIOInterruptCB){should_interrupt, input}, &options)
+             : AVERROR(ENOMEM);
     av_dict_free(&options);
     return status;
 }
 
-/* The demuxer is forced and never sees the URL, so a reply cannot make it open anything else. */
+int network_open_demuxer(struct network_input *input, const char *format, AVIOContext *io,
+                         const char *url, const char *options)
+{
+    input->container->pb = io;
+    AVDictionary *all = NULL;
+    int status = av_dict_parse_string(&all, options, "=", " ", 0);
+    if (status >= 0)
+        status = av_dict_set(&all, "protocol_whitelist", "none", 0);
+    if (status >= 0)
+        status = avformat_open_input(&input->container, url, av_find_input_format(format), &all);
+    else
+        input->container->pb = NULL;
+    av_dict_free(&all);
+    return status;
+}
+
 static int open_http(struct network_input *input)
 {
-    AVDictionary *options = NULL;
+    AVIOContext *http = NULL;
+    input->reached = true;
     int status =
-        make_options(input, "protocol_whitelist=http,https,tcp,tls seekable=0 icy=0", &options);
-    if (status >= 0)
-        status = avio_open2(&input->http, input->address->url, AVIO_FLAG_READ,
-                            &input->container->interrupt_callback, &options);
-    av_dict_free(&options);
-    if (status < 0)
-        return status;
-    input->container->pb = input->http;
-    return avformat_open_input(&input->container, "", av_find_input_format("mpjpeg"), NULL);
+        network_open_url(input, input->address->url, "http,https,tcp,tls", AVIO_FLAG_READ, &http);
+    input->state = http;
+    return status < 0 ? status : network_open_demuxer(input, "mpjpeg", http, "", "");
 }
+
+static void close_http(struct network_input *input)
+{
+    avio_close(input->state);
+}
+
+const struct network_protocol http_protocol = {open_http, close_http};
 
 static bool find_video(struct network_input *input)
 {
@@ -125,11 +131,6 @@ static bool can_verify(const struct network_input *input, struct error *error)
 {
     const struct address *address = input->address;
     bool before_8 = LIBAVFORMAT_VERSION_MAJOR < 62;
-    if (address->kind == ADDRESS_RTSP && before_8)
-        return error_set(error, ERROR_INVALID,
-                         "the certificate of %s cannot be checked, because rtsps needs FFmpeg 8 "
-                         "for that; set tls_verify = off for this camera to connect unchecked",
-                         address->peer);
     /* Without a check of the name, whoever has any public certificate could pose as the camera. */
     if (strstr(avformat_configuration(), "--enable-openssl") && (before_8 || address->numeric) &&
         !input->address->ca_file[0])
@@ -149,13 +150,14 @@ bool network_input_open(struct network_input *input, struct error *error)
         return error_no_memory(error);
     input->container->interrupt_callback = (AVIOInterruptCB){should_interrupt, input};
     input->container->flags |= AVFMT_FLAG_NOFILLIN; /* no timestamp is better than a guess */
-    renew_limits(input);
+    network_renew_limits(input);
+    network_forget_challenge(input);
     ffmpeg_log_take_signs();
-    int status = input->address->kind == ADDRESS_RTSP ? open_rtsp(input) : open_http(input);
+    int status = protocols_by_kind[input->address->kind]->open(input);
     if (status < 0)
         return network_error(input, status, error);
     input->playing = true;
-    renew_limits(input);
+    network_renew_limits(input);
 
     /* A transport stream inside RTP names its contents later. */
     if (!find_video(input) && !(input->container->ctx_flags & AVFMTCTX_NOHEADER))
@@ -165,25 +167,55 @@ bool network_input_open(struct network_input *input, struct error *error)
     return true;
 }
 
+static int remove_empty_units(const struct network_input *input, AVPacket *packet)
+{
+    enum AVCodecID codec = input->stream->codecpar->codec_id;
+    if (input->address->kind != ADDRESS_RTSP ||
+        (codec != AV_CODEC_ID_H264 && codec != AV_CODEC_ID_HEVC) ||
+        !annex_b_has_empty_unit(packet->data, (size_t)packet->size))
+        return 0;
+    int status = av_packet_make_writable(packet);
+    if (status >= 0)
+        av_shrink_packet(packet,
+                         (int)annex_b_remove_empty_units(packet->data, (size_t)packet->size));
+    return status;
+}
+
+/* AVERROR(EAGAIN) for a packet that is no picture. */
+static int read_picture(struct network_input *input, AVPacket *packet)
+{
+    int status = av_read_frame(input->container, packet);
+    /* After an interruption FFmpeg first hands out the part of a picture that it has. */
+    if (network_interrupted(input))
+        return input->interruption;
+    if (status < 0)
+        return status;
+    if (!find_video(input) || packet->stream_index != input->stream->index || packet->size == 0)
+        return AVERROR(EAGAIN);
+    status = remove_empty_units(input, packet);
+    return packet->size > 0 ? status : AVERROR(EAGAIN);
+}
+
 bool network_input_read(struct network_input *input, AVPacket *packet, struct error *error)
 {
+    int status;
     do {
         av_packet_unref(packet);
-        int status = av_read_frame(input->container, packet);
-        /* After an interruption FFmpeg first hands out the part of a picture that it has. */
-        if (status < 0 || should_interrupt(input))
-            return network_error(input, status, error);
-    } while (!find_video(input) || packet->stream_index != input->stream->index ||
-             packet->size == 0);
+        status = read_picture(input, packet);
+    } while (status == AVERROR(EAGAIN));
+    if (status < 0)
+        return network_error(input, status, error);
     input->had_video = true;
-    renew_limits(input);
+    network_renew_limits(input);
     return true;
 }
 
 void network_input_close(struct network_input *input)
 {
     input->closing = true;
-    input->deadline_s = clock_monotonic_s() + GOODBYE_S;
+    input->waiting_since_s = clock_monotonic_s();
     avformat_close_input(&input->container);
-    avio_closep(&input->http);
+    if (input->state)
+        protocols_by_kind[input->address->kind]->close(input);
+    input->state = NULL;
 }

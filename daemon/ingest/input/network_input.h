@@ -1,7 +1,8 @@
-/* One connection to an RTSP or HTTP camera, from the first request to the goodbye. */
+/* One connection to a camera on the network, from the first request to the goodbye. */
 #pragma once
 
 #include "daemon/ingest/input/address.h"
+#include "daemon/ingest/input/login.h"
 
 #include <libavformat/avformat.h>
 
@@ -10,35 +11,59 @@
 enum {
     /* For an answer, and for video. With it a dead camera is known within 10 s. */
     NETWORK_TIMEOUT_S = 8,
+    /* For each answer and the first picture of a camera that has accepted the connection.
+     * Doorbells and relays take up to 40 s. */
+    NETWORK_PATIENCE_S = 45,
     NETWORK_MAX_PICTURE_BYTES = 32 << 20,
+    NETWORK_MAX_REDIRECTS = 5,
 };
 
-enum interruption {
-    INTERRUPTION_NONE,
-    INTERRUPTION_CANCELLED,
-    INTERRUPTION_TIMEOUT,
-    INTERRUPTION_REDIRECT,
-    INTERRUPTION_REDIRECT_LOOP,
-    INTERRUPTION_TOO_LARGE,
+/* The longest that a thread waits without looking whether it should stop. It is no multiple of a
+ * usual frame interval, so that some reads of an unhurried stream come just after a frame. */
+#define NETWORK_WAIT_S 0.19
+#define NETWORK_USER_AGENT "vigil/" VIGIL_VERSION
+
+/* Failures that FFmpeg has no code for. */
+enum {
+    NETWORK_CANCELLED = FFERRTAG('v', 'c', 'a', 'n'),
+    NETWORK_TIMED_OUT = FFERRTAG('v', 't', 'i', 'm'),
+    NETWORK_TOO_LARGE = FFERRTAG('v', 'b', 'i', 'g'),
+    NETWORK_UNKNOWN_HOST = FFERRTAG('v', 'd', 'n', 's'),
+    NETWORK_UNTRUSTED = FFERRTAG('v', 't', 'l', 's'),
+    NETWORK_REDIRECT = FFERRTAG('v', 'r', 'e', 'd'), /* to `other_peer` */
+    NETWORK_REDIRECT_LOOP = FFERRTAG('v', 'l', 'o', 'o'),
+    NETWORK_ONLY_UDP = FFERRTAG('v', 'u', 'd', 'p'),
 };
 
 struct network_input {
     /* Set by the caller; the rest starts zeroed. */
     const struct address *address;
-    const atomic_bool *cancelled; /* ends any wait within 0.1 s, except a name lookup */
+    const atomic_bool *cancelled; /* ends any wait within NETWORK_WAIT_S, except a name lookup */
+    /* Called once when NETWORK_TIMEOUT_S have passed and the wait goes on. May be NULL. */
+    void (*report_delay)(void *context, const struct error *error);
+    void *context;
+
+    /* The caller may change these between reads, to save system calls. While the interval is 0,
+     * every packet is read as it arrives. An unhurried stream may be NETWORK_WAIT_S late. */
+    double frame_interval_s;
+    bool unhurried;
 
     AVStream *stream; /* the video; known after the first packet */
     bool login_refused;
 
+    /* The rest is shared with the protocols. */
+    void *state; /* the protocol's own */
     AVFormatContext *container;
-    AVIOContext *http;
-    double deadline_s;
-    int64_t byte_limit;
-    bool playing, closing, had_video;
-    enum interruption interruption;
-    uintptr_t last_url;
-    int urls; /* that were tried: one more than the redirects */
-    char redirected_to[CONFIG_TEXT_SIZE + 16];
+    struct login login;
+    bool reached;     /* the camera accepted the connection, */
+    bool playing;     /* agreed to send video, */
+    bool had_content; /* sent something as video, */
+    bool had_video;   /* and a picture came of it */
+    bool closing, delay_reported;
+    double waiting_since_s;
+    int64_t bytes_received, byte_limit;
+    int interruption; /* 0, or why every wait now fails */
+    char other_peer[CONFIG_TEXT_SIZE + 16];
 };
 
 /* Errors say what is wrong and what to do, and hold no secret. Close it whatever the outcome. */
@@ -48,6 +73,35 @@ bool network_input_read(struct network_input *input, AVPacket *packet, struct er
 /* Takes at most half a second, cancelled or not. */
 void network_input_close(struct network_input *input);
 
-/* Explains FFmpeg's `status`, sets `login_refused`, and returns false. Nothing that the camera sent
- * is quoted, because it may repeat a secret. */
+/* The rest is for the protocols. Each int is 0 or more, or else an error code. */
+
+struct network_protocol {
+    /* Sets `state`, and opens `container`. */
+    int (*open)(struct network_input *input);
+    /* Frees `state`, which is not NULL. `container` is closed already. */
+    void (*close)(struct network_input *input);
+};
+
+extern const struct network_protocol rtsp_protocol, http_protocol;
+
+/* Whether to give up waiting. Ask before each wait. */
+bool network_interrupted(struct network_input *input);
+/* The camera has made progress, so the time and the bytes that it may take start again. */
+void network_renew_limits(struct network_input *input);
+/* Before the first request on a new connection. */
+void network_forget_challenge(struct network_input *input);
+
+/* Through FFmpeg, which may use only `protocols`, with the camera's settings for TLS. */
+int network_open_url(struct network_input *input, const char *url, const char *protocols, int flags,
+                     AVIOContext **out);
+/* The demuxer is forced and can open nothing by itself, whatever the camera sends. `io` stays the
+ * caller's. `options` are "key=value", parted by spaces. */
+int network_open_demuxer(struct network_input *input, const char *format, AVIOContext *io,
+                         const char *url, const char *options);
+
+/* The error code for an RTSP or HTTP status that is no success. */
+int network_status_of(int reply_status);
+
+/* Explains `status`, sets `login_refused`, and returns false. Nothing that the camera sent is
+ * quoted, because it may repeat a secret. */
 bool network_error(struct network_input *input, int status, struct error *error);

@@ -20,6 +20,7 @@ struct source *source_start(const struct source_params *params, struct error *er
     }
     *source = (struct source){.decoded = params->decoded,
                               .is_record_url = params->is_record_url,
+                              .unhurried = !params->decoded,
                               .holders = 2,
                               .tap_mutex = PTHREAD_MUTEX_INITIALIZER,
                               .tap = params->tap,
@@ -63,6 +64,7 @@ void source_set_state(struct source *source, enum camera_state state, const char
     error = reworded ? reworded : error;
     if (state == CAMERA_ONLINE && status->state != CAMERA_ONLINE) {
         status->error[0] = '\0';
+        status->still_trying = false;
         log_info("%s: online: %s %dx%d, decoder %s", source->name, video->codec, video->width,
                  video->height, video->decoder);
         if (video->decoder_note[0])

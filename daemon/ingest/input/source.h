@@ -34,7 +34,8 @@ struct source_status {
     enum camera_state state;
     /* What is wrong and what to do, without secrets. It stays until the camera is online. */
     char error[512];
-    double fps;              /* measured; 0 when no video arrives */
+    bool still_trying; /* `error` is about a slow camera, for which the same attempt still waits */
+    double fps;        /* measured; 0 when no video arrives */
     uint64_t frames_dropped; /* from the queue, or lost in decoding */
     uint64_t reconnects, bytes_received;
     int queued_packets;
@@ -46,6 +47,9 @@ struct source {
     char name[NAME_SIZE + sizeof ": record_url"]; /* for the log */
     struct address address;
     atomic_bool cancelled; /* the current connection should end; changed under `mutex` */
+    /* Callers may set this while packets can be NETWORK_WAIT_S late, which saves most wake-ups. It
+     * starts set when nothing is decoded. */
+    atomic_bool unhurried;
 
     /* Constant. */
     struct error address_error;

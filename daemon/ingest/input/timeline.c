@@ -117,12 +117,12 @@ struct packet_times timeline_stamp(struct timeline *timeline, double timestamp_s
         timeline->first_arrival_s = arrival_s;
     timeline->descents = timestamp_s < timeline->last_timestamp_s ? timeline->descents + 1 : 0;
     bool continuous = is_continuous(timeline, timestamp_s, arrival_s);
-    bool trusted =
+    timeline->trusted =
         continuous && timeline->strikes < 2 && !is_too_far_ahead(timeline, timestamp_s, arrival_s);
     if (!continuous)
         timeline->window.delay_s = timeline->window.previous_delay_s = NAN;
-    double time_s = trusted ? follow_timestamp(timeline, timestamp_s)
-                            : follow_arrival(timeline, timestamp_s, arrival_s);
+    double time_s = timeline->trusted ? follow_timestamp(timeline, timestamp_s)
+                                      : follow_arrival(timeline, timestamp_s, arrival_s);
     timeline->last_decode_s = next_decode_s(timeline, time_s);
     time_s = fmax(time_s, timeline->last_decode_s);
     timeline->highest_s = fmax(timeline->highest_s, time_s);

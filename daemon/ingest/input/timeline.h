@@ -14,7 +14,9 @@ enum {
 
 /* Starts zeroed. */
 struct timeline {
-    double fps; /* measured; 0 until known */
+    double fps;   /* measured; 0 until known */
+    bool trusted; /* the last packet's timestamp was followed, so its time of arrival hardly
+                     mattered */
 
     int64_t packets; /* of this connection */
     double offset_s; /* time minus timestamp */

@@ -31,17 +31,6 @@ static void a_login_is_encoded_once(void **state)
     assert_string_equal(address.url, "rtsp://me:new@cam");
 }
 
-static void what_ffmpeg_would_cut_is_refused(void **state)
-{
-    (void)state;
-    char password[43] = "";
-    memset(password, '#', 41);
-    assert_true(build("rtsp://cam/", "abc", password)); /* 127 bytes */
-    assert_false(build("rtsp://cam/", "abcd", password));
-    assert_non_null(strstr(error.message, "too long"));
-    assert_true(build("http://cam/", "abcd", password));
-}
-
 static void only_the_same_scheme_host_and_port_are_the_same_peer(void **state)
 {
     (void)state;
@@ -67,7 +56,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_login_is_encoded_once),
-        cmocka_unit_test(what_ffmpeg_would_cut_is_refused),
         cmocka_unit_test(only_the_same_scheme_host_and_port_are_the_same_peer),
         cmocka_unit_test(secrets_are_scrubbed_wherever_they_were_written),
     };

@@ -1,0 +1,60 @@
+#include "daemon/ingest/input/rtsp/rtp.h"
+
+#include <libavutil/intreadwrite.h>
+
+#include <string.h>
+
+enum {
+    HEADER_BYTES = 12,
+    FIRST_RTCP_TYPE = 192,
+    LAST_RTCP_TYPE = 210,
+};
+
+bool rtp_read(struct span bytes, struct rtp_packet *out)
+{
+    const uint8_t *head = (const uint8_t *)bytes.start;
+    size_t size = span_length(bytes);
+    if (size < HEADER_BYTES || head[0] >> 6 != 2 ||
+        (head[1] >= FIRST_RTCP_TYPE && head[1] <= LAST_RTCP_TYPE))
+        return false;
+    size_t header_bytes = HEADER_BYTES + 4 * (size_t)(head[0] & 15);
+    bool extended = head[0] & 0x10;
+    if (extended)
+        header_bytes += 4;
+    if (extended && header_bytes <= size)
+        header_bytes += 4 * (size_t)AV_RB16(head + header_bytes - 2);
+    if (header_bytes > size)
+        return false;
+    const char *payload = bytes.start + header_bytes;
+    *out = (struct rtp_packet){
+        head[1] & 127, head[1] >> 7, {bytes.start, payload}, {payload, bytes.end}};
+    return true;
+}
+
+struct span rtp_without_start_code(struct span payload)
+{
+    const char *one = payload.start;
+    while (one < payload.end && *one == 0)
+        one++;
+    if (one - payload.start >= 2 && one < payload.end && *one == 1)
+        payload.start = one + 1;
+    return payload;
+}
+
+enum AVCodecID rtp_guess_codec(struct span payload)
+{
+    /* NAL unit types: slices, parameter sets, delimiters and SEI, then aggregates and fragments. */
+    static const uint8_t h264_types[] = {1, 5, 7, 8, 9, 6, 24, 28};
+    static const uint8_t hevc_types[] = {1, 19, 20, 21, 32, 33, 34, 35, 39, 48, 49};
+    payload = rtp_without_start_code(payload);
+    const uint8_t *head = (const uint8_t *)payload.start;
+    if (span_length(payload) < 2 || head[0] >> 7)
+        return AV_CODEC_ID_NONE;
+    /* H.265's header goes on with layer 0 and a temporal layer, which counts from 1. */
+    bool may_be_hevc = !(head[0] & 1) && head[1] >= 1 && head[1] <= 7 &&
+                       memchr(hevc_types, head[0] >> 1, sizeof hevc_types);
+    bool may_be_h264 = memchr(h264_types, head[0] & 31, sizeof h264_types);
+    if (may_be_hevc == may_be_h264)
+        return AV_CODEC_ID_NONE;
+    return may_be_hevc ? AV_CODEC_ID_HEVC : AV_CODEC_ID_H264;
+}

@@ -1,0 +1,29 @@
+/* What vigil itself must know of an RTP packet (RFC 3550). FFmpeg does the unpacking. */
+#pragma once
+
+#include "base/text.h"
+
+#include <libavcodec/codec_id.h>
+
+#include <stdint.h>
+
+enum {
+    RTP_TYPE_JPEG = 26,
+    RTP_TYPE_TRANSPORT_STREAM = 33,
+    RTP_FIRST_DYNAMIC_TYPE = 96,
+};
+
+struct rtp_packet {
+    int payload_type;
+    bool ends_picture;
+    struct span header, payload;
+};
+
+/* False for RTCP, and for what is no RTP. */
+bool rtp_read(struct span bytes, struct rtp_packet *out);
+
+/* Some cameras leave the Annex B start code in front of an H.264 or H.265 payload. */
+struct span rtp_without_start_code(struct span payload);
+
+/* H.264 or H.265 if the payload begins as only that one of the two can; otherwise none. */
+enum AVCodecID rtp_guess_codec(struct span payload);
