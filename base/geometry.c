@@ -77,6 +77,12 @@ float box_iou(struct box a, struct box b)
     return overlap > 0 ? overlap / (box_area(a) + box_area(b) - overlap) : 0;
 }
 
+struct box box_in_view(struct box box, struct box view)
+{
+    return (struct box){view.x + box.x * view.width, view.y + box.y * view.height,
+                        box.width * view.width, box.height * view.height};
+}
+
 struct box box_union(struct box a, struct box b)
 {
     float x = fminf(a.x, b.x), y = fminf(a.y, b.y);

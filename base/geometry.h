@@ -46,6 +46,8 @@ float box_overlap(struct box a, struct box b);
 float box_iou(struct box a, struct box b);
 /* The smallest box around both. */
 struct box box_union(struct box a, struct box b);
+/* From fractions of `view` to fractions of the picture that holds it. */
+struct box box_in_view(struct box box, struct box view);
 
 /* Accepts a simple polygon: three or more points, some area, no edge that touches another. */
 bool polygon_check(const struct polygon *polygon, struct error *error);

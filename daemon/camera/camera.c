@@ -18,6 +18,10 @@ static bool create_parts(struct camera *camera, const struct camera_params *para
         return false;
     if (!open_events_start_video(camera->events, params->settings, error))
         return false;
+    camera->sharp_looks.snapshots = open_events_snapshots(camera->events);
+    if (params->settings->record_url[0])
+        pipeline_sharpen_looks(camera->pipeline,
+                               (struct look_sharpener){sharp_looks_take, &camera->sharp_looks});
     if (params->settings->record_url[0] &&
         !(camera->record_source = record_source_start(
               params->settings, open_events_tap(camera->events, STREAM_RECORDED), error)))

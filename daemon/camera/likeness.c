@@ -18,12 +18,6 @@ static const float MARGIN = 0.2F;
  */
 static const float NOISE_VARIANCE = 16;
 
-struct box box_in_view(struct box box, struct box view)
-{
-    return (struct box){view.x + box.x * view.width, view.y + box.y * view.height,
-                        box.width * view.width, box.height * view.height};
-}
-
 static int sample_position(float start, float length, int sample, int side)
 {
     float share = start + length * ((float)sample + 0.5F) / (PATCH_SIDE * SAMPLES_PER_SIDE);

@@ -37,6 +37,3 @@ float subject_find_view(const struct subject *subject, const struct vision_frame
 /* That of the least alike of its patches. */
 float subject_likeness(const struct subject *subject, const struct vision_frame *frame,
                        struct box view);
-
-/* From fractions of the subject's picture to fractions of the frame. */
-struct box box_in_view(struct box box, struct box view);

@@ -97,6 +97,11 @@ struct packet_tap open_events_tap(struct open_events *events, enum stream_role r
     return (struct packet_tap){recorder_receive, events->footage.recorders[role]};
 }
 
+struct snapshot_client *open_events_snapshots(struct open_events *events)
+{
+    return &events->snapshots;
+}
+
 void open_events_describe_record_url(struct open_events *events, struct record_status *out)
 {
     out->in_use = footage_has_recorded_stream(&events->footage, DBL_MAX, clock_monotonic_s());

@@ -30,6 +30,10 @@ void open_events_configure(struct open_events *events, const struct camera_setti
 /* For source_params. It must not be called after open_events_destroy(). */
 struct packet_tap open_events_tap(struct open_events *events, enum stream_role role);
 
+/* For other pictures from `record_url`. Valid until open_events_destroy(), which answers them all.
+ */
+struct snapshot_client *open_events_snapshots(struct open_events *events);
+
 /* Fills in what comes of `record_url`: `in_use` and `snapshots_missed`. Any thread. */
 void open_events_describe_record_url(struct open_events *events, struct record_status *out);
 

@@ -223,6 +223,12 @@ enum activity_level pipeline_probe(struct pipeline *pipeline, const struct video
                                                                  : ACTIVITY_CHANGED;
 }
 
+void pipeline_sharpen_looks(struct pipeline *pipeline, struct look_sharpener sharpener)
+{
+    if (pipeline->classifier)
+        classifier_set_sharpener(pipeline->classifier, sharpener);
+}
+
 void pipeline_finish(struct pipeline *pipeline, struct scene_output *out)
 {
     scene_finish(pipeline->scene, out);

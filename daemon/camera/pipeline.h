@@ -25,6 +25,9 @@ bool pipeline_configure(struct pipeline *pipeline, const struct camera_settings 
 bool pipeline_process(struct pipeline *pipeline, const struct video_frame *frame,
                       struct scene_output *out, struct error *error);
 
+/* See classifier_set_sharpener(). */
+void pipeline_sharpen_looks(struct pipeline *pipeline, struct look_sharpener sharpener);
+
 /* Of the last frame processed. */
 enum activity_level pipeline_activity(const struct pipeline *pipeline);
 

@@ -18,6 +18,8 @@ enum {
 
 /* Of SNAPSHOT_WAIT_S, for encoding the picture and writing it. */
 static const double STORING_S = 0.5;
+/* A stream whose newest packet is older is not asked for a picture that can be done without. */
+static const double FLOWING_S = 1;
 
 struct recipient {
     int64_t token;
@@ -32,6 +34,8 @@ struct snapshot_job {
     struct snapshot_search search;
     int recipient_count;
     struct recipient *recipients;
+    picture_receiver *receive; /* may be NULL */
+    void *context;
 };
 
 static struct {
@@ -47,6 +51,8 @@ static void store_and_free(struct snapshot_job *job, bool found)
     for (int i = 0; i < job->recipient_count; i++)
         store_save_snapshot(job->client->store, job->recipients[i].token, job->recipients[i].box,
                             file->bytes, file->size);
+    if (job->receive)
+        job->receive(job->context, found ? &job->search : NULL);
     job->client->fallbacks += found ? 0 : job->recipient_count;
     av_free(job->recipients);
     free(file->bytes);
@@ -136,9 +142,16 @@ static bool make_room(void)
     return pool.jobs < pool.threads * JOBS_PER_THREAD;
 }
 
-static struct snapshot_job *create_job(struct snapshot_client *client,
-                                       const struct snapshot_order *order)
+/* Finds the job for that moment, or else adds it. NULL when there is no room. */
+static struct snapshot_job *job_for(struct snapshot_client *client,
+                                    const struct snapshot_order *order, double deadline_s)
 {
+    struct snapshot_job **link = &pool.oldest;
+    while (*link && !((*link)->client == client && (*link)->moment_s == order->moment_s &&
+                      !(*link)->receive))
+        link = &(*link)->next;
+    if (*link || !make_room())
+        return *link;
     struct snapshot_job *job = malloc(sizeof *job);
     uint8_t *bytes = malloc(order->snapshot.size);
     if (!job || !bytes) {
@@ -146,38 +159,49 @@ static struct snapshot_job *create_job(struct snapshot_client *client,
         free(bytes);
         return NULL;
     }
-    double now_s = clock_monotonic_s();
-    *job = (struct snapshot_job){
-        .client = client,
-        .moment_s = order->moment_s,
-        .search = {.snapshot = {memcpy(bytes, order->snapshot.bytes, order->snapshot.size),
-                                order->snapshot.size},
-                   .box = order->box,
-                   .moment_s = order->moment_s,
-                   .deadline_s = now_s + SNAPSHOT_WAIT_S - STORING_S}};
-    return job;
+    memcpy(bytes, order->snapshot.bytes, order->snapshot.size);
+    *job = (struct snapshot_job){.client = client,
+                                 .moment_s = order->moment_s,
+                                 .search = {.snapshot = {bytes, order->snapshot.size},
+                                            .box = order->box,
+                                            .moment_s = order->moment_s,
+                                            .deadline_s = deadline_s}};
+    pool.jobs++;
+    pthread_cond_broadcast(&pool.changed);
+    return *link = job;
 }
 
-static bool enqueue(struct snapshot_client *client, const struct snapshot_order *order)
+bool snapshot_pool_can_spare(struct snapshot_client *client, double now_s, double deadline_s)
 {
-    struct snapshot_job **link = &pool.oldest;
-    while (*link && !((*link)->client == client && (*link)->moment_s == order->moment_s))
-        link = &(*link)->next;
-    if (!*link) {
-        if (!make_room() || !(*link = create_job(client, order)))
-            return false;
-        pool.jobs++;
-        pthread_cond_broadcast(&pool.changed);
+    pthread_mutex_lock(&pool.mutex);
+    bool can = pool.jobs <= pool.threads && !client->is_served && !first_job_of(client) &&
+               snapshot_search_has_time(&client->alignment, now_s, deadline_s);
+    pthread_mutex_unlock(&pool.mutex);
+    return can && recorder_unbroken(client->recorder).end_s > now_s - FLOWING_S;
+}
+
+bool snapshot_pool_ask(struct snapshot_client *client, const struct snapshot_order *order,
+                       double deadline_s, picture_receiver *receive, void *context)
+{
+    pthread_mutex_lock(&pool.mutex);
+    struct snapshot_job *job = first_job_of(client) ? NULL : job_for(client, order, deadline_s);
+    if (job) {
+        job->search.is_quick = true;
+        job->receive = receive;
+        job->context = context;
     }
-    struct recipient recipient = {order->token, order->box};
-    return av_dynarray2_add((void **)&(*link)->recipients, &(*link)->recipient_count,
-                            sizeof recipient, (const uint8_t *)&recipient);
+    pthread_mutex_unlock(&pool.mutex);
+    return job;
 }
 
 void snapshot_pool_order(struct snapshot_client *client, const struct snapshot_order *order)
 {
     pthread_mutex_lock(&pool.mutex);
-    bool queued = enqueue(client, order);
+    struct snapshot_job *job =
+        job_for(client, order, clock_monotonic_s() + SNAPSHOT_WAIT_S - STORING_S);
+    struct recipient recipient = {order->token, order->box};
+    bool queued = job && av_dynarray2_add((void **)&job->recipients, &job->recipient_count,
+                                          sizeof recipient, (const uint8_t *)&recipient);
     pthread_mutex_unlock(&pool.mutex);
     if (queued)
         return;

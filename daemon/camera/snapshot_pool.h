@@ -26,6 +26,16 @@ struct snapshot_order {
 /* Returns at once. Orders for one moment share the work. */
 void snapshot_pool_order(struct snapshot_client *client, const struct snapshot_order *order);
 
+/* Whether a picture that is less urgent than snapshots can be made by the monotonic `deadline_s`.
+ */
+bool snapshot_pool_can_spare(struct snapshot_client *client, double now_s, double deadline_s);
+
+/* Asks for such a picture, which is not stored. Unless it returns false, `receive` is called once,
+ * on any thread, and with NULL if none was found. */
+typedef void picture_receiver(void *context, const struct snapshot_search *found);
+bool snapshot_pool_ask(struct snapshot_client *client, const struct snapshot_order *order,
+                       double deadline_s, picture_receiver *receive, void *context);
+
 /* Stores the client's snapshots as they are. Waits for at most one frame to be decoded and one
  * picture to be encoded. */
 void snapshot_pool_leave(struct snapshot_client *client);

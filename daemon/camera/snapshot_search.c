@@ -121,7 +121,7 @@ static void learn(struct alignment *alignment, const struct snapshot_search *sea
     /* Something at rest is alike in every frame, and tells no time. */
     bool stands_out = comparison->best_likeness > UNLIKE &&
                       1 - comparison->worst_likeness > 2 * (1 - comparison->best_likeness) + 0.02F;
-    if (stands_out) {
+    if (stands_out && !search->is_quick) {
         alignment->is_known = true;
         alignment->lag_s += error_s;
     }
@@ -173,6 +173,8 @@ static bool replace_snapshot(struct snapshot_search *search, const struct compar
     if (made) {
         free(search->snapshot.bytes);
         search->snapshot = file;
+        search->shows_scene = comparison->shows_scene;
+        search->view = comparison->view;
     }
     return made;
 }
@@ -187,6 +189,11 @@ static bool read_subject(const struct snapshot_search *search, struct marks *mar
         subject_init(out, &picture, marks, search->box);
     image_free(&picture);
     return read;
+}
+
+bool snapshot_search_has_time(const struct alignment *alignment, double now_s, double deadline_s)
+{
+    return now_s + alignment->lag_s + NARROW_S < deadline_s - DECODING_S;
 }
 
 enum search_outcome snapshot_search_step(struct snapshot_search *search,
@@ -227,7 +234,8 @@ enum search_outcome snapshot_search_step(struct snapshot_search *search,
     bool was_cut_short = *cancelled || clock_monotonic_s() > search->deadline_s;
     if (doubtful && was_cut_short) {
         outcome = SEARCH_FAILED;
-    } else if (doubtful && !search->is_wide && now_s >= alignment->next_wide_s) {
+    } else if (doubtful && !search->is_wide && !search->is_quick &&
+               now_s >= alignment->next_wide_s) {
         search->is_wide = true;
         outcome = SEARCH_GOES_ON;
     } else {

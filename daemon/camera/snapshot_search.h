@@ -20,15 +20,20 @@ struct alignment {
     double wide_pause_s, next_wide_s; /* after wide searches that gained nothing */
 };
 
-/* The caller sets the first four, and the rest starts zeroed. */
+/* The caller sets the first five, and the rest starts zeroed. */
 struct snapshot_search {
     struct encoded snapshot; /* of `url`; replaced when the search succeeds */
     struct box box;          /* the event's */
     double moment_s;
     double deadline_s;
+    bool is_quick; /* it relies on the alignment as it is */
 
     double due_s; /* when to take the next step */
     bool has_begun, is_wide;
+
+    /* Of the frame that was found; see subject_find_view(). */
+    bool shows_scene;
+    struct box view;
 };
 
 enum search_outcome {
@@ -36,6 +41,9 @@ enum search_outcome {
     SEARCH_FOUND,
     SEARCH_FAILED,
 };
+
+/* Whether video can come in time for a search that begins now. */
+bool snapshot_search_has_time(const struct alignment *alignment, double now_s, double deadline_s);
 
 /* Decodes, and never waits. It gives up at the deadline, or once `cancelled` is set. */
 enum search_outcome snapshot_search_step(struct snapshot_search *search,

@@ -3,6 +3,7 @@
 
 #include "daemon/camera/camera.h"
 #include "daemon/camera/pipeline.h"
+#include "daemon/camera/sharp_looks.h"
 #include "daemon/camera/statistics.h"
 #include "daemon/ingest/live_reader.h"
 
@@ -27,6 +28,7 @@ struct camera {
 
     /* The thread's own. */
     struct live_reader reader;
+    struct sharp_looks sharp_looks;
     double retry_analysis_s, check_device_s;
     bool had_frame;
 

@@ -37,6 +37,22 @@ void classifier_leave(struct classifier_client *client);
 /* Says whether the camera has a rule with `classes`, so that the status can miss a model. */
 void classifier_note_filters(struct classifier_client *client, bool has_filters);
 
+/* Somebody who can get a sharper crop, but not at once. `take` is offered a look in doubt whose
+ * crop has fewer pixels than the network takes, within classifier_ask(). If it returns true, the
+ * look waits for classifier_resume(), which must come before classifier_leave(). */
+struct look_job;
+struct look_sharpener {
+    bool (*take)(void *context, struct look_job *job, const struct crop_source *source,
+                 struct box box);
+    void *context;
+};
+void classifier_set_sharpener(struct classifier_client *client, struct look_sharpener sharpener);
+
+/* These two from any thread. `view` is where the camera's picture lies in the source's frame. */
+void classifier_replace_crop(struct look_job *job, const struct crop_source *source,
+                             struct box view);
+void classifier_resume(struct look_job *job);
+
 /* Crops for at most LOOKS_PER_FRAME looks and queues them. A look that finds no room, or cannot be
  * cropped, is answered as failed. */
 void classifier_ask(struct classifier_client *client, const struct crop_source *source,

@@ -39,6 +39,7 @@ struct look_job {
 
 struct classifier_client {
     struct classifier *classifier;
+    struct look_sharpener sharpener;
     bool has_filters;
     bool has_left; /* whoever answers its last look frees it */
     int unanswered, uncollected;
@@ -200,9 +201,52 @@ static bool make_room(struct classifier *classifier, const struct look_job *job)
     return true;
 }
 
+static void enqueue(struct classifier *classifier, struct look_job *job)
+{
+    job->state = JOB_QUEUED;
+    TAILQ_INSERT_TAIL(queue_of(classifier, job), job, link);
+    pthread_cond_signal(&classifier->work_came);
+}
+
+void classifier_set_sharpener(struct classifier_client *client, struct look_sharpener sharpener)
+{
+    client->sharpener = sharpener;
+}
+
+static bool goes_to_sharpener(struct look_job *job, const struct crop_source *source,
+                              const struct look *look)
+{
+    const struct look_sharpener *sharpener = &job->client->sharpener;
+    bool is_enlarged = 4 * job->crop.picture.height <= 3 * job->crop.covered.height;
+    return look->in_doubt && is_enlarged && sharpener->take &&
+           sharpener->take(sharpener->context, job, source, look->box);
+}
+
+void classifier_replace_crop(struct look_job *job, const struct crop_source *source,
+                             struct box view)
+{
+    struct crop sharp;
+    if (!crop_read(source, box_in_view(job->crop.area, view), job->model->model.shape, &sharp,
+                   NULL))
+        return;
+    struct box frame = {-view.x / view.width, -view.y / view.height, 1 / view.width,
+                        1 / view.height};
+    sharp.area = box_in_view(sharp.area, frame);
+    crop_free(&job->crop);
+    job->crop = sharp;
+}
+
+void classifier_resume(struct look_job *job)
+{
+    struct classifier *classifier = job->client->classifier;
+    pthread_mutex_lock(&classifier->lock);
+    enqueue(classifier, job);
+    pthread_mutex_unlock(&classifier->lock);
+}
+
 /* Its place in the queue is counted before the crop is made, so that a refusal costs nothing. */
 static void submit(struct classifier *classifier, struct look_job *job,
-                   const struct crop_source *source, struct box box)
+                   const struct crop_source *source, const struct look *look)
 {
     if (!job->model || job->client->unanswered > LOOKS_IN_FLIGHT || !make_room(classifier, job)) {
         drop(classifier, job);
@@ -211,14 +255,13 @@ static void submit(struct classifier *classifier, struct look_job *job,
     struct error cause;
     classifier->totals.queued++;
     pthread_mutex_unlock(&classifier->lock);
-    bool cropped = crop_read(source, box, job->model->model.shape, &job->crop, &cause);
+    bool cropped = crop_read(source, look->box, job->model->model.shape, &job->crop, &cause);
+    bool waits = cropped && goes_to_sharpener(job, source, look);
     pthread_mutex_lock(&classifier->lock);
-    job->state = JOB_QUEUED;
-    TAILQ_INSERT_TAIL(queue_of(classifier, job), job, link);
-    if (cropped) {
-        pthread_cond_signal(&classifier->work_came);
+    if (!waits)
+        enqueue(classifier, job);
+    if (cropped)
         return;
-    }
     dequeue(classifier, job);
     count_outcome(classifier, &cause);
     finish(classifier, job, false);
@@ -243,7 +286,7 @@ void classifier_ask(struct classifier_client *client, const struct crop_source *
         if (job->model)
             job->model->users++;
         client->unanswered++;
-        submit(classifier, job, source, look++->box);
+        submit(classifier, job, source, look++);
     }
     pthread_mutex_unlock(&classifier->lock);
 }

@@ -15,6 +15,7 @@ struct look {
     uint32_t ticket; /* the scene's own; it comes back in the answer */
     struct box box;  /* the area to show; more of the picture pads it to the model's shape */
     bool urgent;     /* a first look, which goes before the others */
+    bool in_doubt;   /* earlier looks have not named its object, and a sharper crop might */
 };
 
 /* A person, vehicle or animal that the network saw. */

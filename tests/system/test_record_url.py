@@ -6,7 +6,7 @@ import time
 import cv2
 import numpy as np
 import pytest
-from rig import clips, evidence, host
+from rig import clips, evidence, host, models
 from rig.faulty_camera import FaultyCamera
 from rig.receiver import Receiver
 
@@ -150,3 +150,15 @@ def test_an_alert_waits_for_the_large_snapshot(daemon, receiver):
     host.wait_until(lambda: receiver.requests, "an alert")
     picture = cv2.imdecode(np.frombuffer(receiver.requests[0][2], np.uint8), cv2.IMREAD_COLOR)
     assert picture.shape[1::-1] == LARGE
+
+
+@models.needs_runtime
+def test_what_has_no_class_in_url_is_looked_at_in_record_url(start_daemon, tmp_path):
+    """The model knows a person by the colour red, which only `record_url` shows."""
+    grey = walker((192, 108), before_s=2, options="-vf hue=s=0")
+    daemon = start_daemon(
+        {"alone": grey, "both": {"url": grey, "record_url": walker(LARGE, before_s=2)}},
+        {"classifier": {"model": models.detector(tmp_path / "model.onnx")}},
+    )
+    daemon.wait_event(camera="both", **{"class": "person"})
+    assert daemon.wait_event(camera="alone", **{"class": "unknown"})["classes"] == ["unknown"]

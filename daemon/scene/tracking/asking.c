@@ -2,6 +2,7 @@
 #include "daemon/scene/tracking/steps.h"
 
 static const float NEW_PRIORITY = 3; /* other objects have 1 to 2, and candidates less */
+static const int LOOKS_IN_DOUBT = 2;
 
 static float longer_side(struct box box)
 {
@@ -11,6 +12,14 @@ static float longer_side(struct box box)
 static bool is_new(const struct track *track)
 {
     return track->state == TRACK_CONFIRMED && !track->recognition.checked;
+}
+
+/* Not for long: what has no class after a few looks is as a rule none that the network knows. */
+static bool is_in_doubt(const struct track *track)
+{
+    const struct recognition *known = &track->recognition;
+    return track->state == TRACK_CONFIRMED && known->checked &&
+           track_class(track) == CLASS_UNKNOWN && known->doubts <= LOOKS_IN_DOUBT;
 }
 
 static bool deserves_second_opinion(const struct track *track, const struct tracking_frame *frame)
@@ -114,7 +123,8 @@ static void ask(struct tracker *tracker, struct track *subject, const struct tra
     asking->looks[asking->count++] =
         (struct look){ticket,
                       {box.x / width, box.y / height, box.width / width, box.height / height},
-                      is_new(subject)};
+                      is_new(subject),
+                      is_in_doubt(subject)};
     asking->spent++;
     subject->recognition.looks++;
     asking->spent_in_doubt += subject->state == TRACK_CANDIDATE;

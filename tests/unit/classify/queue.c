@@ -98,7 +98,8 @@ static void ask(int camera, uint32_t ticket, bool urgent, int count)
     static const uint8_t pixels[64 * 64];
     struct crop_source source = {stream, frame_packed(pixels, 64, 64, 1), 1};
     for (int i = 0; i < count; i++) {
-        classifier_ask(cameras[camera], &source, &(struct look){ticket, {0, 0, 1, 1}, urgent}, 1);
+        classifier_ask(cameras[camera], &source,
+                       &(struct look){ticket, {0, 0, 1, 1}, .urgent = urgent}, 1);
         collect(camera);
     }
 }
