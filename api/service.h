@@ -9,7 +9,7 @@
 #pragma once
 
 #include "api/image/image.h"
-#include "base/history.h"
+#include "base/preview.h"
 #include "base/status.h"
 #include "config/settings.h"
 
@@ -97,6 +97,10 @@ struct camera_service {
                       struct camera_view *out, struct error *error);
     bool (*segment)(void *context, const char *name, const struct segment_request *request,
                     struct segment_result *out, struct error *error);
+
+    /* Tries a rule on the stored paths of preview->period, with the camera's settings in force. */
+    bool (*preview)(void *context, const struct rule *rule, struct preview *preview,
+                    struct error *error);
 
     /* Returns once it is on disk. ERROR_UNAVAILABLE says whether it is in force all the same. */
     bool (*set_mode)(void *context, enum arming_mode mode, const struct actor *actor,

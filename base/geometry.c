@@ -83,6 +83,13 @@ struct box box_in_view(struct box box, struct box view)
                         box.width * view.width, box.height * view.height};
 }
 
+struct box box_between(struct box from, struct box to, float share)
+{
+    return (struct box){from.x + share * (to.x - from.x), from.y + share * (to.y - from.y),
+                        from.width + share * (to.width - from.width),
+                        from.height + share * (to.height - from.height)};
+}
+
 struct box box_union(struct box a, struct box b)
 {
     float x = fminf(a.x, b.x), y = fminf(a.y, b.y);

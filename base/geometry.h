@@ -48,6 +48,8 @@ float box_iou(struct box a, struct box b);
 struct box box_union(struct box a, struct box b);
 /* From fractions of `view` to fractions of the picture that holds it. */
 struct box box_in_view(struct box box, struct box view);
+/* `from` at a share of 0, and `to` at 1. */
+struct box box_between(struct box from, struct box to, float share);
 
 /* Accepts a simple polygon: three or more points, some area, no edge that touches another. */
 bool polygon_check(const struct polygon *polygon, struct error *error);

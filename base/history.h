@@ -4,7 +4,7 @@
 
 #include "base/audit.h"
 #include "base/error.h"
-#include "base/records.h"
+#include "base/incidents.h"
 
 #include <stddef.h>
 
@@ -38,10 +38,40 @@ struct event_query {
     int limit;                   /* at least 1 */
 };
 
+/* Incidents that overlap the period and have an event that passes all the other filters. The ids
+ * of the page are those of incidents. */
+struct incident_query {
+    struct event_query events;
+    unsigned verdicts; /* bit i: enum verdict i; 0: any */
+    bool has_lock, locked;
+};
+
+struct camera_period {
+    const char *camera;
+    double since, until; /* finite */
+};
+
+struct path_sample {
+    double time;
+    struct box box;
+};
+
 struct object_path {
     uint32_t object;
     int length;
-    struct point *points; /* bottom centres, oldest first */
+    struct path_sample *samples; /* oldest first */
+};
+
+void object_paths_free(struct object_path *paths, int count);
+
+/* An incident with what it is made of, as of one moment. */
+struct incident_parts {
+    struct event *events; /* the caller's; gets the oldest, first */
+    int event_capacity;
+
+    struct incident incident;
+    int event_count, path_count;
+    struct object_path *paths; /* for object_paths_free(), after a failure too */
 };
 
 /* A stretch of an MP4 file: `bytes` if not NULL, otherwise the open `file` from `offset`. */
@@ -51,12 +81,23 @@ struct clip_part {
     uint64_t offset, size;
 };
 
+/* From `clip_s` on, a clip shows what happened from the Unix `time` on. */
+struct clip_span {
+    double time, clip_s, duration_s;
+};
+
 /* The parts, in order, make one MP4 file. They stay readable until close_clip(). */
 struct clip {
-    int frame_count, part_count;
+    int frame_count, part_count, span_count;
     struct clip_part *parts;
-    void *owner; /* for the implementation */
+    struct clip_span *spans; /* at least one; another follows each gap in the video */
+    bool is_incomplete;      /* there is more video of the period after its end */
+    void *owner;             /* for the implementation */
 };
+
+/* With an earlier `frame_count` as `max_frames`, a clip that has grown is that file again. */
+typedef bool clip_opener(void *context, int64_t id, int max_frames, struct clip *out,
+                         struct error *error);
 
 /* Bucket i holds the events that start in [since + i * step_s, since + (i + 1) * step_s) and
  * before `until`. */
@@ -104,15 +145,47 @@ struct history_service {
     bool (*list_events)(void *context, const struct event_query *query, struct event *out,
                         int *count, struct error *error);
     bool (*event)(void *context, int64_t id, struct event *out, struct error *error);
-    /* The caller frees each path's points, then `*out`, with free(). */
+    /* The caller frees them with object_paths_free(). */
     bool (*paths)(void *context, int64_t id, struct object_path **out, int *count,
                   struct error *error);
     /* As it was stored, for the caller to free with free(); see snapshot_read(). */
     bool (*snapshot)(void *context, int64_t id, uint8_t **bytes, size_t *size, struct error *error);
-    /* With an earlier `frame_count` as `max_frames`, a clip that has grown is that file again. */
-    bool (*open_clip)(void *context, int64_t id, int max_frames, struct clip *out,
-                      struct error *error);
+    clip_opener *open_clip, *open_incident_clip;
+    /* It ends early, and is incomplete, at a change of the video's format and at 1 GB. */
+    bool (*open_export)(void *context, const struct camera_period *period, int max_frames,
+                        struct clip *out, struct error *error);
     void (*close_clip)(void *context, struct clip *clip);
+
+    /* `out` has room for query->events.limit incidents. */
+    bool (*list_incidents)(void *context, const struct incident_query *query, struct incident *out,
+                           int *count, struct error *error);
+    bool (*incident)(void *context, int64_t id, struct incident *out, struct error *error);
+    bool (*incident_parts)(void *context, int64_t id, struct incident_parts *parts,
+                           struct error *error);
+    /* The period is finite, and the page does not matter. An event counts in each bucket that it
+     * overlaps, and an incident in the first. The caller frees out->cameras.names with free(). */
+    bool (*summarize_events)(void *context, const struct event_query *query, struct summary *out,
+                             struct error *error);
+    bool (*summarize_incidents)(void *context, const struct incident_query *query,
+                                struct summary *out, struct error *error);
+    /* The largest first. `kept_since` is about when the camera's oldest was seen, or 0. */
+    bool (*rejections)(void *context, const struct camera_period *period,
+                       struct rejection_record *out, int capacity, int *count, double *kept_since,
+                       struct error *error);
+    /* Those with the most incidents first. */
+    bool (*suggestions)(void *context, const struct camera_period *period, struct suggestion *out,
+                        int capacity, int *count, struct error *error);
+
+    /* These three return once the change is on disk. Incidents that are gone are skipped. Locking
+     * fails with ERROR_CONFLICT, and changes nothing, when the locks would hold too much. */
+    bool (*change_incidents)(void *context, const struct incident_change *change,
+                             const struct incident_version *incidents, int count,
+                             struct error *error);
+    /* ERROR_CONFLICT while it is locked, open or still being recorded. */
+    bool (*delete_incident)(void *context, int64_t id, struct error *error);
+    /* Gives the camera's stored events of one rule another rule's name. */
+    bool (*rename_rule)(void *context, const char *camera, const char *old_name,
+                        const char *new_name, struct error *error);
 
     /* Rows in any order, to be added up where they name the same bucket; empty buckets are left
      * out. The caller frees `*out` with free(). */

@@ -72,3 +72,10 @@ int event_object_index(const struct event *event, uint32_t object)
     }
     return -1;
 }
+
+struct moment event_moment(const struct event *event)
+{
+    if (event->hit.object)
+        return event->hit;
+    return (struct moment){event->object_count ? event->objects[0] : 0, event->start_time};
+}

@@ -42,11 +42,21 @@ enum {
     CLASS_WAIT_S = 2
 };
 
+/* What rules go by, besides the box. Sets of these are stored, so add only at the end. */
+enum object_state {
+    OBJECT_HIDDEN = 1,  /* behind something, so its box is a guess */
+    OBJECT_RESTING = 2, /* it does not count as motion */
+    OBJECT_STILL = 4,   /* it stays in one place */
+    OBJECT_PARKED = 8,  /* it is known by its class, and has not been seen to travel */
+    OBJECT_CLASS_PENDING = 16,
+};
+
 struct tracked_object {
     uint32_t id; /* from 1, never reused by a running camera */
     struct box box;
     struct point velocity; /* pictures per second */
     float age_s;
+    unsigned state; /* a set of enum object_state */
     enum object_class class;
     float confidence;  /* in `class`, 0..1 */
     const char *label; /* a literal such as "bicycle"; NULL unless a network has named it */
@@ -84,6 +94,9 @@ struct tracks {
     double time;
     int width, height; /* the analysed size */
     int object_count, rejected_count, point_count, flow_count, rule_count;
+    /* For the stored paths: this many more follow the objects. Rules still judge them, but they
+     * have been hidden for too long to be shown. */
+    int unshown_count;
     const struct tracked_object *objects;
     const struct rejected_candidate *rejected;
     const struct tracked_point *points;
@@ -135,8 +148,15 @@ struct event_detail {
     enum outage_ending ended_by; /* offline */
 };
 
+/* What to look at: an object, or 0 for none, at a time. */
+struct moment {
+    uint32_t object;
+    double time;
+};
+
 struct event {
     int64_t id;
+    int64_t incident; /* 0 unless it was read from the store */
     char camera[NAME_SIZE];
     char rule[NAME_SIZE]; /* empty for the whole picture */
     bool open;
@@ -149,12 +169,16 @@ struct event {
     struct event_detail detail;
     char cause[EVENT_CAUSE_SIZE]; /* offline: the camera's error at the start */
     bool has_snapshot, has_clip;
+    struct moment hit; /* after a search by region: the first touch. Otherwise zero. */
     int object_count;
     uint32_t objects[EVENT_MAX_OBJECTS]; /* last, so that a copy can leave out the unused ones */
 };
 
 /* Where an object is in event->objects, or -1. */
 int event_object_index(const struct event *event, uint32_t object);
+
+/* Its `hit`, or else its start, with the object that raised it. */
+struct moment event_moment(const struct event *event);
 
 /* Which targets are told of an event depends on the mode in which it starts. */
 enum arming_mode {

@@ -44,7 +44,8 @@ static bool check_captures(struct request *request, const struct captures *captu
     if (captures->rule && !name_check(captures->rule, error))
         return error_prefix(error, "the rule's name");
     if (captures->id && !parse_integer(captures->id, 1, INT64_MAX, &request->event_id, error))
-        return error_set(error, ERROR_NOT_FOUND, "no such event: an id is a whole number from 1");
+        return error_set(error, ERROR_NOT_FOUND,
+                         "no such event or incident: an id is a whole number from 1");
     return true;
 }
 

@@ -12,12 +12,12 @@ static json_t *fraction_json(double value)
     return json_rounded(value, 5);
 }
 
-static json_t *point_json(struct point point)
+json_t *point_json(struct point point)
 {
     return json_pack("[oo]", fraction_json(point.x), fraction_json(point.y));
 }
 
-static json_t *box_json(struct box box)
+json_t *box_json(struct box box)
 {
     return json_pack("[oooo]", fraction_json(box.x), fraction_json(box.y), fraction_json(box.width),
                      fraction_json(box.height));
@@ -76,7 +76,7 @@ static json_t *tracked_point_json(const struct tracked_point *point)
 {
     json_t *json = json_object();
     json_put(&json, "id", json_integer(point->id));
-    json_put(&json, "object", point->object ? json_integer(point->object) : json_null());
+    json_put(&json, "object", id_json(point->object));
     json_put(&json, "x", fraction_json(point->x));
     json_put(&json, "y", fraction_json(point->y));
     json_put(&json, "dx", fraction_json(point->dx));
@@ -121,8 +121,7 @@ json_t *tracks_json(const struct tracks *tracks)
                      rejected, "points", points, "flows", flows);
 }
 
-/* RFC 3339 in UTC. */
-static json_t *calendar_json(double time)
+json_t *calendar_json(double time)
 {
     long long milliseconds = llround(time * 1000);
     time_t seconds = milliseconds / 1000;
@@ -151,6 +150,16 @@ static json_t *detail_json(const struct event *event)
     return json;
 }
 
+json_t *id_json(int64_t id)
+{
+    return id ? json_integer(id) : json_null();
+}
+
+json_t *moment_json(struct moment moment)
+{
+    return json_pack("{so so}", "object", id_json(moment.object), "time", time_json(moment.time));
+}
+
 json_t *event_json(const struct event *event, enum time_base base)
 {
     json_t *objects = json_array();
@@ -172,6 +181,8 @@ json_t *event_json(const struct event *event, enum time_base base)
         json_put(&json, "ended_at", event->open ? json_null() : calendar_json(event->end_time));
         json_put(&json, "has_snapshot", json_boolean(event->has_snapshot));
         json_put(&json, "has_clip", json_boolean(event->has_clip));
+        json_put(&json, "incident", id_json(event->incident));
+        json_put(&json, "moment", moment_json(event_moment(event)));
     }
     return json;
 }

@@ -16,6 +16,13 @@ json_t *event_json(const struct event *event, enum time_base base);
 
 /* Seconds, to the millisecond. */
 json_t *time_json(double time);
+/* RFC 3339 in UTC. */
+json_t *calendar_json(double time);
+/* null for 0. */
+json_t *id_json(int64_t id);
+json_t *moment_json(struct moment moment);
+json_t *point_json(struct point point);
+json_t *box_json(struct box box);
 /* [[x, y], ...] */
 json_t *points_json(const struct point *points, int count);
 /* A list of config/values/lists.h, as an array. */

@@ -1,58 +1,20 @@
 /* Searching and following events. */
 #include "api/http/scope.h"
 #include "api/http/stream.h"
-#include "api/json/records.h"
+#include "api/json/history.h"
+#include "api/routes/clip.h"
+#include "api/routes/filters.h"
 #include "api/routes/routes.h"
 #include "config/values/values.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    DEFAULT_PAGE = 100,
-    MAX_PAGE = 1000
-};
-
-static bool parse_subject(const struct request_target *target, struct event_query *query,
-                          struct error *error)
-{
-    return target_name(target, "rule", &query->rule, error) &&
-           target_choices(target, "type", event_type_names, EVENT_TYPE_COUNT, &query->types,
-                          error) &&
-           target_choices(target, "class", class_names, CLASS_COUNT, &query->classes, error);
-}
-
-static bool parse_paging(const struct request_target *target, struct event_query *query,
-                         struct error *error)
-{
-    static const char *const orders[] = {"newest", "oldest"};
-    const char *order_text = target_value(target, "order");
-    /* Following on from an id must not skip the events that come next. */
-    int order = target_value(target, "after_id") != NULL;
-    int64_t limit = DEFAULT_PAGE;
-    if (order_text && !parse_choice(order_text, orders, 2, &order, error))
-        return error_prefix(error, "order");
-    if (!target_integer(target, "after_id", 0, INT64_MAX, &query->after_id, error) ||
-        !target_integer(target, "before_id", 1, INT64_MAX, &query->before_id, error) ||
-        !target_integer(target, "limit", 1, MAX_PAGE, &limit, error))
-        return false;
-    query->oldest_first = order;
-    query->limit = limit;
-    return true;
-}
-
 bool get_events(struct request *request, struct error *error)
 {
-    const struct request_target *target = &request->target;
-    const char *region = target_value(target, "region");
-    struct event_query query = {
-        .cameras = request->chosen, .since = -INFINITY, .until = INFINITY, .has_region = region};
-    if (region && !parse_box(region, &query.region, error))
-        return error_prefix(error, "region");
-    if (!parse_subject(target, &query, error) || !parse_paging(target, &query, error) ||
-        !target_span(target, request->now_s, &query.since, &query.until, error))
+    struct event_query query;
+    if (!parse_event_query(request, &query, error))
         return false;
 
     /* One more than the page tells whether another follows. */
@@ -90,14 +52,10 @@ bool get_event(struct request *request, struct error *error)
     if (!history->event(history->context, request->event_id, &event, error) ||
         !history->paths(history->context, request->event_id, &paths, &count, error))
         return false;
-    json_t *json = event_json(&event, TIME_UNIX), *list = json_array();
-    for (int i = 0; i < count; i++) {
-        json_push(&list, json_pack("{sI so}", "object", (json_int_t)paths[i].object, "points",
-                                   points_json(paths[i].points, paths[i].length)));
-        free(paths[i].points);
-    }
-    free(paths);
-    json_put(&json, "paths", list);
+    json_t *json = event_json(&event, TIME_UNIX);
+    json_put(&json, "paths", paths_json(paths, count));
+    object_paths_free(paths, count);
+    clip_describe(request, history->open_clip, &json);
     return reply_json(request, json, error);
 }
 
@@ -160,7 +118,7 @@ bool get_event_stream(struct request *request, struct error *error)
 {
     struct event_query query = {.rule = ""};
     int64_t end = request->history->log_end(request->history->context), sequence = end;
-    if (!parse_subject(&request->target, &query, error) ||
+    if (!parse_event_subject(&request->target, &query, error) ||
         !target_integer(&request->target, "last_event_id", 0, INT64_MAX, &sequence, error))
         return false;
     const char *resume = request_header(request, "Last-Event-ID");

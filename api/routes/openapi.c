@@ -37,7 +37,7 @@ static json_t *replies_json(const struct route *route)
     json_t *json = json_object();
     json_put(&json, route->reply ? "200" : "204",
              reply_reference(route->reply ? route->reply : "Nothing"));
-    if (route->answer == put_rule || route->answer == get_clip)
+    if (route->answer == put_rule || (route->reply && strcmp(route->reply, "Clip") == 0))
         json_put(&json, route->answer == put_rule ? "201" : "206", reply_reference(route->reply));
     json_put(&json, "default", reply_reference("Error"));
     return json;

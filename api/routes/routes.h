@@ -25,7 +25,20 @@ route_answer get_rules, get_rule, put_rule, delete_rule;
 route_answer get_events, get_event, get_event_snapshot, get_event_stream;
 camera_lookup camera_of_event;
 /* clip.c */
-route_answer get_clip;
+route_answer get_clip, get_incident_clip;
+/* incidents.c */
+route_answer get_incidents, get_incident, get_incident_snapshot;
+camera_lookup camera_of_incident;
+/* review.c */
+route_answer put_incident, put_incidents, delete_incident;
+/* summary.c */
+route_answer get_event_summary, get_incident_summary;
+/* preview.c */
+route_answer post_preview;
+/* tuning.c */
+route_answer get_rejected, get_suggestions;
+/* export.c */
+route_answer get_export_manifest, get_export_video;
 /* statistics.c */
 route_answer get_counts, get_heatmap;
 

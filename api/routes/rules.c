@@ -1,7 +1,7 @@
 /* Zones, lines and ignored areas. The camera's file is the only place where they are kept. */
 #include "api/json/records.h"
 #include "api/routes/routes.h"
-#include "config/files/rule_edit.h"
+#include "api/routes/rule_body.h"
 
 #include <libavutil/avstring.h>
 #include <stdio.h>
@@ -119,69 +119,17 @@ static bool locate_to_edit(const struct request *request, struct located_rule *o
                       out->config_error));
 }
 
-struct change {
-    int count;
-    struct rule_field fields[RULE_MAX_VALUES + 1];
-    char numbers[RULE_MAX_VALUES + 1][32];
-    char points[POLYGON_MAX_POINTS * 32];
-};
-
-static bool add_field(struct change *change, const char *key, const json_t *value,
-                      struct error *error)
-{
-    if (change->count > RULE_MAX_VALUES)
-        return error_set(error, ERROR_INVALID, "more fields than any rule has");
-    const char *text = json_string_value(value);
-    if (strcmp(key, "points") == 0) {
-        struct polygon shape;
-        if (!request_points(value, key, shape.points, POLYGON_MAX_POINTS, &shape.count, error))
-            return false;
-        for (int i = 0; i < shape.count; i++)
-            av_strlcatf(change->points, sizeof change->points, "%s%.5g,%.5g", i ? " " : "",
-                        shape.points[i].x, shape.points[i].y);
-        text = change->points;
-    } else if (json_is_number(value)) {
-        snprintf(change->numbers[change->count], sizeof *change->numbers, "%.15g",
-                 json_number_value(value));
-        text = change->numbers[change->count];
-    } else if (json_is_boolean(value)) {
-        text = json_is_true(value) ? "on" : "off";
-    } else if (!text && !json_is_null(value)) {
-        return error_set(error, ERROR_INVALID,
-                         "%.32s: expected text, a number, true, false or null", key);
-    }
-    change->fields[change->count++] = (struct rule_field){key, text};
-    return true;
-}
-
-/* Accepts the read-only fields too, so that a client can PUT what it got from GET. */
-static bool parse_field(const struct rule_target *target, struct change *change, const char *key,
-                        const json_t *value, struct error *error)
-{
-    const char *fixed = strcmp(key, "name") == 0   ? target->name
-                        : strcmp(key, "kind") == 0 ? rule_kind_names[target->kind]
-                                                   : NULL;
-    if (fixed)
-        return (json_is_string(value) && strcmp(json_string_value(value), fixed) == 0) ||
-               error_set(error, ERROR_INVALID, "%s: the address says '%s'", key, fixed);
-    return strcmp(key, "etag") == 0 || add_field(change, key, value, error);
-}
-
 bool put_rule(struct request *request, struct error *error)
 {
     struct located_rule located;
     if (!locate_to_edit(request, &located, error))
         return false;
-    json_t *body = request_json(request, error), *value;
-    const char *key;
-    struct change change = {0};
+    json_t *body = request_json(request, error);
+    struct rule_body change = {0};
     struct rule rule;
-    bool ok = body, created = false;
-    json_object_foreach(body, key, value)
-    {
-        ok = ok && parse_field(&located.target, &change, key, value, error);
-    }
-    ok = ok && rule_file_put(&located.target, change.fields, change.count, &rule, &created, error);
+    bool created = false;
+    bool ok = body && rule_body_parse(body, &located.target, &change, error) &&
+              rule_file_put(&located.target, change.fields, change.count, &rule, &created, error);
     json_decref(body);
     if (!ok)
         return false;

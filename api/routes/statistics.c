@@ -1,6 +1,7 @@
 /* Counts and heat maps over a period. */
 #include "api/image/overlay.h"
 #include "api/json/records.h"
+#include "api/routes/filters.h"
 #include "api/routes/render.h"
 #include "api/routes/routes.h"
 #include "config/values/values.h"
@@ -15,27 +16,12 @@ enum {
     HEATMAP_WIDTH = 800,
 };
 
-/* Up to now and a day long, unless the request says otherwise. */
-static bool parse_period(const struct request *request, double *since, double *until,
-                         struct error *error)
-{
-    *since = -INFINITY;
-    *until = INFINITY;
-    if (!target_span(&request->target, request->now_s, since, until, error))
-        return false;
-    if (isinf(*until))
-        *until = fmax(request->now_s, *since);
-    if (isinf(*since))
-        *since = *until - 86400;
-    return true;
-}
-
 static bool parse_count_query(const struct request *request, struct count_query *query,
                               struct error *error)
 {
     const char *step = target_value(&request->target, "step");
     *query = (struct count_query){.camera = request->camera, .step_s = 3600};
-    if (!parse_period(request, &query->since, &query->until, error) ||
+    if (!parse_period(request, DAY_S, &query->since, &query->until, error) ||
         !target_choices(&request->target, "class", class_names, CLASS_COUNT, &query->classes,
                         error))
         return false;
@@ -171,7 +157,7 @@ static bool read_heat(const struct request *request, struct heat_grid *out, stru
 {
     struct semaphore *semaphore = &request->server->semaphores[SEMAPHORE_HISTORY];
     double since, until;
-    if (!parse_period(request, &since, &until, error) ||
+    if (!parse_period(request, DAY_S, &since, &until, error) ||
         !semaphore_acquire(semaphore, request->deadline_s, error))
         return false;
     bool ok = request->history->heat(request->history->context, request->camera, since, until, out,

@@ -133,8 +133,8 @@ static bool save(struct rule_file *file, const char *path, char *text, struct er
     return saved;
 }
 
-static bool apply_fields(struct rule *rule, const struct rule_field *fields, int count,
-                         struct error *error)
+bool rule_apply_fields(const struct rule_target *target, const struct rule_field *fields, int count,
+                       struct rule *rule, struct error *error)
 {
     for (int i = 0; i < count; i++) {
         const struct config_option *option =
@@ -145,7 +145,9 @@ static bool apply_fields(struct rule *rule, const struct rule_field *fields, int
         if (!option_parse(option, value ? value : "", NULL, rule, error))
             return false;
     }
-    return !check_rule(rule, error);
+    return !check_rule(rule, error) &&
+           !check_rule_distance(rule, target->measures_distance, error) &&
+           !check_schedule(&rule->schedule, target->has_location, error);
 }
 
 static bool put(struct rule_file *file, const struct rule_target *target,
@@ -157,9 +159,7 @@ static bool put(struct rule_file *file, const struct rule_target *target,
     if (!start)
         return false;
     *out = *start;
-    return apply_fields(out, fields, count, error) &&
-           !check_rule_distance(out, target->measures_distance, error) &&
-           !check_schedule(&out->schedule, target->has_location, error) &&
+    return rule_apply_fields(target, fields, count, out, error) &&
            save(file, target->path, rule_text_put(file->text, file->rule, out), error);
 }
 

@@ -45,6 +45,10 @@ struct rule_target {
     bool has_location; /* a schedule by the sun needs it */
 };
 
+/* Sets the fields in `rule` and checks the result, as rule_file_put() does, but without a file. */
+bool rule_apply_fields(const struct rule_target *target, const struct rule_field *fields, int count,
+                       struct rule *rule, struct error *error);
+
 /* Failures of both: ERROR_INVALID for a bad name, key or value; ERROR_NOT_FOUND for a missing
  * rule; ERROR_STALE when a precondition fails; ERROR_TOO_LARGE for too many points or rules;
  * ERROR_CONFLICT when the name belongs to another kind of rule, or the file is read-only or has a

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "daemon/camera/snapshot_pool.h"
+#include "daemon/store/history/rejections.h"
 #include "daemon/store/history/trail_book.h"
 
 #include <libavutil/mem.h>
@@ -52,6 +53,7 @@ struct open_events {
     int unsaved_ends; /* before this frame */
     double next_save; /* Unix time, as the frames are dated */
     struct trail_book trails;
+    struct rejection_book rejections;
 
     pthread_mutex_t lock; /* held to change the list or an event, and by other threads to read */
     int count;
@@ -253,8 +255,10 @@ static void forget_last_frame(struct open_events *events)
 bool open_events_update(struct open_events *events, const struct tracks *tracks,
                         const struct event_change *changes, int change_count)
 {
-    if (tracks)
+    if (tracks) {
         trail_book_observe(&events->trails, tracks);
+        rejection_book_observe(&events->rejections, events->store, events->camera, tracks);
+    }
 
     pthread_mutex_lock(&events->lock);
     forget_last_frame(events);
@@ -354,6 +358,7 @@ void open_events_destroy(struct open_events *events)
     if (!events)
         return;
     trail_book_save(&events->trails);
+    rejection_book_save(&events->rejections, events->store, events->camera);
     for (int i = 0; i < events->count; i++) {
         if (events->list[i].record.event.open || events->list[i].unsaved)
             end_event(events, &events->list[i]);

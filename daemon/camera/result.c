@@ -33,6 +33,7 @@ const struct tracks *result_create(const struct tracks *tracks)
     char *end = (char *)(result + 1);
     atomic_init(&result->references, 1);
     result->tracks = *tracks;
+    result->tracks.unshown_count = 0;
     result->tracks.objects = append(&end, tracks->objects, objects);
     result->tracks.rejected = append(&end, tracks->rejected, rejected);
     result->tracks.points = append(&end, tracks->points, points);

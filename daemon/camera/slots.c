@@ -143,6 +143,20 @@ bool supervisor_rules(struct supervisor *supervisor, const char *name, struct ru
     return slot && (*out || error_no_memory(error));
 }
 
+struct camera_settings *supervisor_settings(struct supervisor *supervisor, const char *name,
+                                            struct error *error)
+{
+    pthread_mutex_lock(&supervisor->lock);
+    const struct slot *slot = slot_find(supervisor, name, error);
+    struct camera_settings *copy = slot ? malloc(sizeof *copy) : NULL;
+    if (copy)
+        *copy = slot->settings;
+    else if (slot)
+        error_no_memory(error);
+    pthread_mutex_unlock(&supervisor->lock);
+    return copy;
+}
+
 void supervisor_visit_events(struct supervisor *supervisor, event_visitor *visit, void *context)
 {
     pthread_mutex_lock(&supervisor->lock);

@@ -57,6 +57,9 @@ void supervisor_host(struct supervisor *supervisor, const char *name, char host[
 /* The rules in force; free `*out` with free(). */
 bool supervisor_rules(struct supervisor *supervisor, const char *name, struct rule **out,
                       int *count, struct error *error);
+/* A copy of the settings in force, for the caller to free with free(). */
+struct camera_settings *supervisor_settings(struct supervisor *supervisor, const char *name,
+                                            struct error *error);
 /* As open_events_visit(), for every camera. */
 void supervisor_visit_events(struct supervisor *supervisor, event_visitor *visit, void *context);
 /* The camera whose thread has gone longest without progress, and since when; now if there is none.

@@ -28,3 +28,9 @@ struct scene_object {
     /* From the rules' findings: a rule is timing it, so it is kept out of the background. */
     bool watched;
 };
+
+/* A set of enum object_state. */
+unsigned object_state(const struct scene_object *object);
+
+/* The reverse, for an object that is read from stored paths and has been still for this long. */
+void object_set_state(struct scene_object *object, unsigned state, float still_s);

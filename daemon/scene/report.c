@@ -120,19 +120,32 @@ static void list_points(struct tracked_point *list, const struct tracker *tracke
     }
 }
 
+static int list_objects(struct tracked_object *list, const struct report *report,
+                        const struct tracker *tracker, const struct tracking_frame *frame,
+                        bool published)
+{
+    int count = 0;
+    for (int i = 0; i < report->object_count; i++) {
+        const struct scene_object *object = &report->objects[i];
+        const struct track *track = &tracker->tracks[report->object_track[i]];
+        if ((object->travelled || track->recognition.standing) && track_in_view(track, frame) &&
+            track_published(track, frame) == published) {
+            list[count] = object->record;
+            list[count++].state = object_state(object);
+        }
+    }
+    return count;
+}
+
 void report_tracks(struct report *report, const struct tracker *tracker,
                    const struct tracking_frame *frame, struct tracks *tracks)
 {
     tracks->width = frame->motion->width;
     tracks->height = frame->motion->height;
     tracks->objects = report->published;
-    tracks->object_count = 0;
-    for (int i = 0; i < report->object_count; i++) {
-        const struct track *track = &tracker->tracks[report->object_track[i]];
-        if ((report->objects[i].travelled || track->recognition.standing) &&
-            track_published(track, frame))
-            report->published[tracks->object_count++] = report->objects[i].record;
-    }
+    tracks->object_count = list_objects(report->published, report, tracker, frame, true);
+    tracks->unshown_count =
+        list_objects(report->published + tracks->object_count, report, tracker, frame, false);
     tracks->rejected = report->rejected;
     tracks->rejected_count = list_rejected(report->rejected, tracker, frame->motion);
     tracks->points = report->points;

@@ -8,6 +8,7 @@
 #include "daemon/service/flow_view.h"
 #include "daemon/service/reload.h"
 #include "daemon/service/selection.h"
+#include "daemon/store/preview/preview.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -157,6 +158,22 @@ static bool segment(void *context, const char *name, const struct segment_reques
     return selection_make(supervisor_of(context), name, request, out, error);
 }
 
+static bool preview(void *context, const struct rule *rule, struct preview *out,
+                    struct error *error)
+{
+    struct camera_status found = {0};
+    struct camera_settings *settings =
+        camera(context, out->period.camera, &found, error)
+            ? supervisor_settings(supervisor_of(context), out->period.camera, error)
+            : NULL;
+    /* A camera that has not connected is taken to have the commonest shape. */
+    float aspect = found.height ? (float)found.width / (float)found.height : 16.0f / 9;
+    bool done = settings &&
+                preview_run(((struct daemon *)context)->store, settings, aspect, rule, out, error);
+    free(settings);
+    return done;
+}
+
 static bool tell_camera(void *context, const char *name, void (*tell)(struct camera *camera),
                         struct error *error)
 {
@@ -249,6 +266,7 @@ struct camera_service camera_service_of(struct daemon *daemon)
         .camera_file = camera_file,
         .read_view = read_view,
         .segment = segment,
+        .preview = preview,
         .watch = watch,
         .set_mode = set_mode,
         .reset = reset,

@@ -21,6 +21,7 @@ enum store_problem {
     PROBLEM_NO_VIDEO,
     PROBLEM_SIZE,
     PROBLEM_SMALL_DISK,
+    PROBLEM_LOCKS,
     PROBLEM_SET_ASIDE,
     PROBLEM_COUNT,
 };

@@ -57,7 +57,8 @@ def test_openapi_describes_every_reply(daemon, event):
 
     def check(method, template, camera, body=None):
         operation = document["paths"][template][method]
-        path = template.format(camera=camera, rule="probe", id=event["id"], file="index.html")
+        subject = event["incident" if "incidents" in template else "id"]
+        path = template.format(camera=camera, rule="probe", id=subject, file="index.html")
         if body:
             validate(body, operation["requestBody"]["content"]["application/json"])
         with daemon.send(method.upper(), path, body) as reply:
@@ -79,6 +80,13 @@ def test_openapi_describes_every_reply(daemon, event):
             )
             body = {"object": [[0.5, 0.2]]} if template.endswith("segment") else body
             body = {"mode": "away"} if body and template.endswith("mode") else body
+            body = {"verdict": "real"} if body and "incidents" in template else body
+            body = {**body, "incidents": [1]} if body and template.endswith("incidents") else body
+            body = {"kind": "zone", "name": "lawn"} if template.endswith("preview") else body
+            if (method, template) == ("delete", "/api/v1/incidents/{id}"):
+                assert check("put", template, "yard", {"locked": True}) == 200
+                assert check(method, template, "yard") == 409
+                continue
             camera = "pair" if template.endswith(("disparity.png", "reset")) else "yard"
             assert check(method, template, camera, body) < 300, (method, template)
             if "{camera}" in template:

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from collections import Counter
 
 import pytest
 from rig import evidence, host
@@ -23,15 +24,24 @@ def daemon(request, start_daemon):
 def test_an_old_store_opens_whole(daemon, start_daemon):
     then = json.loads((daemon.folder / "answers.json").read_text())
     assert sum("figure" in event and "snapshot" in event for event in then["events"]) >= 5
-    kept = ["SELECT sequence, event, ended FROM log", "SELECT * FROM trails"]
+    kept = [
+        "SELECT sequence, event, ended FROM log",
+        "SELECT camera, time, object, samples FROM trails",
+    ]
     kept += ["SELECT camera, name, bytes FROM segments"]
     rows = [evidence.query(daemon.storage, query) for query in kept]
 
     daemon.start()
     now = evidence.describe_history(daemon, "gate")
     for old, new in zip(then["events"], now["events"], strict=True):
+        new["paths"] = [{key: path[key] for key in ("object", "points")} for path in new["paths"]]
         assert {key: new[key] for key in old} == old
     assert (now["in_region"], now["crossings"]) == (then["in_region"], then["crossings"])
+    incidents = daemon.get("incidents").json()["incidents"]
+    assert Counter(event["incident"] for event in now["events"]) == {
+        incident["id"]: incident["event_count"] for incident in incidents
+    }
+    assert len(incidents) == 1 and incidents[0]["has_clip"] and incidents[0]["has_snapshot"]
     assert daemon.get("status").json()["problems"] == []
     daemon.stop()
     assert [evidence.query(daemon.storage, query) for query in kept] == rows

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "daemon/log.h"
 #include "daemon/store/db/event_table.h"
+#include "daemon/store/db/incident_table.h"
 #include "daemon/store/db/mode.h"
 #include "daemon/store/db/numbering.h"
 #include "daemon/store/db/recording_table.h"
@@ -20,6 +21,7 @@ enum {
     /* Reading a larger file whole would delay the start; its damage shows when it is touched. */
     CHECK_AT_START_PAGES = 16384,
     FIRST_FORMAT_WITH_MODE = 2,
+    FIRST_FORMAT_WITH_INCIDENTS = 2,
 };
 
 double store_clock_s(const struct store *store)
@@ -127,6 +129,8 @@ static bool try_open(struct store *store, struct error *error)
     resume_state(store);
     numbering_resume(store, (int)version);
     int left_open = event_table_recover(store);
+    if (version < FIRST_FORMAT_WITH_INCIDENTS)
+        incident_table_fill(sql);
     recording_table_recover(store);
     if (!database_commit(store))
         return error_set(error, ERROR_UNAVAILABLE, "%s", sql->message);

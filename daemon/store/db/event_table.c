@@ -1,6 +1,7 @@
 #include "daemon/store/db/event_table.h"
 
 #include "base/clock.h"
+#include "daemon/store/db/incident_table.h"
 #include "daemon/store/db/recording_table.h"
 
 #include <inttypes.h>
@@ -23,7 +24,7 @@ static void note_span(struct sql *sql, int64_t id, double time)
             "ld", id, time);
 }
 
-static bool has_snapshot(struct sql *sql, int64_t id)
+bool event_has_snapshot(struct sql *sql, int64_t id)
 {
     return sql_run(sql, "SELECT 1 FROM snapshots WHERE event = ?", "l", id);
 }
@@ -57,6 +58,15 @@ static void write_event(struct store *store, const void *payload, size_t size)
     const struct event *event = &record->event;
     double now_s = store_clock_s(store);
     int64_t id = find_id(sql, record->token);
+    size_t objects_size = (size_t)event->object_count * sizeof *event->objects;
+    struct incident_member member = {
+        .event = event,
+        .cells = record->cells,
+        .video_start_s = record->video_start_s + store->clock_offset_s,
+        .video_end_s = record->video_end_s + store->clock_offset_s,
+        .is_new = !id,
+        .has_new_objects = id && sql_run(sql, "SELECT length(objects) < ? FROM events WHERE id = ?",
+                                         "ll", (int64_t)objects_size, id)};
     sql_run(sql,
             "INSERT INTO events(id, camera, type, rule, start_time, end_time, open, objects,"
             " direction, kind, shift_x, shift_y, cells, video_start, video_end, written, cause,"
@@ -67,11 +77,9 @@ static void write_event(struct store *store, const void *payload, size_t size)
             " (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?15, ?16, ?18, ?19)",
             "lsssddibssddldddssi", id, event->camera, event_type_names[event->type],
             event->rule[0] ? event->rule : NULL, event->start_time, event->end_time, event->open,
-            event->objects, (size_t)event->object_count * sizeof *event->objects,
-            crossing_names[event->detail.direction], tamper_kind_names[event->detail.kind],
-            event->detail.shift.x, event->detail.shift.y, (int64_t)record->cells,
-            record->video_start_s + store->clock_offset_s,
-            record->video_end_s + store->clock_offset_s, now_s,
+            event->objects, objects_size, crossing_names[event->detail.direction],
+            tamper_kind_names[event->detail.kind], event->detail.shift.x, event->detail.shift.y,
+            (int64_t)record->cells, member.video_start_s, member.video_end_s, now_s,
             event->cause[0] ? event->cause : NULL, outage_ending_names[event->detail.ended_by],
             (int)event->classes);
     if (!id) {
@@ -80,8 +88,10 @@ static void write_event(struct store *store, const void *payload, size_t size)
         sql_run(sql, "INSERT INTO log(event, ended, time, mode, run) VALUES(?, 0, ?, ?, ?)", "ldsl",
                 id, head->time, arming_mode_names[head->mode], record->run);
     }
-    if (!has_snapshot(sql, id))
+    if (!event_has_snapshot(sql, id))
         write_box(sql, id, event->box);
+    member.id = id;
+    incident_table_note(sql, &member);
     note_span(sql, id, event->start_time);
     note_span(sql, id, event->end_time);
     if (!event->open) {
@@ -140,10 +150,11 @@ int event_table_recover(struct store *store)
                     " end_time = end_time + max(0, (SELECT clock FROM state) - written)"
                     " WHERE open AND type = 'offline';");
     int count = 0;
-    sqlite3_stmt *row = sql_query(sql, "SELECT id, end_time FROM events WHERE open", "");
+    sqlite3_stmt *row = sql_query(sql, "SELECT id, end_time, camera FROM events WHERE open", "");
     for (; sql_row(sql, row); count++) {
         int64_t id = sqlite3_column_int64(row, 0);
         note_span(sql, id, sqlite3_column_double(row, 1));
+        incident_table_close(sql, sql_text(row, 2), id, sqlite3_column_double(row, 1));
         log_end(sql, id, clock_wall_s());
     }
     sql_script(sql, "UPDATE events SET open = 0 WHERE open");
@@ -165,6 +176,12 @@ static float column_float(sqlite3_stmt *row, int column)
     return (float)sqlite3_column_double(row, column);
 }
 
+struct box box_from_row(sqlite3_stmt *row, int column)
+{
+    return (struct box){column_float(row, column), column_float(row, column + 1),
+                        column_float(row, column + 2), column_float(row, column + 3)};
+}
+
 void event_from_row(sqlite3_stmt *row, struct event *out)
 {
     *out = (struct event){
@@ -173,8 +190,7 @@ void event_from_row(sqlite3_stmt *row, struct event *out)
         .start_time = sqlite3_column_double(row, 4),
         .end_time = sqlite3_column_double(row, 5),
         .open = sqlite3_column_int(row, 6),
-        .box = {column_float(row, 8), column_float(row, 9), column_float(row, 10),
-                column_float(row, 11)},
+        .box = box_from_row(row, 8),
         .classes = sqlite3_column_int(row, 18),
         .detail = {.direction = name_index(row, 12, crossing_names, CROSSING_COUNT),
                    .kind = name_index(row, 13, tamper_kind_names, TAMPER_KIND_COUNT),
@@ -190,10 +206,9 @@ void event_from_row(sqlite3_stmt *row, struct event *out)
 
 void event_find_evidence(struct sql *sql, struct event *event)
 {
-    event->has_snapshot = has_snapshot(sql, event->id);
-    sqlite3_stmt *recordings = recording_table_query(sql, event->id);
-    struct clip_recording recording;
-    event->has_clip = recording_table_next(sql, recordings, &recording);
+    event->has_snapshot = event_has_snapshot(sql, event->id);
+    event->has_clip = recording_table_any(sql, recording_table_query(sql, event->id));
+    event->incident = incident_of_event(sql, event->camera, event->id);
 }
 
 bool event_read(struct sql *sql, int64_t id, struct event *out, struct error *error)

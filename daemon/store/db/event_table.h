@@ -16,12 +16,16 @@ enum {
     EVENT_COLUMN_COUNT = 19
 };
 
-/* All but `has_snapshot` and `has_clip`, which event_find_evidence() looks up. */
+/* All but `incident`, `has_snapshot` and `has_clip`, which event_find_evidence() looks up. */
 void event_from_row(sqlite3_stmt *row, struct event *out);
 void event_find_evidence(struct sql *sql, struct event *event);
+bool event_has_snapshot(struct sql *sql, int64_t id);
 
 /* False, with ERROR_NOT_FOUND, when there is no such event. */
 bool event_read(struct sql *sql, int64_t id, struct event *out, struct error *error);
 
 /* The index of a column's text in a table of names; 0 when it is not there. */
 int name_index(sqlite3_stmt *row, int column, const char *const *names, int count);
+
+/* From four columns: x, y, width and height. */
+struct box box_from_row(sqlite3_stmt *row, int column);

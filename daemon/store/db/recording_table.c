@@ -4,9 +4,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,22 +35,52 @@ void recording_stamp(double time, char out[RECORDING_NAME_SIZE])
     snprintf(out + length, RECORDING_NAME_SIZE - length, ".%03dZ", (int)(fmod(time, 1) * 1000));
 }
 
+double recording_time(const char *name)
+{
+    struct tm parts = {0};
+    const char *fraction = strptime(name, "%Y%m%dT%H%M%S.", &parts);
+    return fraction ? (double)timegm(&parts) + (double)strtol(fraction, NULL, 10) / 1000 : 0;
+}
+
 void recording_path(const struct store *store, const char *camera, const char *name,
                     char out[PATH_MAX])
 {
     snprintf(out, PATH_MAX, "%s/clips/%s/%s", store->directory, camera, name);
 }
 
+int recording_create_file(const struct store *store, struct recording_row *record, double time,
+                          char path[PATH_MAX])
+{
+    mkdirat(store->folder, "clips", 0750);
+    recording_path(store, record->camera, "", path);
+    if (mkdir(path, 0750) != 0 && errno != EEXIST)
+        return -1;
+    int file;
+    do { /* a clock that stepped back may repeat a name */
+        char stamp[RECORDING_NAME_SIZE];
+        recording_stamp(time, stamp);
+        snprintf(record->name, sizeof record->name, "%s.mp4", stamp);
+        recording_path(store, record->camera, record->name, path);
+        file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0640);
+        time += 0.001;
+    } while (file < 0 && errno == EEXIST);
+    return file;
+}
+
+void recording_table_write(struct sql *sql, const struct recording_row *record, double offset_s)
+{
+    /* Recovery may have taken the file in as unknown while this job waited. */
+    sql_run(sql, "DELETE FROM segments WHERE camera = ? AND name = ?", "ss", record->camera,
+            record->name);
+    sql_run(sql, "INSERT INTO segments VALUES(?, ?, ?, ?, ?, ?)", "ssddli", record->camera,
+            record->name, record->start_s + offset_s, record->end_s + offset_s, record->bytes,
+            record->open);
+}
+
 static void write_recording(struct store *store, const void *payload, size_t size)
 {
     (void)size;
-    const struct recording_row *record = payload;
-    /* Recovery may have taken the file in as unknown while this job waited. */
-    sql_run(&store->sql, "DELETE FROM segments WHERE camera = ? AND name = ?", "ss", record->camera,
-            record->name);
-    sql_run(&store->sql, "INSERT INTO segments VALUES(?, ?, ?, ?, ?, ?)", "ssddli", record->camera,
-            record->name, record->start_s + store->clock_offset_s,
-            record->end_s + store->clock_offset_s, record->bytes, record->open);
+    recording_table_write(&store->sql, payload, store->clock_offset_s);
 }
 
 void recording_table_submit(struct store *store, const struct recording_row *record,
@@ -196,15 +228,31 @@ int64_t recording_table_undeletable_bytes(struct sql *sql, const char *camera)
                    "s", camera);
 }
 
+/* Leaving out the test of `start` lets recording_table_next() stop at those that are late. */
+#define RECORDINGS_OF(table)                                                                 \
+    "SELECT s.camera, s.name, s.start, e.video_start, e.video_end, s.end - s.start, s.bytes" \
+    " FROM " table " e CROSS JOIN segments s WHERE e.id = ? AND s.camera = e.camera"         \
+    " AND s.end >= e.video_start AND s.end > s.start AND s.bytes > 0"                        \
+    " AND e.video_end > e.video_start ORDER BY s.end"
+
 sqlite3_stmt *recording_table_query(struct sql *sql, int64_t event)
 {
-    /* Leaving out the test of `start` lets recording_table_next() stop at those that are late. */
+    return sql_query(sql, RECORDINGS_OF("events"), "l", event);
+}
+
+sqlite3_stmt *recording_table_query_incident(struct sql *sql, int64_t incident)
+{
+    return sql_query(sql, RECORDINGS_OF("incidents"), "l", incident);
+}
+
+/* A file's name is its start in Unix time, so here the start's column is NULL. */
+sqlite3_stmt *recording_table_query_period(struct sql *sql, const struct camera_period *period)
+{
     return sql_query(sql,
-                     "SELECT s.camera, s.name, s.start, e.video_start, e.video_end, s.end"
-                     " FROM events e CROSS JOIN segments s WHERE e.id = ? AND s.camera = e.camera"
-                     " AND s.end >= e.video_start AND s.end > s.start AND s.bytes > 0"
-                     " AND e.video_end > e.video_start ORDER BY s.end",
-                     "l", event);
+                     "SELECT camera, name, NULL, ?2, ?3, end - start, bytes FROM segments"
+                     " WHERE camera = ?1 AND end > start AND bytes > 0 AND name >="
+                     " strftime('%Y%m%dT%H%M%S', max(?2 - ?4, 0), 'unixepoch') ORDER BY name",
+                     "sddd", period->camera, period->since, period->until, OVERLAP_S);
 }
 
 bool recording_table_next(struct sql *sql, sqlite3_stmt *query, struct clip_recording *out)
@@ -214,11 +262,21 @@ bool recording_table_next(struct sql *sql, sqlite3_stmt *query, struct clip_reco
                                        .name = sql_text(query, 1),
                                        .start_s = sqlite3_column_double(query, 2),
                                        .clip_start_s = sqlite3_column_double(query, 3),
-                                       .clip_end_s = sqlite3_column_double(query, 4)};
-        if (out->start_s < out->clip_end_s)
+                                       .clip_end_s = sqlite3_column_double(query, 4),
+                                       .bytes = sqlite3_column_int64(query, 6)};
+        if (sqlite3_column_type(query, 2) == SQLITE_NULL)
+            out->start_s = recording_time(out->name);
+        double end_s = out->start_s + sqlite3_column_double(query, 5);
+        if (out->start_s < out->clip_end_s && end_s >= out->clip_start_s)
             return true;
-        if (sqlite3_column_double(query, 5) > out->clip_end_s + OVERLAP_S)
+        if (end_s > out->clip_end_s + OVERLAP_S)
             break;
     }
     return false;
+}
+
+bool recording_table_any(struct sql *sql, sqlite3_stmt *query)
+{
+    struct clip_recording recording;
+    return recording_table_next(sql, query, &recording);
 }

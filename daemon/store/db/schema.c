@@ -97,6 +97,27 @@ static const char FORMAT_2[] =
     "CREATE INDEX hours_by_age ON hours(camera, written);"
     "ALTER TABLE state ADD COLUMN floor_bytes INTEGER DEFAULT 0;"
 
+    /* See incident_table.h. `types`, `classes` and `cells` are masks, of all its events. A verdict
+     * holds while `marked_revision` is the `revision`. */
+    "CREATE TABLE incidents(id INTEGER PRIMARY KEY, camera TEXT, last_event INTEGER,"
+    " start_time REAL, end_time REAL, open INTEGER, types INTEGER, classes INTEGER, cells INTEGER,"
+    " video_start REAL, video_end REAL, revision INTEGER DEFAULT 1, locked INTEGER DEFAULT 0,"
+    " verdict TEXT, marked_revision INTEGER, marked_end REAL, note TEXT);"
+    "CREATE INDEX incidents_by_camera ON incidents(camera, id);"
+    "CREATE INDEX incidents_locked ON incidents(camera, id) WHERE locked;"
+    "CREATE TRIGGER incident_emptied AFTER DELETE ON events BEGIN DELETE FROM incidents"
+    " WHERE id = (SELECT max(id) FROM incidents WHERE camera = old.camera AND id <= old.id)"
+    " AND NOT EXISTS (SELECT 1 FROM events e WHERE e.camera = old.camera"
+    " AND e.id BETWEEN incidents.id AND last_event); END;"
+
+    /* A struct trail_details. */
+    "ALTER TABLE trails ADD COLUMN details BLOB;"
+
+    "CREATE TABLE rejections(camera TEXT, minute INTEGER, slot INTEGER, start_time REAL,"
+    " end_time REAL, time REAL, x REAL, y REAL, width REAL, height REAL, reason TEXT, written REAL,"
+    " PRIMARY KEY(camera, minute, slot)) WITHOUT ROWID;"
+    "CREATE INDEX rejections_by_age ON rejections(camera, written);"
+
     /* Sequence numbers that were skipped; see numbering.h. */
     "CREATE TABLE leaps(first_skipped INTEGER PRIMARY KEY, last_skipped INTEGER);"
 

@@ -3,8 +3,13 @@
 #include "daemon/store/db/audit_table.h"
 #include "daemon/store/db/event_table.h"
 #include "daemon/store/db/reader.h"
+#include "daemon/store/history/changes.h"
 #include "daemon/store/history/heat.h"
+#include "daemon/store/history/incidents.h"
+#include "daemon/store/history/rejections.h"
 #include "daemon/store/history/search.h"
+#include "daemon/store/history/suggestions.h"
+#include "daemon/store/history/summary.h"
 #include "daemon/store/history/trail.h"
 #include "daemon/store/video/clip.h"
 
@@ -43,9 +48,8 @@ static bool paths(void *store, int64_t id, struct object_path **out, int *count,
         event_read(sql, id, &event, error) && trail_event_paths(sql, &event, out, count, error);
     if (reader_end(store, &reader, error) && found)
         return true;
-    while (*count)
-        free((*out)[--*count].points);
-    free(*out);
+    object_paths_free(*out, *count);
+    *count = 0;
     *out = NULL;
     return false;
 }
@@ -82,6 +86,78 @@ static bool snapshot(void *store, int64_t id, uint8_t **bytes, size_t *size, str
         if (found || !expected || clock_monotonic_s() > deadline_s)
             return found;
     }
+}
+
+static bool list_incidents(void *store, const struct incident_query *query, struct incident *out,
+                           int *count, struct error *error)
+{
+    struct read_connection reader;
+    struct sql *sql = reader_begin(store, &reader);
+    struct incident_cursor cursor = incident_search(sql, query);
+    for (*count = 0; *count < query->events.limit && incident_next(&cursor, &out[*count]); ++*count)
+        incident_describe(sql, &out[*count]);
+    return reader_end(store, &reader, error);
+}
+
+static bool one_incident(void *store, int64_t id, struct incident *out, struct error *error)
+{
+    struct read_connection reader;
+    bool found = incident_read(reader_begin(store, &reader), id, out, error);
+    return reader_end(store, &reader, error) && found;
+}
+
+static bool incident_parts(void *store, int64_t id, struct incident_parts *parts,
+                           struct error *error)
+{
+    struct read_connection reader;
+    struct sql *sql = reader_begin(store, &reader);
+    bool found = incident_read(sql, id, &parts->incident, error) &&
+                 incident_paths(sql, &parts->incident, &parts->paths, &parts->path_count, error);
+    parts->event_count = incident_read_events(sql, id, parts->events, parts->event_capacity);
+    return reader_end(store, &reader, error) && found;
+}
+
+static bool end_summary(void *store, struct read_connection *reader, bool done, struct summary *out,
+                        struct error *error)
+{
+    if (reader_end(store, reader, error) && done)
+        return true;
+    free(out->cameras.names);
+    out->cameras = (struct camera_set){0};
+    return false;
+}
+
+static bool summarize_events(void *store, const struct event_query *query, struct summary *out,
+                             struct error *error)
+{
+    struct read_connection reader;
+    bool done = summary_of_events(reader_begin(store, &reader), query, out, error);
+    return end_summary(store, &reader, done, out, error);
+}
+
+static bool summarize_incidents(void *store, const struct incident_query *query,
+                                struct summary *out, struct error *error)
+{
+    struct read_connection reader;
+    bool done = summary_of_incidents(reader_begin(store, &reader), query, out, error);
+    return end_summary(store, &reader, done, out, error);
+}
+
+static bool rejections(void *store, const struct camera_period *period,
+                       struct rejection_record *out, int capacity, int *count, double *kept_since,
+                       struct error *error)
+{
+    struct read_connection reader;
+    *count = rejections_read(reader_begin(store, &reader), period, out, capacity, kept_since);
+    return reader_end(store, &reader, error);
+}
+
+static bool suggestions(void *store, const struct camera_period *period, struct suggestion *out,
+                        int capacity, int *count, struct error *error)
+{
+    struct read_connection reader;
+    bool done = suggestions_find(reader_begin(store, &reader), period, out, capacity, count, error);
+    return reader_end(store, &reader, error) && done;
 }
 
 static bool counts(void *store, const struct count_query *query, struct count_row **out, int *count,
@@ -179,7 +255,19 @@ struct history_service store_history(struct store *store)
                                     .paths = paths,
                                     .snapshot = snapshot,
                                     .open_clip = clip_open,
+                                    .open_incident_clip = clip_open_incident,
+                                    .open_export = clip_open_export,
                                     .close_clip = clip_close,
+                                    .list_incidents = list_incidents,
+                                    .incident = one_incident,
+                                    .incident_parts = incident_parts,
+                                    .summarize_events = summarize_events,
+                                    .summarize_incidents = summarize_incidents,
+                                    .rejections = rejections,
+                                    .suggestions = suggestions,
+                                    .change_incidents = history_change_incidents,
+                                    .delete_incident = history_delete_incident,
+                                    .rename_rule = history_rename_rule,
                                     .counts = counts,
                                     .heat = heat,
                                     .write_audit = audit_write,

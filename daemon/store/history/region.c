@@ -2,6 +2,7 @@
 
 #include <libavutil/common.h>
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -14,7 +15,8 @@ static bool box_is_one_thing(enum event_type type)
     return type == EVENT_OBJECT_LEFT || type == EVENT_OBJECT_REMOVED;
 }
 
-static bool piece_touches(const struct trail_piece *piece, int first, struct box box)
+/* When it first does, or NAN. */
+static double piece_touches(const struct trail_piece *piece, int first, struct box box)
 {
     struct trail_sample bounds = {.left = UINT16_MAX, .top = UINT16_MAX};
     for (int i = first; i < piece->count; i++) {
@@ -26,13 +28,14 @@ static bool piece_touches(const struct trail_piece *piece, int first, struct box
     struct trail_sample edges = trail_sample(box, 0);
     if (bounds.left > edges.right || bounds.top > edges.bottom || bounds.right < edges.left ||
         bounds.bottom < edges.top)
-        return false;
+        return NAN;
     for (int i = first; i < piece->count; i++) {
-        struct box before = trail_box(piece->samples[FFMAX(i - 1, first)]);
-        if (trail_sweeps(before, trail_box(piece->samples[i]), box))
-            return true;
+        struct trail_sample from = piece->samples[FFMAX(i - 1, first)], to = piece->samples[i];
+        double share = trail_first_touch(trail_box(from), trail_box(to), box);
+        if (share >= 0)
+            return piece->time + (from.offset_ms + share * (to.offset_ms - from.offset_ms)) / 1000;
     }
-    return false;
+    return NAN;
 }
 
 static bool any_piece_touches(const struct region *region, struct sql *sql, double since,
@@ -41,7 +44,7 @@ static bool any_piece_touches(const struct region *region, struct sql *sql, doub
     struct trail_piece piece;
     sqlite3_stmt *query = trail_query(sql, region->camera, since, until);
     while (trail_next(sql, query, &piece)) {
-        if (piece_touches(&piece, 0, region->box))
+        if (!isnan(piece_touches(&piece, 0, region->box)))
             return true;
     }
     return false;
@@ -71,18 +74,23 @@ bool region_may_match(struct region *region, struct sql *sql, const char *camera
     return false;
 }
 
-bool region_matches(const struct region *region, struct sql *sql, const struct event *event)
+bool region_matches(const struct region *region, struct sql *sql, struct event *event)
 {
-    if (box_is_one_thing(event->type) && trail_sweeps(event->box, event->box, region->box))
+    if (box_is_one_thing(event->type) &&
+        trail_first_touch(event->box, event->box, region->box) >= 0)
         return true;
     struct trail_piece piece;
     struct trail_period period = trail_period(event->start_time, event->end_time);
     sqlite3_stmt *query = trail_query(sql, event->camera, period.since, period.until);
-    while (event->object_count && trail_next(sql, query, &piece)) {
-        int first = trail_cut_to_event(&piece, event);
-        if (event_object_index(event, piece.object) >= 0 &&
-            piece_touches(&piece, first, region->box))
-            return true;
+    struct moment *hit = &event->hit;
+    /* A piece that begins later may still touch it sooner. */
+    while (event->object_count && trail_next(sql, query, &piece) &&
+           !(hit->object && piece.time > hit->time)) {
+        if (event_object_index(event, piece.object) < 0)
+            continue;
+        double time = piece_touches(&piece, trail_cut_to_event(&piece, event), region->box);
+        if (time < (hit->object ? hit->time : INFINITY))
+            *hit = (struct moment){piece.object, time};
     }
-    return false;
+    return hit->object;
 }

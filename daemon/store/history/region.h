@@ -16,4 +16,5 @@ struct region {
 bool region_may_match(struct region *region, struct sql *sql, const char *camera,
                       enum event_type type, struct trail_period period);
 
-bool region_matches(const struct region *region, struct sql *sql, const struct event *event);
+/* Sets event->hit, where a path says when. */
+bool region_matches(const struct region *region, struct sql *sql, struct event *event);

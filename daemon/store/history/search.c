@@ -1,7 +1,6 @@
 #include "daemon/store/history/search.h"
 
 #include "daemon/store/db/event_table.h"
-#include "daemon/store/history/region.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/common.h>
@@ -11,12 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct id_range {
-    int64_t first, last;
-};
-
-/* Every event that overlaps the period has its id in this range, however the clock has stepped. */
-static struct id_range ids_of_period(struct sql *sql, double since, double until)
+struct id_range search_ids_of_period(struct sql *sql, double since, double until)
 {
     struct id_range range = {0, INT64_MAX};
     if (isfinite(since))
@@ -32,8 +26,18 @@ static struct id_range ids_of_period(struct sql *sql, double since, double until
     return range;
 }
 
+struct id_range search_ids_of_page(struct id_range ids, const struct event_query *query)
+{
+    if (query->after_id == INT64_MAX)
+        return (struct id_range){1, 0};
+    ids.first = FFMAX(ids.first, query->after_id + 1);
+    if (query->before_id)
+        ids.last = FFMIN(ids.last, query->before_id - 1);
+    return ids;
+}
+
 /* With one camera, the index has the events in order, and nothing needs sorting. */
-static const char *camera_condition(const struct camera_set *cameras)
+const char *search_camera_condition(const struct camera_set *cameras)
 {
     if (!cameras)
         return "";
@@ -48,11 +52,11 @@ static void build_list_query(const struct event_query *query, char *text, size_t
                         : __builtin_popcount(query->types) == 1 ? "INDEXED BY events_by_type"
                                                                 : "NOT INDEXED";
     snprintf(text, size,
-             "SELECT id, camera, type, start_time, end_time FROM events %s"
+             "SELECT id, camera, type, start_time, end_time, open FROM events %s"
              " WHERE id BETWEEN ?1 AND ?2%s AND (end_time >= ?3 OR open) AND start_time <= ?4%s%s"
              " AND (NOT ?8 OR classes & ?8)",
-             index, query->has_region ? " AND cells & ?7" : "", camera_condition(query->cameras),
-             query->rule ? " AND rule = ?6" : "");
+             index, query->has_region ? " AND cells & ?7" : "",
+             search_camera_condition(query->cameras), query->rule ? " AND rule = ?6" : "");
     const char *separator = " AND type IN (";
     for (int type = 0; type < EVENT_TYPE_COUNT; type++) {
         if (query->types >> type & 1) {
@@ -64,37 +68,72 @@ static void build_list_query(const struct event_query *query, char *text, size_t
                 query->oldest_first ? "ASC" : "DESC");
 }
 
-static bool row_may_match(struct region *region, struct sql *sql, sqlite3_stmt *row)
+static struct event_cursor begin(struct sql *sql, const struct event_query *query, int limit)
 {
-    return region_may_match(
-        region, sql, sql_text(row, 1), name_index(row, 2, event_type_names, EVENT_TYPE_COUNT),
-        trail_period(sqlite3_column_double(row, 3), sqlite3_column_double(row, 4)));
-}
-
-int search_events(struct sql *sql, const struct event_query *query, struct event *out)
-{
-    struct id_range ids = ids_of_period(sql, query->since, query->until);
-    if (query->after_id == INT64_MAX)
-        return 0;
-    ids.first = FFMAX(ids.first, query->after_id + 1);
-    if (query->before_id)
-        ids.last = FFMIN(ids.last, query->before_id - 1);
-
+    struct id_range ids =
+        search_ids_of_page(search_ids_of_period(sql, query->since, query->until), query);
     char text[1024];
     build_list_query(query, text, sizeof text);
     sqlite3_stmt *row =
         sql_query(sql, text, "llddcslii", ids.first, ids.last, query->since, query->until,
                   query->cameras, query->rule, (int64_t)trail_cells(query->region),
-                  (int)query->classes, query->has_region ? -1 : query->limit);
-    struct region region = {.box = query->region};
+                  (int)query->classes, query->has_region ? -1 : limit);
+    return (struct event_cursor){sql, query, row, {.box = query->region}};
+}
+
+struct event_cursor search_begin(struct sql *sql, const struct event_query *query)
+{
+    return begin(sql, query, -1);
+}
+
+static bool touches_region(struct event_cursor *cursor, struct event_match *match)
+{
+    struct event event;
+    bool touches = region_may_match(&cursor->region, cursor->sql, match->camera, match->type,
+                                    trail_period(match->start_time, match->end_time)) &&
+                   event_read(cursor->sql, match->id, &event, NULL) &&
+                   region_matches(&cursor->region, cursor->sql, &event);
+    if (touches)
+        match->hit = event.hit;
+    return touches;
+}
+
+bool search_next(struct event_cursor *cursor, struct event_match *out)
+{
+    for (sqlite3_stmt *row = cursor->row; sql_row(cursor->sql, row);) {
+        *out = (struct event_match){.id = sqlite3_column_int64(row, 0),
+                                    .camera = sql_text(row, 1),
+                                    .type = name_index(row, 2, event_type_names, EVENT_TYPE_COUNT),
+                                    .start_time = sqlite3_column_double(row, 3),
+                                    .end_time = sqlite3_column_double(row, 4),
+                                    .open = sqlite3_column_int(row, 5)};
+        if (!cursor->query->has_region || touches_region(cursor, out))
+            return true;
+    }
+    return false;
+}
+
+int search_events(struct sql *sql, const struct event_query *query, struct event *out)
+{
+    struct event_cursor cursor = begin(sql, query, query->limit);
     int count = 0;
-    while (count < query->limit && sql_row(sql, row)) {
-        if ((!query->has_region || row_may_match(&region, sql, row)) &&
-            event_read(sql, sqlite3_column_int64(row, 0), &out[count], NULL) &&
-            (!query->has_region || region_matches(&region, sql, &out[count])))
-            event_find_evidence(sql, &out[count++]);
+    for (struct event_match match; count < query->limit && search_next(&cursor, &match) &&
+                                   event_read(sql, match.id, &out[count], NULL);
+         count++) {
+        out[count].hit = match.hit;
+        event_find_evidence(sql, &out[count]);
     }
     return count;
+}
+
+sqlite3_stmt *search_camera(struct sql *sql, const char *camera, double since, double until)
+{
+    struct id_range ids = search_ids_of_period(sql, since, until);
+    return sql_query(sql,
+                     "SELECT " EVENT_COLUMNS " FROM events e INDEXED BY events_by_camera"
+                     " WHERE camera = ? AND id BETWEEN ? AND ? AND (end_time >= ? OR open)"
+                     " AND start_time <= ? ORDER BY id",
+                     "slldd", camera, ids.first, ids.last, since, until);
 }
 
 /* Looks only among the last rows, which share a bucket: ids follow time, nearly always. */
@@ -113,7 +152,7 @@ static struct count_row *find_row(struct count_row *rows, int count, int bucket,
 bool search_counts(struct sql *sql, const struct count_query *query, struct count_row **out,
                    int *count, struct error *error)
 {
-    struct id_range ids = ids_of_period(sql, query->since, query->until);
+    struct id_range ids = search_ids_of_period(sql, query->since, query->until);
     sqlite3_stmt *row = sql_query(sql,
                                   "SELECT rule, direction, start_time, classes, type = 'enter'"
                                   " FROM events INDEXED BY events_by_camera"

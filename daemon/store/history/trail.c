@@ -38,7 +38,7 @@ uint64_t trail_cells(struct box box)
     return cells;
 }
 
-bool trail_sweeps(struct box from, struct box to, struct box region)
+float trail_first_touch(struct box from, struct box to, struct box region)
 {
     /* The boxes touch while all four of these gaps are not negative. Each gap changes linearly
      * along the way, so it rules out one end of the way. */
@@ -53,26 +53,29 @@ bool trail_sweeps(struct box from, struct box to, struct box region)
     for (int i = 0; i < 4; i++) {
         float first = gaps[i][0], last = gaps[i][1];
         if (first < 0 && last < 0)
-            return false;
+            return -1;
         if (first < 0)
             enter = fmaxf(enter, first / (first - last));
         else if (last < 0)
             leave = fminf(leave, first / (first - last));
     }
-    return enter <= leave;
+    return enter <= leave ? enter : -1;
 }
 
 struct piece_head {
     char camera[NAME_SIZE];
     double time;
     uint32_t object;
+    int count;
+    struct trail_details details;
 };
 
 static void write_piece(struct store *store, const void *payload, size_t size)
 {
     const struct piece_head *head = payload;
-    sql_run(&store->sql, "REPLACE INTO trails VALUES(?, ?, ?, ?)", "sdlb", head->camera, head->time,
-            (int64_t)head->object, head + 1, size - sizeof *head);
+    sql_run(&store->sql, "REPLACE INTO trails VALUES(?, ?, ?, ?, ?)", "sdlbb", head->camera,
+            head->time, (int64_t)head->object, head + 1, size - sizeof *head, &head->details,
+            offsetof(struct trail_details, notes) + head->count * sizeof *head->details.notes);
     sql_run(&store->sql,
             "INSERT INTO hours VALUES(?1, ?2, 1, ?3, NULL) ON CONFLICT DO UPDATE"
             " SET unsummed = unsummed + iif(heat IS NULL, 1, 64), written = ?3, heat = NULL",
@@ -81,7 +84,10 @@ static void write_piece(struct store *store, const void *payload, size_t size)
 
 void trail_submit(struct store *store, const char *camera, const struct trail_piece *piece)
 {
-    struct piece_head head = {.time = piece->time, .object = piece->object};
+    struct piece_head head = {.time = piece->time,
+                              .object = piece->object,
+                              .count = piece->count,
+                              .details = piece->details};
     snprintf(head.camera, sizeof head.camera, "%s", camera);
     queue_submit(&store->queue, JOB_ROUTINE, write_piece, &head, sizeof head, piece->samples,
                  (size_t)piece->count * sizeof *piece->samples);
@@ -90,7 +96,7 @@ void trail_submit(struct store *store, const char *camera, const struct trail_pi
 sqlite3_stmt *trail_query(struct sql *sql, const char *camera, double since, double until)
 {
     return sql_query(sql,
-                     "SELECT time, object, samples FROM trails"
+                     "SELECT time, object, samples, details FROM trails"
                      " WHERE camera = ? AND time >= ? AND time < ? ORDER BY time",
                      "sdd", camera, since, until);
 }
@@ -103,6 +109,8 @@ bool trail_next(struct sql *sql, sqlite3_stmt *query, struct trail_piece *out)
     out->object = (uint32_t)sqlite3_column_int64(query, 1);
     out->count =
         (int)(sql_bytes(query, 2, out->samples, sizeof out->samples) / sizeof *out->samples);
+    out->details = (struct trail_details){0};
+    sql_bytes(query, 3, &out->details, sizeof out->details);
     return true;
 }
 
@@ -123,17 +131,28 @@ int trail_cut_to_event(struct trail_piece *piece, const struct event *event)
     return first;
 }
 
+static bool same_foot(struct box a, struct box b)
+{
+    return point_distance(box_foot(a), box_foot(b)) == 0;
+}
+
+/* A rest keeps its first sample and its last, so that times between samples can be interpolated. */
 static bool extend_path(struct object_path *path, const struct trail_piece *piece, int first)
 {
     size_t capacity = (size_t)path->length + TRAIL_MAX_SAMPLES;
-    struct point *points = reallocarray(path->points, capacity, sizeof *points);
-    if (!points)
+    struct path_sample *samples = reallocarray(path->samples, capacity, sizeof *samples);
+    if (!samples)
         return false;
-    path->points = points;
+    path->samples = samples;
     for (int i = first; i < piece->count; i++) {
-        struct point foot = box_foot(trail_box(piece->samples[i]));
-        if (!path->length || point_distance(foot, points[path->length - 1]) > 0)
-            points[path->length++] = foot;
+        struct path_sample next = {trail_time(piece, i), trail_box(piece->samples[i])};
+        const struct path_sample *end = samples + path->length;
+        if (path->length && next.time < end[-1].time + ROUNDING_S)
+            continue;
+        if (path->length > 1 && same_foot(end[-2].box, end[-1].box) &&
+            same_foot(end[-1].box, next.box))
+            path->length--;
+        samples[path->length++] = next;
     }
     return true;
 }

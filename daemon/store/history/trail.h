@@ -15,13 +15,38 @@ struct trail_sample {
     uint16_t left, top, right, bottom;
 };
 
+/* What holds from a sample to the next. */
+struct trail_note {
+    uint8_t state; /* a set of enum object_state, and of the two below */
+    uint8_t class;
+};
+
+enum {
+    TRAIL_ARRIVES = 64,      /* the rules did not see it in the frame before */
+    TRAIL_UNCONFIRMED = 128, /* this is where it appeared, before it was an object */
+};
+
+/* What a replay of the rules needs besides the boxes. As stored, without the unused notes; all
+ * zero for a piece of format 1. */
+struct trail_details {
+    uint16_t origin_x, origin_y; /* where its path began, in 65535ths */
+    uint16_t distance_cm;        /* the latest; 0 when unknown */
+    struct trail_note notes[TRAIL_MAX_SAMPLES];
+};
+
 /* A piece begins with the last sample of the one before. */
 struct trail_piece {
     double time;
     uint32_t object;
     int count;
     struct trail_sample samples[TRAIL_MAX_SAMPLES];
+    struct trail_details details;
 };
+
+static inline double trail_time(const struct trail_piece *piece, int sample)
+{
+    return piece->time + piece->samples[sample].offset_ms / 1000.0;
+}
 
 /* Cuts the box to the picture. */
 struct trail_sample trail_sample(struct box box, double offset_s);
@@ -30,8 +55,9 @@ struct box trail_box(struct trail_sample sample);
 /* A bit for each cell of an 8 x 8 grid that the box touches: a cheap first test for searches. */
 uint64_t trail_cells(struct box box);
 
-/* Whether a box that glides from one place to another touches `region` on the way. */
-bool trail_sweeps(struct box from, struct box to, struct box region);
+/* At what share of its way a box that glides from one place to another first touches `region`.
+ * Negative if it never does. */
+float trail_first_touch(struct box from, struct box to, struct box region);
 
 void trail_submit(struct store *store, const char *camera, const struct trail_piece *piece);
 

@@ -8,6 +8,7 @@ struct open_trail {
     bool unsaved;   /* seen since the last piece was stored */
     struct box box; /* where it was last seen */
     double time;    /* and when */
+    struct trail_note note;
     uint64_t cells; /* all that it has touched; see trail_cells() */
 };
 
@@ -15,6 +16,7 @@ struct open_trail {
 struct trail_book {
     struct store *store;
     const char *camera;
+    double frame_time; /* of the last frame */
     int count;
     struct open_trail trails[2 * TRACKS_MAX_OBJECTS];
 };

@@ -41,7 +41,8 @@ static void read_candidate(struct store *store, struct holding *holding, struct 
     struct sql *sql = &store->sql;
     *holding = (struct holding){
         .bytes = sql_run(sql, "SELECT bytes FROM cameras WHERE name = ?", "s", piece->camera) -
-                 recording_table_undeletable_bytes(sql, piece->camera),
+                 recording_table_undeletable_bytes(sql, piece->camera) -
+                 locks_bytes(sql, piece->camera),
         .oldest_s = INFINITY};
     sqlite3_stmt *row =
         sql_query(sql,
@@ -49,7 +50,8 @@ static void read_candidate(struct store *store, struct holding *holding, struct 
                   " WHERE camera = ?1 AND bytes > 0 AND " RECORDING_IS_DELETABLE
                   " ORDER BY end LIMIT 1) UNION ALL"
                   " SELECT * FROM (SELECT written, 0, event, bytes FROM snapshot_sizes"
-                  " WHERE camera = ?1 ORDER BY written LIMIT 1) ORDER BY stored LIMIT 1",
+                  " WHERE camera = ?1 AND NOT " EVENT_IS_LOCKED(
+                      "?1", "event") " ORDER BY written LIMIT 1) ORDER BY stored LIMIT 1",
                   "s", piece->camera);
     while (sql_row(sql, row)) {
         double stored_s = sqlite3_column_double(row, 0);

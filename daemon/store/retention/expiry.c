@@ -1,4 +1,5 @@
 #include "daemon/store/db/recording_table.h"
+#include "daemon/store/history/trail.h"
 #include "daemon/store/retention/retention.h"
 
 #include <libavutil/mem.h>
@@ -39,7 +40,8 @@ static bool expire_events(struct sql *sql, double now_s, double keep_s)
     if (!sql_run(sql,
                  "DELETE FROM events WHERE id IN (SELECT id FROM cameras c CROSS JOIN events"
                  " INDEXED BY events_by_age WHERE camera = c.name AND NOT open"
-                 " AND written < " CUTOFF " LIMIT ?3) RETURNING 1",
+                 " AND written < " CUTOFF
+                 " AND NOT " EVENT_IS_LOCKED("c.name", "events.id") " LIMIT ?3) RETURNING 1",
                  "ddi", now_s, keep_s, EVENTS_PER_ROUND))
         return false;
     sql_run(sql, "DELETE FROM spans WHERE last_id < ifnull((SELECT min(id) FROM events), ?)", "l",
@@ -55,11 +57,25 @@ static bool expire_trails(struct sql *sql, double now_s, double keep_s)
                   " hours h WHERE camera = c.name AND written < " CUTOFF " LIMIT ?3)"
                   " RETURNING camera, hour * 3600",
                   "ddi", now_s, keep_s, HOURS_PER_ROUND);
+    struct trail_period around = trail_period(0, 0);
     int count = 0;
     for (; sql_row(sql, row); count++)
-        sql_run(sql, "DELETE FROM trails WHERE camera = ?1 AND time >= ?2 AND time < ?2 + 3600",
-                "sd", sql_text(row, 0), sqlite3_column_double(row, 1));
+        sql_run(sql,
+                "DELETE FROM trails WHERE camera = ?1 AND time >= ?2 AND time < ?2 + 3600"
+                " AND NOT EXISTS (" LOCKS_OF(
+                    "?1") " AND time >= i.start_time + ?3 AND time < i.end_time + ?4)",
+                "sddd", sql_text(row, 0), sqlite3_column_double(row, 1), around.since,
+                around.until);
     return count == HOURS_PER_ROUND;
+}
+
+static bool expire_rejections(struct sql *sql, double now_s, double keep_s)
+{
+    return sql_run(sql,
+                   "DELETE FROM rejections WHERE (camera, minute, slot) IN (SELECT camera, minute,"
+                   " slot FROM cameras c CROSS JOIN rejections INDEXED BY rejections_by_age"
+                   " WHERE camera = c.name AND written < " CUTOFF " LIMIT ?3) RETURNING 1",
+                   "ddi", now_s, keep_s, EVENTS_PER_ROUND);
 }
 
 static bool expire_video(struct store *store, double now_s, double keep_s)
@@ -87,5 +103,6 @@ bool expiry_run(struct store *store)
     bool unfinished = expire_video(store, now_s, keep_s);
     unfinished |= expire_events(&store->sql, now_s, keep_s);
     unfinished |= expire_trails(&store->sql, now_s, keep_s);
+    unfinished |= expire_rejections(&store->sql, now_s, keep_s);
     return unfinished;
 }

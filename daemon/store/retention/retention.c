@@ -147,6 +147,19 @@ static void publish_shortfall(struct store *store, const struct budget *budget, 
         log_warning("storage: %s", text);
 }
 
+/* Locking stops at the limit, but max_size may be lowered, or the disk be filled by others. */
+static void publish_locks(struct store *store)
+{
+    int64_t bytes = locks_bytes(&store->sql, NULL), limit = locks_limit_bytes(store);
+    if (bytes > limit)
+        store_problem(store, PROBLEM_LOCKS,
+                      "locked incidents hold %.1f MB, which is over half of the store and leaves "
+                      "little for new evidence; export and unlock some",
+                      (double)bytes / 1e6);
+    else if (!store->sql.failure)
+        store_problem_clear(store, PROBLEM_LOCKS);
+}
+
 bool retention_run(struct store *store)
 {
     struct sql *sql = &store->sql;
@@ -180,6 +193,7 @@ bool retention_run(struct store *store)
     if (shrunk) /* only this shortens the file */
         sql_script(sql, "PRAGMA wal_checkpoint(PASSIVE)");
     publish_sizes(store, &budget);
+    publish_locks(store);
     if (!sql->failure)
         publish_shortfall(store, &budget, keep_s);
     return unfinished || shrunk;

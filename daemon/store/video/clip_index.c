@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum {
     INDEX_BYTES_PER_SAMPLE = 40, /* an entry in every table of the index, at their largest */
@@ -103,8 +104,15 @@ static int write_file(AVFormatContext *muxer, int index_bytes, const struct clip
     return front_size;
 }
 
+static void set_date(AVFormatContext *muxer, time_t time)
+{
+    char date[32];
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&time, &(struct tm){0}));
+    av_dict_set(&muxer->metadata, "creation_time", date, 0);
+}
+
 int clip_index_build(const AVCodecParameters *format, const struct clip_sample *samples, int count,
-                     uint8_t **out)
+                     double creation_time, uint8_t **out)
 {
     int index_bytes = INDEX_FIXED_BYTES + format->extradata_size + count * INDEX_BYTES_PER_SAMPLE;
     struct front front = {.size = index_bytes + OTHER_BOXES_BYTES};
@@ -117,6 +125,8 @@ int clip_index_build(const AVCodecParameters *format, const struct clip_sample *
     if (front.bytes && muxer && output) {
         output->direct = 1; /* or every blank picture is copied through the buffer */
         muxer->pb = output;
+        if (creation_time > 0)
+            set_date(muxer, (time_t)creation_time);
         result = write_file(muxer, index_bytes, samples, count);
     }
     avformat_free_context(muxer);

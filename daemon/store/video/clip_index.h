@@ -16,6 +16,7 @@ struct clip_sample {
 
 /* Makes the bytes that, followed by the samples in this order, are a whole MP4 file. The samples
  * are in decoding order, in the form that an MP4 track of `format` holds.
- * Returns their size, or an FFmpeg error. Free `*out` with av_free(), after a failure too. */
+ * `creation_time` dates the file, unless it is 0. Returns their size, or an FFmpeg error. Free
+ * `*out` with av_free(), after a failure too. */
 int clip_index_build(const AVCodecParameters *format, const struct clip_sample *samples, int count,
-                     uint8_t **out);
+                     double creation_time, uint8_t **out);

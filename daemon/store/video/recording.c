@@ -66,19 +66,8 @@ static bool check(struct recording *recording, const char *action, int result)
 static int create_file(struct recording *recording)
 {
     struct recording_row *record = &recording->record;
-    mkdirat(recording->store->folder, "clips", 0750);
-    recording_path(recording->store, record->camera, "", recording->path);
-    if (mkdir(recording->path, 0750) != 0 && errno != EEXIST)
-        return AVERROR(errno);
     double time = clock_wall_s() - (clock_monotonic_s() - record->start_s);
-    do { /* a clock that stepped back may repeat a name */
-        char stamp[RECORDING_NAME_SIZE];
-        recording_stamp(time, stamp);
-        snprintf(record->name, sizeof record->name, "%s.mp4", stamp);
-        recording_path(recording->store, record->camera, record->name, recording->path);
-        recording->file = open(recording->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0640);
-        time += 0.001;
-    } while (recording->file < 0 && errno == EEXIST);
+    recording->file = recording_create_file(recording->store, record, time, recording->path);
     return recording->file < 0 ? AVERROR(errno) : 0;
 }
 

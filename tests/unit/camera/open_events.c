@@ -101,9 +101,8 @@ static void a_busy_event_is_stored_with_every_object_and_path(void **state)
     for (int i = 0; i < count; i++) {
         assert_int_equal(paths[i].object, i + 1);
         assert_int_equal(paths[i].length, 1);
-        free(paths[i].points);
     }
-    free(paths);
+    object_paths_free(paths, count);
     event_book_destroy(book);
 }
 

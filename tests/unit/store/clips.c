@@ -151,11 +151,8 @@ static struct playback play(const char *path)
     return seen;
 }
 
-static struct playback play_clip(struct store_rig *rig, int64_t event)
+static struct playback play_and_close(struct store_rig *rig, struct clip clip)
 {
-    struct clip clip;
-    assert_true(rig_read(rig, event).has_clip);
-    assert_true(rig->history.open_clip(rig->store, event, INT_MAX, &clip, NULL));
     assert_non_null(memmem(clip.parts[0].bytes, 64, "moov", 4)); /* so it plays as it loads */
     int file = memfd_create("clip", 0);
     for (int i = 0; i < clip.part_count; i++) {
@@ -173,6 +170,14 @@ static struct playback play_clip(struct store_rig *rig, int64_t event)
     close(file);
     assert_in_range(seen.start_us, 0, FRAME_US);
     return seen;
+}
+
+static struct playback play_clip(struct store_rig *rig, int64_t event)
+{
+    struct clip clip;
+    assert_true(rig_read(rig, event).has_clip);
+    assert_true(rig->history.open_clip(rig->store, event, INT_MAX, &clip, NULL));
+    return play_and_close(rig, clip);
 }
 
 static void assert_clip_spans_event(struct store_rig *rig, const char *codec, uint32_t tag)
@@ -235,6 +240,94 @@ static void overlapping_events_share_files(void **state)
     assert_int_equal(play_clip(rig, 3).first, 40); /* from when the bag was put down */
     assert_true(longer.last >= EVENT_FRAME + 8 && shorter.last >= EVENT_FRAME + 8);
     assert_in_range(rig_sql("SELECT clip_seconds FROM state"), 32, 40);
+}
+
+static double frame_time(const struct video *video, int frame)
+{
+    return video->event_time + (frame - EVENT_FRAME - 0.5) * FRAME_US / 1e6;
+}
+
+static struct clip export_from(struct store_rig *rig, double since)
+{
+    struct clip clip;
+    struct camera_period period = {"gate", since, since + 3600};
+    assert_true(rig->history.open_export(rig->store, &period, INT_MAX, &clip, NULL));
+    return clip;
+}
+
+static void deleting_an_incident_takes_its_video_out_of_a_shared_file(void **state)
+{
+    struct store_rig *rig = *state;
+    struct video video;
+    encode(&video, "libx264", 8);
+    rig->camera_settings.pre_roll_s = 30;
+    open_events_configure(rig->camera, &rig->camera_settings);
+    send_until(rig, &video, EVENT_FRAME);
+    rig->camera_settings.pre_roll_s = 2;
+    open_events_configure(rig->camera, &rig->camera_settings);
+    for (int frame = 22; frame <= 122; frame += 50)
+        rig_event(rig, (struct event){.start_time = frame_time(&video, frame)});
+    send_until(rig, &video, FRAME_COUNT);
+    await_finished_segments(2);
+    rig_sql("UPDATE events SET video_end = video_start + 4;"
+            "UPDATE incidents SET video_end = video_start + 4");
+    struct playback first = play_clip(rig, 1), last = play_clip(rig, 3);
+    assert_in_range(play_clip(rig, 2).first, 56, 64);
+
+    assert_true(rig->history.delete_incident(rig->store, 2, NULL));
+    assert_string_equal(rig_ids(rig, rig_any_event()), "3 1");
+    struct playback first_after = play_clip(rig, 1), last_after = play_clip(rig, 3);
+    assert_true(first_after.first == first.first && first_after.count == first.count);
+    assert_true(last_after.first == last.first && last_after.count == last.count);
+    glob_t files;
+    assert_int_equal(glob(scratch_path("clips/gate/*"), 0, NULL, &files), 0);
+    assert_int_equal(files.gl_pathc, rig_sql("SELECT count(*) FROM segments"));
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        struct playback kept = play(files.gl_pathv[i]);
+        assert_true(kept.last < 32 || kept.first >= 112);
+    }
+    globfree(&files);
+
+    /* An export now has a gap there, and says so. */
+    struct clip clip = export_from(rig, frame_time(&video, 9));
+    assert_int_equal(clip.span_count, 2);
+    assert_float_equal((clip.spans[0].time - frame_time(&video, 8)), 0, 0.05);
+    assert_float_equal(clip.spans[0].duration_s, 6, 0.05);
+    assert_float_equal((clip.spans[1].time - frame_time(&video, 112)), 0, 0.05);
+    assert_float_equal(clip.spans[1].clip_s, 7.75, 0.05);
+    assert_false(clip.is_incomplete);
+    rig->history.close_clip(rig->store, &clip);
+}
+
+static void an_export_ends_at_a_change_of_format_and_the_next_goes_on(void **state)
+{
+    struct store_rig *rig = *state;
+    struct video before, after;
+    encode(&after, "mjpeg", 8);
+    encode(&before, "libx264", 8);
+    for (int i = 0; i < FRAME_COUNT; i++) {
+        after.packets[i]->pts += (int64_t)((before.event_time - after.event_time) * 1e6);
+        after.packets[i]->dts = before.packets[i]->dts;
+    }
+    rig_event(rig, (struct event){.start_time = before.event_time - 24});
+    send_until(rig, &before, 64);
+    avcodec_parameters_free(&before.format);
+    for (int i = 0; i < FRAME_COUNT; i++)
+        av_packet_free(i < 64 ? &after.packets[i] : &before.packets[i]);
+    after.sent = 64;
+    send_until(rig, &after, FRAME_COUNT);
+    await_finished_segments(2);
+
+    struct clip clip = export_from(rig, frame_time(&before, 17));
+    assert_true(clip.is_incomplete && clip.span_count == 1);
+    double end = clip.spans->time + clip.spans->duration_s;
+    struct playback seen = play_and_close(rig, clip);
+    assert_true(seen.first == 16 && seen.count == 48);
+    clip = export_from(rig, end);
+    assert_false(clip.is_incomplete);
+    seen = play_and_close(rig, clip);
+    assert_in_range(seen.first, 64, 65);
+    assert_true(seen.last > EVENT_FRAME);
 }
 
 static char *only_segment(char *path)
@@ -461,6 +554,8 @@ int main(void)
         STORE_TEST(mjpeg_becomes_h264),
         STORE_TEST(distant_keyframe_is_not_shown),
         STORE_TEST(overlapping_events_share_files),
+        STORE_TEST(deleting_an_incident_takes_its_video_out_of_a_shared_file),
+        STORE_TEST(an_export_ends_at_a_change_of_format_and_the_next_goes_on),
         STORE_TEST(file_cut_short_by_a_crash_plays),
         STORE_TEST(asking_again_reads_no_video_and_gives_the_same_index),
         STORE_TEST(the_files_asked_for_longest_ago_are_forgotten),

@@ -226,7 +226,7 @@ static void region_agrees_with_a_plain_scan(void **state)
         char expected[1024] = "";
         for (int i = 0, found = 0; i < COUNT && found < query.limit; i++) {
             int index = query.oldest_first ? i : COUNT - 1 - i;
-            if (trail_sweeps(legs[index][0], legs[index][1], query.region))
+            if (trail_first_touch(legs[index][0], legs[index][1], query.region) >= 0)
                 sprintf(strchr(expected, 0), "%s%d", found++ ? " " : "", index + 1);
         }
         assert_string_equal(rig_ids(rig, query), expected);
@@ -254,7 +254,7 @@ static void sweep_agrees_with_small_steps(void **state)
             touched |= box_overlap(now, region) > 0;
             came_near |= box_overlap(now, wider) > 0;
         }
-        assert_in_range(trail_sweeps(a, b, region), touched, came_near);
+        assert_in_range(trail_first_touch(a, b, region) >= 0, touched, came_near);
         assert_true(!touched || trail_cells(box_union(a, b)) & trail_cells(region));
     }
 }
@@ -269,11 +269,13 @@ static void path_follows_the_object(void **state)
     assert_true(rig->history.paths(rig->store, 1, &paths, &count, NULL));
     assert_int_equal(count, 1);
     assert_int_equal(paths->length, 21);
-    assert_true(point_distance(paths->points[0], (struct point){0.05f, 0.1f}) < 1e-4);
-    assert_true(point_distance(paths->points[10], (struct point){0.95f, 0.1f}) < 1e-4);
-    assert_true(point_distance(paths->points[20], (struct point){0.95f, 1}) < 1e-4);
-    free(paths->points);
-    free(paths);
+    assert_true(point_distance(box_foot(paths->samples[0].box), (struct point){0.05f, 0.1f}) <
+                1e-4);
+    assert_true(point_distance(box_foot(paths->samples[10].box), (struct point){0.95f, 0.1f}) <
+                1e-4);
+    assert_true(point_distance(box_foot(paths->samples[20].box), (struct point){0.95f, 1}) < 1e-4);
+    assert_float_equal((paths->samples[10].time - RIG_EPOCH), 2, 0.002);
+    object_paths_free(paths, count);
 }
 
 static float heat_at(struct store_rig *rig, double since_s, double until_s, float x, float y)

@@ -516,6 +516,46 @@ static void promises_hold_whatever_happens(void **state)
     assert_true(evicted > 1000);
 }
 
+/* Makes an incident of a piece's event, and locks it. */
+static void lock(const struct piece *piece)
+{
+    sql_run(sql,
+            "INSERT INTO incidents(id, camera, last_event, video_start, video_end, locked)"
+            " VALUES(?1, 'a', ?1, ?2 - 0.6, ?2 - 0.4, 1)",
+            "ld", piece->event, piece->stored_s);
+}
+
+static void locked_evidence_outlasts_keep_max_size_and_a_full_disk(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 20; i++)
+        add(0, i % 2, 100 * KB);
+    lock(&world.pieces[2]);
+    lock(&world.pieces[5]);
+    pass(HOUR);
+    add(0, true, KB);
+    world.foreign_bytes = world.disk_bytes - MB;
+    world.store.floor_bytes = 0;
+    settle();
+    assert_true(world.pieces[2].present && world.pieces[5].present && !world.pieces[1].present);
+    world.foreign_bytes = 0;
+    limit_size(300 * KB);
+    settle();
+    assert_int_equal(count_present(0, 20), 2);
+    assert_mentions(status()->problem, "locked incidents hold 0.2 MB");
+
+    limit_size(1000 * MB);
+    pass(100 * DAY);
+    settle();
+    assert_true(world.pieces[2].present && world.pieces[5].present);
+    assert_int_equal(sql_run(sql, "SELECT count(*) FROM events", ""), 2);
+    assert_string_equal(status()->problem, "");
+    sql_run(sql, "UPDATE incidents SET locked = 0", "");
+    settle();
+    assert_int_equal(count_present(0, world.count), 0);
+    assert_int_equal(sql_run(sql, "SELECT count(*) FROM incidents", ""), 0);
+}
+
 #define WORLD_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 int main(void)
@@ -529,6 +569,7 @@ int main(void)
         WORLD_TEST(a_busy_camera_leaves_a_quiet_one_its_history),
         WORLD_TEST(long_events_do_not_hold_up_keep),
         WORLD_TEST(a_camera_has_its_own_keep_from_the_start_and_after_its_removal),
+        WORLD_TEST(locked_evidence_outlasts_keep_max_size_and_a_full_disk),
         WORLD_TEST(promises_hold_whatever_happens),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

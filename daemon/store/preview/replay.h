@@ -1,0 +1,32 @@
+/* Plays a camera's stored paths as the frames that its rules saw. There is a frame at each sample
+ * of any object, and more in between while something is in view. */
+#pragma once
+
+#include "daemon/scene/rules/rules.h"
+#include "daemon/store/history/trail.h"
+
+/* An object's present piece. */
+struct replay_lane {
+    struct trail_piece piece;
+    int sample; /* the last that is not after the frame */
+    double born_time, still_time;
+};
+
+struct replay {
+    struct sql *sql;
+    sqlite3_stmt *query;
+    bool has_next;
+    struct trail_piece next;
+    int lane_count;
+    struct replay_lane lanes[2 * TRACKS_MAX_OBJECTS];
+
+    struct rules_input frame;
+    struct scene_object objects[TRACKS_MAX_OBJECTS];
+};
+
+/* `replay` must be zeroed. Only one may run on a connection. */
+void replay_begin(struct replay *replay, struct sql *sql, const struct camera_period *period,
+                  float aspect);
+
+/* Fills replay->frame, whose objects are replay->objects. The last frame is empty. */
+bool replay_next(struct replay *replay);
