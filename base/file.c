@@ -109,19 +109,6 @@ static bool fill(int descriptor, const struct stat *original, const char *text)
            dprintf(descriptor, "%s", text) >= 0 && fsync(descriptor) == 0;
 }
 
-bool file_create_like(const char *path, const char *model, struct error *error)
-{
-    struct stat original;
-    int descriptor =
-        stat(model, &original) ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (descriptor < 0)
-        return errno == EEXIST || error_set(error, ERROR_FAILED, "cannot create the file: %m");
-    original.st_mode |= S_IWUSR;
-    bool done = fill(descriptor, &original, "") || cannot_write(error);
-    close(descriptor);
-    return done;
-}
-
 static bool still_holds(const char *path, const char *expected, struct error *error)
 {
     char *current = file_read(path, error);

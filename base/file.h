@@ -27,9 +27,6 @@ const char *skip_byte_order_mark(const char *text);
  * any symbolic link to it. ERROR_STALE when it no longer holds `expected`. */
 bool file_replace(const char *path, const char *expected, const char *text, struct error *error);
 
-/* Unless there is one, makes an empty file with the owner, group and mode of `model`. */
-bool file_create_like(const char *path, const char *model, struct error *error);
-
 /* Makes the file at once and durably, with the mode in `ownership`, and its owner and group where
  * that is allowed. ERROR_CONFLICT when the name is taken, even by a link that leads nowhere. */
 bool file_create(const char *path, const struct stat *ownership, const char *text,

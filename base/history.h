@@ -99,25 +99,26 @@ struct clip {
 typedef bool clip_opener(void *context, int64_t id, int max_frames, struct clip *out,
                          struct error *error);
 
-/* Bucket i holds the events that start in [since + i * step_s, since + (i + 1) * step_s) and
- * before `until`. */
+/* Bucket i holds the events that start in [edges[i], edges[i + 1]). */
 struct count_query {
-    const char *camera;
-    unsigned classes; /* only events with one of these; 0: all */
-    double since, until, step_s;
+    struct event_query events; /* only its cameras, rule, types and classes */
     int bucket_count;
+    const double *edges;
 };
 
-/* One rule's events in one bucket: a line's crossings in one direction, or, with CROSSING_NONE,
- * a zone's motion events or its entries. */
-struct count_row {
+/* The events that agree in all of these. Each event is in one series. */
+struct count_series {
+    const char *camera;
     char rule[NAME_SIZE];
+    enum event_type type;
     enum crossing direction;
-    unsigned classes; /* that each of them has */
-    bool entries;
-    int bucket;
-    uint32_t count;
+    unsigned classes;
+    uint32_t total;
+    uint32_t *counts; /* for each bucket */
 };
+
+/* The series is valid during the call only. */
+typedef void count_visitor(void *state, const struct count_series *series);
 
 /* How much objects were seen in each cell of the picture, in any unit, row by row. */
 struct heat_grid {
@@ -187,10 +188,9 @@ struct history_service {
     bool (*rename_rule)(void *context, const char *camera, const char *old_name,
                         const char *new_name, struct error *error);
 
-    /* Rows in any order, to be added up where they name the same bucket; empty buckets are left
-     * out. The caller frees `*out` with free(). */
-    bool (*counts)(void *context, const struct count_query *query, struct count_row **out,
-                   int *count, struct error *error);
+    /* Visits each series that has events, in the order of its fields. */
+    bool (*counts)(void *context, const struct count_query *query, count_visitor *visit,
+                   void *state, struct error *error);
     /* `since` and `until` are finite; the caller frees out->cells with free(). */
     bool (*heat)(void *context, const char *camera, double since, double until,
                  struct heat_grid *out, struct error *error);

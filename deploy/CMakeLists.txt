@@ -40,7 +40,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Watches RTSP cameras on a GPU or the CPU, and serves masks, tracks and events over HTTP.")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "init-system-helpers, systemd | systemd-sysusers, ca-certificates")
+    "init-system-helpers, systemd | systemd-sysusers, ca-certificates, tzdata")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS curl)
 if(VIGIL_HAS_ONNXRUNTIME AND NOT onnxruntime_root)
     string(REPLACE ".so." "" runtime_package ${onnxruntime_soname})

@@ -50,7 +50,8 @@ static ssize_t read_stream(void *state, uint64_t position, char *out, size_t cap
     (void)position;
     struct stream *stream = state;
     if (stream->sent_size == stream->pending.len && !refill(stream))
-        return MHD_CONTENT_READER_END_OF_STREAM;
+        return stream->unfinished ? MHD_CONTENT_READER_END_WITH_ERROR
+                                  : MHD_CONTENT_READER_END_OF_STREAM;
     size_t size = stream->pending.len - stream->sent_size;
     if (size > capacity)
         size = capacity;
@@ -62,6 +63,8 @@ static ssize_t read_stream(void *state, uint64_t position, char *out, size_t cap
 static void free_stream(void *state)
 {
     struct stream *stream = state;
+    if (stream->release)
+        stream->release(stream);
     av_bprint_finalize(&stream->pending, NULL);
     free(stream);
 }
@@ -72,6 +75,7 @@ bool reply_stream(struct request *request, struct stream *stream, const char *ty
     stream->server = request->server;
     stream->socket = request->connection->socket;
     stream->written_s = clock_monotonic_s();
+    av_bprint_init(&stream->pending, 0, AV_BPRINT_SIZE_UNLIMITED);
     stream->caller = request->caller;
     snprintf(stream->camera, sizeof stream->camera, "%s", request->camera ? request->camera : "");
     memcpy(stream->token, request->token, TOKEN_SIZE);
@@ -79,10 +83,9 @@ bool reply_stream(struct request *request, struct stream *stream, const char *ty
     if (strcmp(request->caller.actor.via, "proxy") == 0 &&
         !tokens_sign_media(&request->server->tokens, &request->caller,
                            (int64_t)request->now_s + MEDIA_TOKEN_LIFE_S, stream->token, error)) {
-        free(stream);
+        free_stream(stream);
         return false;
     }
-    av_bprint_init(&stream->pending, 0, AV_BPRINT_SIZE_UNLIMITED);
     /* A slow client should skip frames, not fall megabytes behind in the kernel's buffer. */
     setsockopt(stream->socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){2 * BLOCK_BYTES},
                sizeof(int));
@@ -91,7 +94,7 @@ bool reply_stream(struct request *request, struct stream *stream, const char *ty
     struct MHD_Response *response = MHD_create_response_from_callback(
         MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_stream, stream, free_stream);
     if (!response)
-        free(stream);
+        free_stream(stream);
     if (!reply_response(request, response, type, MHD_SIZE_UNKNOWN, error))
         return false;
     reply_header(request, "Connection", "close");

@@ -1,4 +1,5 @@
-/* Replies without an end. They run in their connection's thread, so they may block. */
+/* Replies that are made as they are sent, most of them without an end. They run in their
+ * connection's thread, so they may block. */
 #pragma once
 
 #include "api/http/request.h"
@@ -10,6 +11,9 @@ struct stream {
     /* Writes the next piece, or nothing after waiting up to a quarter of a second; false ends the
      * stream. It must write something when `overdue`, or a vanished client is never noticed. */
     bool (*produce)(struct stream *stream, AVBPrint *out, bool overdue);
+    void (*release)(struct stream *stream); /* frees what it holds; may be NULL */
+    /* While it is set, an end breaks the connection, so that a part cannot pass for the whole. */
+    bool unfinished;
 
     struct server *server;
     int socket;
@@ -21,8 +25,8 @@ struct stream {
     double written_s;
 };
 
-/* Takes over `stream`, which came from malloc() and has only `produce` set. The stream ends when
- * the client leaves, when the server stops, when its token expires or is removed or
+/* Takes over `stream`, which came from malloc() and has only the first three fields set. The stream
+ * ends when the client leaves, when the server stops, when its token expires or is removed or
  * replaced, and when its camera leaves the token's limit. */
 bool reply_stream(struct request *request, struct stream *stream, const char *type,
                   struct error *error);

@@ -1,5 +1,6 @@
 #include "api/http/target.h"
 
+#include "api/report/time_zone.h"
 #include "base/names.h"
 #include "config/values/values.h"
 
@@ -86,20 +87,25 @@ bool target_integer(const struct request_target *target, const char *name, int64
     return !text || parse_integer(text, low, high, out, error) || error_prefix(error, name);
 }
 
-static bool read_time(const struct request_target *target, const char *name, double now_s,
-                      double *out_s, struct error *error)
+static bool read_time(const struct request_target *target, const char *name, struct time_zone *zone,
+                      double now_s, double *out_s, struct error *error)
 {
     const char *text = target_value(target, name);
-    return !text || parse_time(text, now_s, out_s, error) || error_prefix(error, name);
+    return !text ||
+           (zone ? time_zone_parse(zone, text, now_s, out_s, error)
+                 : parse_time(text, now_s, out_s, error)) ||
+           error_prefix(error, name);
 }
 
 bool target_span(const struct request_target *target, double now_s, double *since, double *until,
                  struct error *error)
 {
-    if (!read_time(target, "since", now_s, since, error) ||
-        !read_time(target, "until", now_s, until, error))
-        return false;
-    return *since <= *until || error_set(error, ERROR_INVALID, "since is later than until");
+    const char *zone_name = target_value(target, "time_zone");
+    struct time_zone *zone = zone_name ? time_zone_open(zone_name, error) : NULL;
+    bool ok = (zone || !zone_name) && read_time(target, "since", zone, now_s, since, error) &&
+              read_time(target, "until", zone, now_s, until, error);
+    time_zone_close(zone);
+    return ok && (*since <= *until || error_set(error, ERROR_INVALID, "since is later than until"));
 }
 
 bool target_name(const struct request_target *target, const char *name, const char **out,

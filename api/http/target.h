@@ -31,7 +31,7 @@ const char *target_value(const struct request_target *target, const char *name);
 /* Each leaves `*out` as it is when the parameter has no value, and names it in a failure. */
 bool target_integer(const struct request_target *target, const char *name, int64_t low,
                     int64_t high, int64_t *out, struct error *error);
-/* `since` and `until`, in that order. */
+/* `since` and `until`, in that order. With a `time_zone`, they may be on its clock. */
 bool target_span(const struct request_target *target, double now_s, double *since, double *until,
                  struct error *error);
 /* A camera's or a rule's name. */

@@ -5,6 +5,7 @@
 #include "config/values/lists.h"
 #include "config/values/values.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,8 +24,7 @@ bool token_file_path(const char *config_path, char out[CONFIG_PATH_SIZE], struct
 static json_t *parse_document(const char *text, struct error *error)
 {
     json_error_t problem;
-    text = skip_byte_order_mark(text);
-    json_t *json = json_loads(*text ? text : "{}", JSON_REJECT_DUPLICATES, &problem);
+    json_t *json = json_loads(skip_byte_order_mark(text), JSON_REJECT_DUPLICATES, &problem);
     if (json_is_object(json))
         return json;
     error_set(error, ERROR_INVALID, "line %d: expected a JSON object with an entry for each token",
@@ -85,8 +85,11 @@ bool token_file_read(const char *path, struct token_list *out, struct error *err
     char *text = file_read(path, &cause);
     if (!text && cause.kind == ERROR_NOT_FOUND)
         return true;
+    errno = 0; /* jansson reports a failed allocation as a mistake in the text */
     json_t *document = text ? parse_document(text, &cause) : NULL;
     bool ok = document && parse_tokens(document, out, &cause);
+    if (!ok && errno == ENOMEM)
+        error_no_memory(&cause);
     json_decref(document);
     free(text);
     if (ok)
@@ -136,13 +139,22 @@ static bool change_file(const char *path, const char *name, const struct named_t
     return ok;
 }
 
+static bool ensure_file(const char *path, const char *config_path, struct error *error)
+{
+    struct stat ownership;
+    if (stat(config_path, &ownership) != 0)
+        return error_set(error, ERROR_FAILED, "cannot read %s: %m", config_path);
+    ownership.st_mode |= S_IWUSR;
+    return file_create(path, &ownership, "{}\n", error) || error->kind == ERROR_CONFLICT;
+}
+
 static bool edit(const char *config_path, const char *name, const struct named_token *token,
                  struct error *error)
 {
     char path[CONFIG_PATH_SIZE];
     if (!token_file_path(config_path, path, error))
         return false;
-    if (!file_create_like(path, config_path, error))
+    if (!ensure_file(path, config_path, error))
         return error_prefix(error, path);
     for (int attempt = 1; !change_file(path, name, token, error); attempt++)
         if (error->kind != ERROR_STALE || attempt == EDIT_ATTEMPTS)

@@ -1,13 +1,9 @@
 /* Reading the audit log. No route alters it. */
 #include "api/json/audit.h"
+#include "api/routes/filters.h"
 #include "api/routes/routes.h"
 
 #include <math.h>
-
-enum {
-    DEFAULT_PAGE = 100,
-    MAX_PAGE = 1000
-};
 
 struct audit_page {
     json_t *entries;

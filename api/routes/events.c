@@ -4,6 +4,7 @@
 #include "api/json/history.h"
 #include "api/routes/clip.h"
 #include "api/routes/filters.h"
+#include "api/routes/report.h"
 #include "api/routes/routes.h"
 #include "config/values/values.h"
 
@@ -11,12 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool get_events(struct request *request, struct error *error)
+static bool reply_page(struct request *request, struct event_query query, struct error *error)
 {
-    struct event_query query;
-    if (!parse_event_query(request, &query, error))
-        return false;
-
     /* One more than the page tells whether another follows. */
     int page = query.limit++, count = 0;
     struct event *events = calloc(query.limit, sizeof *events);
@@ -31,6 +28,17 @@ bool get_events(struct request *request, struct error *error)
         ok = reply_json(request, json_pack("{so sb}", "events", list, "more", count > page), error);
     }
     free(events);
+    return ok;
+}
+
+bool get_events(struct request *request, struct error *error)
+{
+    struct event_query query;
+    struct report report;
+    bool ok = report_open(request, &report, error) && parse_event_query(request, &query, error) &&
+              (report.csv ? reply_events_csv(request, &report, &query, error)
+                          : reply_page(request, query, error));
+    report_close(&report);
     return ok;
 }
 

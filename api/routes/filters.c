@@ -25,6 +25,14 @@ bool parse_camera_period(const struct request *request, double length_s, struct 
     return parse_period(request, length_s, &out->since, &out->until, error);
 }
 
+bool refuse_bucket_count(struct error *error)
+{
+    return error_set(error, ERROR_INVALID,
+                     "that makes too many buckets, and the limit is %d; use a longer step or a "
+                     "shorter period",
+                     MAX_COUNT_BUCKETS);
+}
+
 bool parse_event_subject(const struct request_target *target, struct event_query *query,
                          struct error *error)
 {

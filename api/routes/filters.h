@@ -9,6 +9,7 @@ enum {
     WEEK_S = 7 * DAY_S,
     DEFAULT_PAGE = 100,
     MAX_PAGE = 1000,
+    MAX_COUNT_BUCKETS = 10080, /* a week of minutes */
 };
 
 /* `since` and `until`: up to now and `length_s` long, unless the request says otherwise. */
@@ -18,6 +19,9 @@ bool parse_period(const struct request *request, double length_s, double *since,
 /* The same, with the camera of the path. */
 bool parse_camera_period(const struct request *request, double length_s, struct camera_period *out,
                          struct error *error);
+
+/* Fills `error` and returns false. */
+bool refuse_bucket_count(struct error *error);
 
 /* `rule`, `type` and `class`. */
 bool parse_event_subject(const struct request_target *target, struct event_query *query,

@@ -24,6 +24,8 @@ route_answer get_rules, get_rule, put_rule, delete_rule;
 /* events.c */
 route_answer get_events, get_event, get_event_snapshot, get_event_stream;
 camera_lookup camera_of_event;
+/* site_counts.c */
+route_answer get_site_counts;
 /* clip.c */
 route_answer get_clip, get_incident_clip;
 /* incidents.c */

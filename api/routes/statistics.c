@@ -11,31 +11,39 @@
 #include <string.h>
 
 enum {
-    MAX_BUCKETS = 10080, /* a week of minutes */
     /* Unless asked for, a wider picture shrinks by a whole factor: the grid is far coarser. */
     HEATMAP_WIDTH = 800,
 };
 
-static bool parse_count_query(const struct request *request, struct count_query *query,
+/* The buckets start at `since`, and the last is cut at `until`. */
+struct camera_counts {
+    struct count_query query;
+    double until, step_s;
+    double edges[MAX_COUNT_BUCKETS + 1];
+    json_t *reply; /* NULL once memory has run out */
+};
+
+static bool parse_count_query(const struct request *request, struct camera_counts *out,
                               struct error *error)
 {
     const char *step = target_value(&request->target, "step");
-    *query = (struct count_query){.camera = request->camera, .step_s = 3600};
-    if (!parse_period(request, DAY_S, &query->since, &query->until, error) ||
-        !target_choices(&request->target, "class", class_names, CLASS_COUNT, &query->classes,
-                        error))
+    double since;
+    out->step_s = HOUR_S;
+    if (!parse_period(request, DAY_S, &since, &out->until, error) ||
+        !parse_event_subject(&request->target, &out->query.events, error))
         return false;
-    if (step && !parse_duration(step, &query->step_s, error))
+    if (step && !parse_duration(step, &out->step_s, error))
         return error_prefix(error, "step");
-    if (query->step_s < 1)
+    if (out->step_s < 1)
         return error_set(error, ERROR_INVALID, "step: expected at least 1s");
-    double buckets = fmax(1, ceil((query->until - query->since - 1e-4) / query->step_s));
-    if (buckets > MAX_BUCKETS)
-        return error_set(error, ERROR_INVALID,
-                         "that makes %.0f buckets and the limit is %d; use a longer step or a "
-                         "shorter period",
-                         buckets, MAX_BUCKETS);
-    query->bucket_count = buckets;
+    double buckets = fmax(1, ceil((out->until - since - 1e-4) / out->step_s));
+    if (buckets > MAX_COUNT_BUCKETS)
+        return refuse_bucket_count(error);
+    for (int i = 0; i <= buckets; i++)
+        out->edges[i] = fmin(since + i * out->step_s, out->until);
+    out->query.bucket_count = buckets;
+    out->query.edges = out->edges;
+    out->query.events.types = 1U << EVENT_LINE | 1U << EVENT_MOTION | 1U << EVENT_ENTER;
     return true;
 }
 
@@ -64,48 +72,58 @@ static json_t *rule_counts(json_t *reply, const char *name, bool line, int bucke
     return json_object_get(group, name);
 }
 
-static bool add_classes(json_t *totals, const struct count_row *row)
+static bool add_classes(json_t *totals, const struct count_series *series)
 {
     bool ok = true;
     for (enum object_class class = CLASS_UNKNOWN; ok && class < CLASS_COUNT; class ++) {
         json_int_t before = json_integer_value(json_object_get(totals, class_names[class]));
-        if (row->classes >> class & 1)
-            ok =
-                !json_object_set_new(totals, class_names[class], json_integer(before + row->count));
+        if (series->classes >> class & 1)
+            ok = !json_object_set_new(totals, class_names[class],
+                                      json_integer(before + series->total));
     }
     return ok;
 }
 
-static bool add_row(json_t *reply, const struct count_row *row, int buckets)
+static bool add_counts(json_t *reply, const struct count_series *series, int buckets)
 {
-    if (!*row->rule || row->bucket < 0 || row->bucket >= buckets)
-        return true;
-    bool line = row->direction != CROSSING_NONE;
-    json_t *counts = rule_counts(reply, row->rule, line, buckets);
-    const char *key = line ? crossing_names[row->direction] : row->entries ? "entries" : "events";
-    json_t *series = json_object_get(counts, key);
-    json_t *total = json_object_get(counts, row->entries ? "total_entries" : "total");
-    json_int_t before = json_integer_value(json_array_get(series, row->bucket));
-    json_integer_set(total, json_integer_value(total) + row->count);
-    return json_array_set_new(series, row->bucket, json_integer(before + row->count)) == 0 &&
-           (row->entries || add_classes(json_object_get(counts, "classes"), row));
+    bool line = series->direction != CROSSING_NONE, entries = series->type == EVENT_ENTER;
+    json_t *counts = rule_counts(reply, series->rule, line, buckets);
+    const char *key = line ? crossing_names[series->direction] : entries ? "entries" : "events";
+    json_t *list = json_object_get(counts, key);
+    json_t *total = json_object_get(counts, entries ? "total_entries" : "total");
+    json_integer_set(total, json_integer_value(total) + series->total);
+    for (int i = 0; i < buckets; i++) {
+        json_int_t before = json_integer_value(json_array_get(list, i));
+        if (series->counts[i] &&
+            json_array_set_new(list, i, json_integer(before + series->counts[i])) != 0)
+            return false;
+    }
+    return entries || add_classes(json_object_get(counts, "classes"), series);
 }
 
-static json_t *counts_json(const struct count_query *query, const struct rule *rules,
-                           int rule_count, const struct count_row *rows, int row_count)
+static void add_series(void *state, const struct count_series *series)
 {
+    struct camera_counts *self = state;
+    if (*series->rule && !add_counts(self->reply, series, self->query.bucket_count)) {
+        json_decref(self->reply);
+        self->reply = NULL;
+    }
+}
+
+static json_t *empty_counts_json(const char *camera, const struct camera_counts *self,
+                                 const struct rule *rules, int rule_count)
+{
+    int buckets = self->query.bucket_count;
     json_t *times = json_array();
-    for (int i = 0; i < query->bucket_count; i++)
-        json_push(&times, time_json(query->since + i * query->step_s));
-    json_t *json = json_pack("{ss so so so so s{} s{}}", "camera", query->camera, "since",
-                             time_json(query->since), "until", time_json(query->until), "step",
-                             time_json(query->step_s), "times", times, "lines", "zones");
+    for (int i = 0; i < buckets; i++)
+        json_push(&times, time_json(self->edges[i]));
+    json_t *json = json_pack("{ss so so so so s{} s{}}", "camera", camera, "since",
+                             time_json(self->edges[0]), "until", time_json(self->until), "step",
+                             time_json(self->step_s), "times", times, "lines", "zones");
     bool ok = true;
     for (int i = 0; ok && i < rule_count; i++)
-        ok = rules[i].kind == RULE_IGNORE ||
-             rule_counts(json, rules[i].name, rules[i].kind == RULE_LINE, query->bucket_count);
-    for (int i = 0; ok && i < row_count; i++)
-        ok = add_row(json, &rows[i], query->bucket_count);
+        ok = (rules[i].kind != RULE_ZONE && rules[i].kind != RULE_LINE) ||
+             rule_counts(json, rules[i].name, rules[i].kind == RULE_LINE, buckets);
     if (!ok)
         json_decref(json);
     return ok ? json : NULL;
@@ -113,18 +131,22 @@ static json_t *counts_json(const struct count_query *query, const struct rule *r
 
 bool get_counts(struct request *request, struct error *error)
 {
-    struct count_query query;
+    const struct history_service *history = request->history;
+    struct camera_set camera = {0};
+    struct camera_counts self = {.query.events.cameras = &camera};
     struct rule *rules = NULL;
-    struct count_row *rows = NULL;
-    int rule_count = 0, row_count = 0;
-    bool ok =
-        parse_count_query(request, &query, error) &&
-        request->cameras->list_rules(request->cameras->context, request->camera, &rules,
-                                     &rule_count, error) &&
-        request->history->counts(request->history->context, &query, &rows, &row_count, error) &&
-        reply_json(request, counts_json(&query, rules, rule_count, rows, row_count), error);
+    int rule_count = 0;
+    bool ok = parse_count_query(request, &self, error) &&
+              camera_set_add(&camera, request->camera, error) &&
+              request->cameras->list_rules(request->cameras->context, request->camera, &rules,
+                                           &rule_count, error);
+    if (ok)
+        self.reply = empty_counts_json(request->camera, &self, rules, rule_count);
+    ok = ok && history->counts(history->context, &self.query, add_series, &self, error) &&
+         reply_json(request, json_incref(self.reply), error);
+    json_decref(self.reply);
+    free(camera.names);
     free(rules);
-    free(rows);
     return ok;
 }
 

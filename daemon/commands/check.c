@@ -1,4 +1,5 @@
 /* vigil check: validates the configuration, and tries the cameras and the targets. */
+#include "api/http/token_file.h"
 #include "config/load.h"
 #include "config/options/options.h"
 #include "daemon/classify/model.h"
@@ -10,6 +11,7 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 struct probing {
     const struct config *config;
@@ -112,6 +114,20 @@ static const char *plural(int count)
     return count == 1 ? "" : "s";
 }
 
+/* Returns how many mistakes it found. */
+static int check_tokens(const char *config_path)
+{
+    char path[CONFIG_PATH_SIZE];
+    struct token_list tokens = {0};
+    struct error error;
+    bool good =
+        token_file_path(config_path, path, &error) && token_file_read(path, &tokens, &error);
+    if (!good)
+        fprintf(stderr, "%s\n", error.message);
+    free(tokens.items);
+    return !good;
+}
+
 static enum exit_status run(const struct arguments *arguments)
 {
     if (argument_value(arguments, "options")) {
@@ -124,6 +140,7 @@ static enum exit_status run(const struct arguments *arguments)
     bool usable = config_load(path, &config);
     int errors = show(&config.problems), rules = 0;
     errors += show(&config.folder_problems);
+    errors += usable ? check_tokens(path) : 0;
     errors += check_model(&config.daemon.classifier);
     for (int i = 0; i < config.camera_count; i++) {
         errors += show(&config.cameras[i].problems);

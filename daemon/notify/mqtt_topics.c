@@ -305,6 +305,35 @@ static void note_active(void *context, const struct event *event)
     json_put(&topics->active, topic, json_true());
 }
 
+/* Undoes make_object_id(), for the camera's name in a discovery topic. */
+static bool announced_camera(const char *topic, char out[NAME_SIZE])
+{
+    const char *end = strrchr(topic, '/'), *at = memrchr(topic, '/', end - topic);
+    if (!at || strcmp(end, "/config") != 0)
+        return false;
+    int length = 0;
+    for (at++; at < end && length < NAME_SIZE - 1 && (*at != '_' || *++at == '_'); at++)
+        out[length++] = *at;
+    out[length] = '\0';
+    return true;
+}
+
+static bool is_elsewhere(const struct mqtt_topics *topics, const char *camera)
+{
+    struct camera_place place;
+    roster_place(topics->outlet->roster, camera, &place);
+    return place.elsewhere;
+}
+
+/* The topics of a camera that has moved are now its new shard's. */
+static void withdraw(struct mqtt_topics *topics, const char *topic)
+{
+    char camera[NAME_SIZE];
+    bool of_camera = announced_camera(topic, camera) || mqtt_topics_camera(topics, topic, camera);
+    if (!of_camera || !is_elsewhere(topics, camera))
+        send_retained(topics, topic, "");
+}
+
 bool mqtt_topics_publish(struct mqtt_topics *topics, bool everything)
 {
     struct camera_status *cameras = NULL;
@@ -315,7 +344,8 @@ bool mqtt_topics_publish(struct mqtt_topics *topics, bool everything)
     bool ok = topics->active && publish_mode(topics, everything) &&
               supervisor_list(topics->outlet->supervisor, &cameras, &count, NULL);
     for (int i = 0; ok && i < count; i++)
-        ok = publish_camera(topics, &cameras[i], everything);
+        ok = is_elsewhere(topics, cameras[i].name) ||
+             publish_camera(topics, &cameras[i], everything);
     free(cameras);
     json_decref(topics->active);
     ok = ok && topics->wanted;
@@ -323,7 +353,7 @@ bool mqtt_topics_publish(struct mqtt_topics *topics, bool everything)
     json_t *old = topics->retained;
     for (void *item = json_object_iter(old); ok && item; item = json_object_iter_next(old, item)) {
         if (!json_object_get(topics->wanted, json_object_iter_key(item)))
-            send_retained(topics, json_object_iter_key(item), "");
+            withdraw(topics, json_object_iter_key(item));
     }
     json_decref(old);
     topics->retained = topics->wanted;

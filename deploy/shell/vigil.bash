@@ -9,6 +9,8 @@ _vigil() {
     help=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null)
     if [[ $word == -* ]]; then
       words=$(sed -n 's/^ *\(-., \)\?\(--[a-z-]*\).*/\2/p' <<<"$help")
+    elif ((COMP_CWORD == 2)) && [[ $help =~ \]\.\.\.\ ([a-z]+\|[a-z|]+) ]]; then
+      words=${BASH_REMATCH[1]//|/ }
     elif [[ $previous == --* && $help =~ \ "$previous"\ ([a-z0-9]+\|[a-z0-9|]+) ]]; then
       words=${BASH_REMATCH[1]//|/ }
     fi

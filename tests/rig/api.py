@@ -32,6 +32,11 @@ class StandIn(Daemon):
         self.stop()
 
 
+def bearer(token: str) -> dict[str, Any]:
+    """Options for a request that sends this token."""
+    return {"role": None, "headers": {"Authorization": f"Bearer {token}"}}
+
+
 def refusal(reply: Reply, status: int) -> str:
     """The message of an error reply, having checked its status and form."""
     assert reply.status == status, reply.body

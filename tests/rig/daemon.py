@@ -204,6 +204,18 @@ class Daemon:
         command = [host.VIGIL, "check", "--config", self.config, *arguments]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
+    def token_command(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        command = [host.VIGIL, "token", *arguments, "--config", self.config]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    def add_token(self, name: str, role: str, *arguments: str) -> str:
+        result = self.token_command("add", name, "--role", role, *arguments)
+        assert result.returncode == 0, result.stderr
+        return result.stdout.strip()
+
+    def audit(self, **query: object) -> list[dict[str, Any]]:
+        return self.get(f"audit?{urlencode(query)}").json()["entries"]
+
     def camera(self, name: str) -> dict[str, Any]:
         return self.get(f"cameras/{name}").json()
 

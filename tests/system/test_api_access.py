@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from rig import clips, host
-from rig.api import messages, refusal
+from rig.api import bearer, messages, refusal
 
 
 @pytest.fixture(scope="module")
@@ -20,10 +20,6 @@ def daemon(module_start_daemon):
 def basic(token):
     login = base64.b64encode(f"anyone:{token}".encode()).decode()
     return {"role": None, "headers": {"Authorization": f"Basic {login}"}}
-
-
-def bearer(token):
-    return {"role": None, "headers": {"Authorization": f"Bearer {token}"}}
 
 
 def test_every_route_but_the_page_and_health_needs_a_token(daemon):

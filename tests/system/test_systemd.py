@@ -103,5 +103,7 @@ def test_an_install_has_help_and_keeps_the_configuration(tmp_path):
         return subprocess.check_output(command, text=True).split()
 
     assert complete("an") == ["analyze"]
+    assert complete("token", "") == ["add", "list", "remove"]
+    assert complete("token", "add", "ann", "--role", "o") == ["operator"]
     assert complete("analyze", "--back") == ["--background", "--backend"]
     assert complete("analyze", "--backend", "c") == ["cuda", "cpu"]

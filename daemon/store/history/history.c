@@ -4,6 +4,7 @@
 #include "daemon/store/db/event_table.h"
 #include "daemon/store/db/reader.h"
 #include "daemon/store/history/changes.h"
+#include "daemon/store/history/counts.h"
 #include "daemon/store/history/heat.h"
 #include "daemon/store/history/incidents.h"
 #include "daemon/store/history/rejections.h"
@@ -160,19 +161,12 @@ static bool suggestions(void *store, const struct camera_period *period, struct 
     return reader_end(store, &reader, error) && done;
 }
 
-static bool counts(void *store, const struct count_query *query, struct count_row **out, int *count,
+static bool counts(void *store, const struct count_query *query, count_visitor *visit, void *state,
                    struct error *error)
 {
-    *out = NULL;
-    *count = 0;
     struct read_connection reader;
-    struct sql *sql = reader_begin(store, &reader);
-    bool done = search_counts(sql, query, out, count, error);
-    if (reader_end(store, &reader, error) && done)
-        return true;
-    free(*out);
-    *out = NULL;
-    return false;
+    bool done = counts_read(reader_begin(store, &reader), query, visit, state, error);
+    return reader_end(store, &reader, error) && done;
 }
 
 static bool heat(void *store, const char *camera, double since, double until, struct heat_grid *out,

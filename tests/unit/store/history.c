@@ -329,6 +329,12 @@ static void heat_of_a_quick_object_is_even(void **state)
         assert_float_equal(heat_at(rig, 0, 9, (float)x / 100, 0.45f), 0.069, 0.015);
 }
 
+static void print_series(void *text, const struct count_series *series)
+{
+    sprintf(strchr(text, 0), "%s/%d=%u %u %u, ", series->rule, series->direction, series->counts[0],
+            series->counts[1], series->counts[2]);
+}
+
 static void counts_go_by_rule_direction_and_bucket(void **state)
 {
     struct store_rig *rig = *state;
@@ -336,7 +342,7 @@ static void counts_go_by_rule_direction_and_bucket(void **state)
     for (int i = 0; i < 6; i++) {
         double time = RIG_EPOCH + starts[i];
         struct event event = {.start_time = time, .end_time = time + 500};
-        rig_event(rig, event); /* the whole picture has no count */
+        rig_event(rig, event);
         snprintf(event.rule, NAME_SIZE, "yard");
         rig_event(rig, event);
         event.type = EVENT_LOITER;
@@ -347,20 +353,13 @@ static void counts_go_by_rule_direction_and_bucket(void **state)
         rig_event(rig, event);
     }
     rig_flush(rig);
-    struct count_query query = {.camera = "gate",
-                                .since = RIG_EPOCH,
-                                .until = RIG_EPOCH + 150,
-                                .step_s = 60,
-                                .bucket_count = 3};
-    struct count_row *rows;
-    int count;
-    assert_true(rig->history.counts(rig->store, &query, &rows, &count, NULL));
+    struct count_query query = {
+        .events.types = 1U << EVENT_MOTION | 1U << EVENT_LINE,
+        .bucket_count = 3,
+        .edges = (double[]){RIG_EPOCH, RIG_EPOCH + 60, RIG_EPOCH + 120, RIG_EPOCH + 150}};
     char text[256] = "";
-    for (int i = 0; i < count; i++)
-        sprintf(strchr(text, 0), "%d %s/%d=%u, ", rows[i].bucket, rows[i].rule, rows[i].direction,
-                rows[i].count);
-    assert_string_equal(text, "0 yard/0=2, 0 door/1=2, 1 yard/0=2, 1 door/1=1, 1 door/2=1, ");
-    free(rows);
+    assert_true(rig->history.counts(rig->store, &query, print_series, text, NULL));
+    assert_string_equal(text, "/0=2 2 0, door/1=2 1 0, door/2=0 1 0, yard/0=2 2 0, ");
 }
 
 int main(void)
