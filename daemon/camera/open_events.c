@@ -38,6 +38,7 @@ struct open_event {
     bool unsaved;
     bool wants_picture;     /* of the last update's frame */
     struct encoded picture; /* of the event's box, while the store has an older one */
+    struct box large_box;   /* of the last snapshot that was ordered from `record_url` */
     double picture_s, held_s, snapshot_due_s; /* monotonic */
     struct event_record record;
 };
@@ -171,18 +172,32 @@ static void save_event(struct open_events *events, struct open_event *open, enum
     open->unsaved = !store_save_event(events->store, record, class);
 }
 
+/* Whether a better picture shows the same objects whole, and hardly larger. */
+static bool adds_little(struct box better, struct box stored)
+{
+    const float margin = 0.02F, most_growth = 1.25F;
+    bool is_whole = stored.x > margin && stored.x + stored.width < 1 - margin &&
+                    stored.y > margin && stored.y + stored.height < 1 - margin;
+    return is_whole && box_area(better) >= box_area(stored) &&
+           box_area(better) < most_growth * box_area(stored);
+}
+
 static void save_picture(struct open_events *events, struct open_event *open)
 {
     const struct event_record *record = &open->record;
+    struct box box = record->event.box;
     if (!open->picture.bytes)
         return;
-    if (footage_has_recorded_stream(&events->footage, open->picture_s, clock_monotonic_s()))
-        snapshot_pool_order(&events->snapshots,
-                            &(struct snapshot_order){record->token, record->event.box,
-                                                     open->picture_s, open->picture});
-    else
-        store_save_snapshot(events->store, record->token, record->event.box, open->picture.bytes,
+    if (!footage_has_recorded_stream(&events->footage, open->picture_s, clock_monotonic_s())) {
+        store_save_snapshot(events->store, record->token, box, open->picture.bytes,
                             open->picture.size);
+        open->large_box = (struct box){0};
+    } else if (!adds_little(box, open->large_box)) { /* each costs a GOP of decoding */
+        snapshot_pool_order(
+            &events->snapshots,
+            &(struct snapshot_order){record->token, box, open->picture_s, open->picture});
+        open->large_box = box;
+    }
     av_freep(&open->picture.bytes);
 }
 

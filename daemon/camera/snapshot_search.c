@@ -65,9 +65,12 @@ static void compare(struct comparison *comparison, struct video_frame *frame)
         comparison->best_likeness = likeness;
     }
     video_frame_free(frame);
+    /* A sure frame near the expected time will do. Elsewhere, a better one may follow. */
+    double best_s = time_of(comparison->best);
+    bool is_expected = fabs(best_s - comparison->expected_s) <= NEAR_S / 2;
     comparison->is_over =
         error_s >= comparison->reach_s ||
-        (comparison->best_likeness >= SURE && time_s > time_of(comparison->best) + NARROW_S);
+        (comparison->best_likeness >= SURE && (is_expected || time_s > best_s + NARROW_S));
 }
 
 /* `packet` is NULL at the end. */

@@ -19,13 +19,16 @@ from rig.rtsp_server import RtspServer
 SMALL, LARGE = (640, 360), (2560, 1440)
 RATES = {SMALL: "500k", LARGE: "4M"}
 FPS, WALK_S, LAP_S = 25, 4, 20
-SCENES = {"quiet": (2, 0, 0), "busy": (4, WALK_S, LAP_S - WALK_S - 4)}
+WALK = (4, WALK_S, LAP_S - WALK_S - 4)
+LINE = {"line middle": {"points": "0.5,0 0.5,1"}}
+# The seconds before, of and after the walk, and the rules.
+SCENES = {"quiet": ((2, 0, 0), {}), "walker": (WALK, {}), "crossing": (WALK, LINE)}
 MOST_COST, MOST_OFFSET_S = 1.3, 0.2
 
 
 def clip(size: tuple[int, int], scene: str) -> Path:
     options = f"-preset superfast -maxrate {RATES[size]} -bufsize {RATES[size]}"
-    return clips.walker("h264", size, FPS, *SCENES[scene], keyframe_s=2, options=options)
+    return clips.walker("h264", size, FPS, *SCENES[scene][0], keyframe_s=2, options=options)
 
 
 def check_evidence(daemon: Daemon) -> bool:
@@ -60,8 +63,8 @@ def main() -> int:
         cleanup.callback(server.kill)
         server.start()
         daemons = {}
-        for scene in SCENES:
-            alone = {"url": server.url(f"{scene}360"), "line middle": {"points": "0.5,0 0.5,1"}}
+        for scene, (_, rules) in SCENES.items():
+            alone = {"url": server.url(f"{scene}360"), "tamper": "off", **rules}
             both = {**alone, "record_url": server.url(f"{scene}1440")}
             for kind, camera in (("alone", alone), ("both", both)):
                 daemon = daemons[scene, kind] = Daemon(folder / scene / kind, {"gate": camera})
@@ -79,7 +82,7 @@ def main() -> int:
             alone, both = share[scene, "alone"], share[scene, "both"]
             print(f"{scene}: {alone:.2%} of a core alone, {both:.2%} with both: {both / alone:.2f}")
             met &= both / alone <= MOST_COST
-        return 0 if check_evidence(daemons["busy", "both"]) and met else 1
+        return 0 if check_evidence(daemons["crossing", "both"]) and met else 1
 
 
 if __name__ == "__main__":
