@@ -120,7 +120,9 @@ static bool answer(struct request *request, struct error *error)
     bool ok = request->route->answer(request, error);
     if (edits_rule)
         cameras->end_edit(cameras->context);
-    if (!ok)
+    if (ok)
+        scope_name_shards(request);
+    else
         scope_explain(request, error);
     request->audited |= edits_rule && ok;
     return ok;
@@ -220,6 +222,7 @@ void dispatch_end(void *server, struct MHD_Connection *http, void **state,
         discard_input(request->connection->socket);
     if (request->response)
         MHD_destroy_response(request->response);
+    json_decref(request->elsewhere);
     free(request->chosen_set.names);
     free(request->body);
     free(request);

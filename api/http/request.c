@@ -81,6 +81,8 @@ bool reply_bytes(struct request *request, const char *type, void *bytes, size_t 
 
 bool reply_json(struct request *request, json_t *json, struct error *error)
 {
+    if (request->status == MHD_HTTP_OK && json_object_size(request->elsewhere))
+        json_put(&json, "elsewhere", json_incref(request->elsewhere));
     size_t size;
     char *text = json_print_line(json, &size);
     return reply_bytes(request, "application/json", text, size, error);

@@ -70,6 +70,7 @@ struct request {
     int64_t event_id;
     struct caller caller;
     const struct camera_set *chosen; /* for a route with SCOPE_CHOSEN; NULL is every camera */
+    json_t *elsewhere;               /* the shard of each chosen camera that another one has */
     char token[TOKEN_SIZE];
     char *body;
     size_t body_size;
@@ -100,6 +101,7 @@ bool reply_response(struct request *request, struct MHD_Response *response, cons
                     uint64_t size, struct error *error);
 bool reply_bytes(struct request *request, const char *type, void *bytes, size_t size,
                  struct error *error);
+/* One that is no refusal also gets request->elsewhere. */
 bool reply_json(struct request *request, json_t *json, struct error *error);
 /* {"status": "ok"}. */
 bool reply_done(struct request *request, struct error *error);

@@ -61,6 +61,11 @@ static bool is_listed(const char *list, const char *name)
     return false;
 }
 
+bool route_takes(const struct route *route, const char *parameter)
+{
+    return route->parameters && is_listed(route->parameters, parameter);
+}
+
 /* A misspelt filter that was ignored would give a wrong answer that looks right. */
 static bool check_parameters(const struct request *request, struct error *error)
 {
@@ -68,7 +73,7 @@ static bool check_parameters(const struct request *request, struct error *error)
     for (int i = 0; request->route->role != ROLE_NONE && i < request->target.parameter_count; i++) {
         const char *name = request->target.parameters[i].name;
         /* Dashboards add `t` or `_` to get past caches. */
-        if (!is_listed(known, name) && !is_listed("token, t, _", name))
+        if (!route_takes(request->route, name) && !is_listed("token, t, _", name))
             return error_set(error, ERROR_INVALID, "unknown parameter '%.32s'; this route takes %s",
                              name, *known ? known : "none");
     }

@@ -43,6 +43,8 @@ extern const struct route routes[];
 
 enum scope route_scope(const struct route *route);
 
+bool route_takes(const struct route *route, const char *parameter);
+
 /* Sets the request's route and the values in its path, and checks its token and the names of its
  * parameters. Otherwise sets the reply and returns false. */
 bool router_accept(struct request *request, const char *method);

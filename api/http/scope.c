@@ -3,6 +3,7 @@
 #include "api/http/router.h"
 #include "config/values/lists.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 bool scope_takes(const struct camera_service *cameras, const char *list, const char *camera)
@@ -27,6 +28,18 @@ bool scope_parse_choice(const struct request *request, char out[CAMERA_LIST_SIZE
            error_prefix(error, "camera");
 }
 
+/* The answer leaves out a camera of another shard, which must not pass for a quiet one. */
+static bool note_shard(struct request *request, const struct camera_place *place,
+                       struct error *error)
+{
+    if (!place->elsewhere || !route_takes(request->route, "camera"))
+        return true;
+    if (!request->elsewhere)
+        request->elsewhere = json_object();
+    json_put(&request->elsewhere, place->name, json_integer(place->shard));
+    return request->elsewhere || error_no_memory(error);
+}
+
 static bool choose_configured(struct request *request, const char *choice, struct error *error)
 {
     struct camera_place *places = NULL;
@@ -35,7 +48,8 @@ static bool choose_configured(struct request *request, const char *choice, struc
     for (const struct camera_place *place = places; ok && count--; place++)
         if (cameras_match(choice, place->name, place->tags) &&
             cameras_match(request->caller.cameras, place->name, place->tags))
-            ok = camera_set_add(&request->chosen_set, place->name, error);
+            ok = camera_set_add(&request->chosen_set, place->name, error) &&
+                 note_shard(request, place, error);
     free(places);
     return ok;
 }
@@ -87,6 +101,26 @@ bool scope_enter(struct request *request, struct error *error)
     default:
         return true;
     }
+}
+
+/* The lowest of the shards that is above `shard`, or INT_MAX. */
+static int next_shard(json_t *elsewhere, int shard)
+{
+    int next = INT_MAX;
+    const char *name;
+    json_t *value;
+    json_object_foreach(elsewhere, name, value)
+    {
+        if (json_integer_value(value) > shard && json_integer_value(value) < next)
+            next = (int)json_integer_value(value);
+    }
+    return next;
+}
+
+void scope_name_shards(struct request *request)
+{
+    for (int shard = -1; (shard = next_shard(request->elsewhere, shard)) != INT_MAX;)
+        reply_header(request, "X-Other-Shard", "%d", shard);
 }
 
 void scope_explain(const struct request *request, struct error *error)

@@ -129,7 +129,11 @@ static bool change_file(const char *path, const char *name, const struct named_t
 {
     char *old = file_read(path, error), *text = NULL;
     json_t *document = old ? parse_document(old, error) : NULL;
-    bool ok = document && change_document(document, name, token, error);
+    /* A new token would not work beside a mistake. Removing the faulty entry mends the file. */
+    struct token_list present = {0};
+    bool ok = document && (!token || parse_tokens(document, &present, error)) &&
+              change_document(document, name, token, error);
+    free(present.items);
     if (ok)
         text = json_dumps(document, JSON_INDENT(2) | JSON_SORT_KEYS);
     ok = ok && (text ? file_replace(path, old, text, error) : error_no_memory(error));

@@ -52,6 +52,26 @@ def test_check_names_a_bad_tag_and_one_that_no_camera_has(start_daemon):
     assert report.count("matches") == 1 and "matches 'tag:dokcs'" in report
 
 
+def assert_every_route_names_shard_1(daemon, docks):
+    document = daemon.get("openapi.json").json()
+    for template, methods in document["paths"].items():
+        for method, operation in methods.items():
+            path = template.format(camera=docks[0], rule="any", id=1, file="")
+            if operation["x-scope"] == "camera":
+                body = {"object": [[0, 0]]} if "segment" in path else {"points": "0,0 1,0 1,1"}
+                reply = daemon.request(method.upper(), path, body)
+                assert refusal(reply, 404) == f"camera {docks[0]} is on shard 1", (method, path)
+            elif {"$ref": "#/components/parameters/camera"} in operation["parameters"]:
+                with daemon.send("GET", f"{path}?camera=tag:docks") as reply:
+                    assert reply.headers.get_all("X-Other-Shard") == ["1"], path
+                    if "stream" not in path:
+                        assert json.load(reply)["elsewhere"] == dict.fromkeys(docks, 1), path
+                        schema = operation["responses"]["200"]["$ref"].split("/")[-1]
+                        assert (
+                            "elsewhere" in document["components"]["schemas"][schema]["properties"]
+                        )
+
+
 def test_a_camera_stays_on_the_shard_that_it_names(start_daemon, start_broker):
     broker = start_broker()
     docks = {
@@ -71,15 +91,16 @@ def test_a_camera_stays_on_the_shard_that_it_names(start_daemon, start_broker):
             str(shard.storage),
         )
     assert [len(shard.cameras()) for shard in shards] == [0, 6]
-    assert (
-        refusal(shards[0].request("GET", "cameras/dock0/tracks"), 404)
-        == "camera dock0 is on shard 1"
-    )
+    assert_every_route_names_shard_1(shards[0], list(docks))
+    assert "elsewhere" not in shards[1].get("events?camera=tag:docks").json()
     guard = bearer(files.add_token("guard", "viewer", "--cameras", "tag:docks"))
     other = bearer(files.add_token("other", "viewer", "--cameras", "tag:north"))
     shards[1].get("cameras/dock0", **guard)
     assert "shard 1" in refusal(shards[0].request("GET", "cameras/dock0", **guard), 404)
     assert "shard" not in refusal(shards[0].request("GET", "cameras/dock0", **other), 404)
+    assert len(shards[0].get("events", **guard).json()["elsewhere"]) == 6
+    hidden = shards[0].get("events?camera=dock0", **other)
+    assert hidden.json() == {"events": [], "more": False} and "X-Other-Shard" not in hidden.headers
 
     # It moves while both run, and Home Assistant must not lose it. There is no shard 4.
     config = "homeassistant/binary_sensor/vigil/dock0_motion/config"

@@ -127,6 +127,17 @@ def test_a_mistake_in_the_file_lifts_no_limit(files):
     host.wait_until(lambda: files.get("status").json()["status"] == "ok", "the problem to go")
 
 
+def test_no_token_is_added_beside_a_mistake_which_can_be_removed(files):
+    files.add_token("ann", "viewer")
+    kept = files.folder / "tokens.json"
+    kept.write_text(kept.read_text().replace("viewer", "guard"))
+    result = files.token_command("add", "bo", "--role", "viewer")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "tokens.json: ann: expected viewer" in result.stderr
+    assert files.token_command("remove", "ann").returncode == 0
+    files.add_token("bo", "viewer")
+
+
 def signed_in(role, user="ann@example.org", **more):
     return {"role": None, "headers": {"Remote-User": user, "Remote-Role": role, **more}}
 
