@@ -17,7 +17,7 @@ enum {
 /* The comment is a JSON array of these: id, x, y, width, height, distance and label. */
 #define MARK_FORMAT "[I f f f f f s]"
 
-void marks_from_tracks(const struct tracks *tracks, struct marks *out)
+void marks_from_tracks(const struct tracks *tracks, struct object_marks *out)
 {
     out->count = tracks->object_count;
     for (int i = 0; i < out->count; i++) {
@@ -28,7 +28,7 @@ void marks_from_tracks(const struct tracks *tracks, struct marks *out)
     }
 }
 
-static char *print_marks(const struct marks *marks)
+static char *print_marks(const struct object_marks *marks)
 {
     json_t *list = json_array();
     for (const struct mark *mark = marks->items; mark < marks->items + marks->count; mark++)
@@ -50,13 +50,14 @@ static bool insert_comment(struct encoded *file, const char *text)
     memmove(segment + added, segment, file->size - HEADER_BYTES);
     AV_WB16(segment, MARKER_COMMENT);
     AV_WB16(segment + 2, length + 2);
-    memmove(segment + SEGMENT_HEAD_BYTES, text, length);
+    // NOLINTNEXTLINE(bugprone-not-null-terminated-result): a segment has a length instead
+    memcpy(segment + SEGMENT_HEAD_BYTES, text, length);
     *file = (struct encoded){bytes, file->size + added};
     return true;
 }
 
-bool snapshot_encode(const struct image *picture, const struct marks *marks, struct encoded *out,
-                     struct error *error)
+bool snapshot_encode(const struct image *picture, const struct object_marks *marks,
+                     struct encoded *out, struct error *error)
 {
     if (!jpeg_encode(picture, out, error))
         return false;
@@ -82,7 +83,7 @@ static json_t *parse_comment(const struct encoded *file)
     return json_loadb((const char *)segment + SEGMENT_HEAD_BYTES, length, 0, NULL);
 }
 
-void snapshot_marks(const struct encoded *stored, struct marks *out)
+void snapshot_marks(const struct encoded *stored, struct object_marks *out)
 {
     json_t *list = parse_comment(stored);
     for (out->count = 0; out->count < TRACKS_MAX_OBJECTS; out->count++) {
@@ -99,7 +100,7 @@ void snapshot_marks(const struct encoded *stored, struct marks *out)
     json_decref(list);
 }
 
-static void draw_marks(struct image *picture, const struct marks *marks)
+static void draw_marks(struct image *picture, const struct object_marks *marks)
 {
     for (const struct mark *mark = marks->items; mark < marks->items + marks->count; mark++) {
         struct tracked_object object = {.id = mark->id,
@@ -113,7 +114,7 @@ static void draw_marks(struct image *picture, const struct marks *marks)
 
 bool snapshot_present(struct encoded *file, struct snapshot_style style, struct error *error)
 {
-    struct marks marks = {0};
+    struct object_marks marks = {0};
     if (!style.without_boxes)
         snapshot_marks(file, &marks);
     if (!marks.count && !style.max_width)

@@ -13,18 +13,18 @@ struct mark {
     char label[24];
 };
 
-struct marks {
+struct object_marks {
     int count;
     struct mark items[TRACKS_MAX_OBJECTS];
 };
 
-void marks_from_tracks(const struct tracks *tracks, struct marks *out);
+void marks_from_tracks(const struct tracks *tracks, struct object_marks *out);
 
 /* Makes the file to store. */
-bool snapshot_encode(const struct image *picture, const struct marks *marks, struct encoded *out,
-                     struct error *error);
+bool snapshot_encode(const struct image *picture, const struct object_marks *marks,
+                     struct encoded *out, struct error *error);
 
-void snapshot_marks(const struct encoded *stored, struct marks *out);
+void snapshot_marks(const struct encoded *stored, struct object_marks *out);
 
 /* Zeroed, it is the picture at full size with its boxes. */
 struct snapshot_style {

@@ -77,8 +77,8 @@ static struct box with_margin(struct box box)
                         fminf(box.y + (1 + MARGIN) * box.height, 1) - top};
 }
 
-void subject_init(struct subject *subject, const struct image *picture, const struct marks *marks,
-                  struct box box)
+void subject_init(struct snapshot_subject *subject, const struct image *picture,
+                  const struct object_marks *marks, struct box box)
 {
     struct vision_frame frame = {
         .planes = {{picture->planes[0], picture->width, picture->height, picture->width, 1}}};
@@ -95,7 +95,7 @@ void subject_init(struct subject *subject, const struct image *picture, const st
     subject->patch_count = count;
 }
 
-float subject_find_view(const struct subject *subject, const struct vision_frame *frame,
+float subject_find_view(const struct snapshot_subject *subject, const struct vision_frame *frame,
                         struct box *view)
 {
     const float least_gain = 0.05F;
@@ -117,7 +117,7 @@ float subject_find_view(const struct subject *subject, const struct vision_frame
     return best;
 }
 
-float subject_likeness(const struct subject *subject, const struct vision_frame *frame,
+float subject_likeness(const struct snapshot_subject *subject, const struct vision_frame *frame,
                        struct box view)
 {
     float least = 1;

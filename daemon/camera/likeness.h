@@ -18,7 +18,7 @@ struct patch {
 };
 
 /* What to look for: the parts of a picture that tell its moment, and the scene around them. */
-struct subject {
+struct snapshot_subject {
     float aspect;
     struct patch scene;
     int patch_count;
@@ -26,14 +26,14 @@ struct subject {
 };
 
 /* Takes the objects that touch the event's `box`, or without any that box itself. */
-void subject_init(struct subject *subject, const struct image *picture, const struct marks *marks,
-                  struct box box);
+void subject_init(struct snapshot_subject *subject, const struct image *picture,
+                  const struct object_marks *marks, struct box box);
 
 /* Where in a frame, in fractions of it, the subject's whole picture lies: all over it, however it
  * is stretched, or in the middle if one stream is cut from the other. Returns the likeness. */
-float subject_find_view(const struct subject *subject, const struct vision_frame *frame,
+float subject_find_view(const struct snapshot_subject *subject, const struct vision_frame *frame,
                         struct box *view);
 
 /* That of the least alike of its patches. */
-float subject_likeness(const struct subject *subject, const struct vision_frame *frame,
+float subject_likeness(const struct snapshot_subject *subject, const struct vision_frame *frame,
                        struct box view);

@@ -308,7 +308,7 @@ void open_events_offer_picture(struct open_events *events, const struct tracks *
 {
     struct encoded jpeg = {0};
     if (picture->planes[0]) {
-        struct marks marks;
+        struct object_marks marks;
         marks_from_tracks(tracks, &marks);
         snapshot_encode(picture, &marks, &jpeg, NULL);
     }

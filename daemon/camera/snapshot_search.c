@@ -23,8 +23,8 @@ static const int MAX_PACKETS = 600;
  */
 static const float SURE = 0.97F, GOOD = 0.9F, UNLIKE = 0.6F, COST_PER_S = 0.01F;
 
-struct comparison {
-    struct subject subject;
+struct frame_comparison {
+    struct snapshot_subject subject;
     double expected_s, reach_s;
 
     bool shows_scene;
@@ -41,7 +41,7 @@ static double time_of(const struct video_frame *frame)
 }
 
 /* Takes over `frame`. */
-static void compare(struct comparison *comparison, struct video_frame *frame)
+static void compare(struct frame_comparison *comparison, struct video_frame *frame)
 {
     double time_s = time_of(frame), error_s = time_s - comparison->expected_s;
     if (frame->damaged) {
@@ -74,7 +74,8 @@ static void compare(struct comparison *comparison, struct video_frame *frame)
 }
 
 /* `packet` is NULL at the end. */
-static void decode(struct comparison *comparison, struct decoder *decoder, const AVPacket *packet)
+static void decode(struct frame_comparison *comparison, struct decoder *decoder,
+                   const AVPacket *packet)
 {
     decoder_send(decoder, packet);
     struct video_frame *frame;
@@ -86,7 +87,7 @@ static void decode(struct comparison *comparison, struct decoder *decoder, const
     }
 }
 
-static void compare_video(struct comparison *comparison, const struct packet_queue *video,
+static void compare_video(struct frame_comparison *comparison, const struct packet_queue *video,
                           double deadline_s, const atomic_bool *cancelled)
 {
     struct decoder *decoder = NULL;
@@ -109,7 +110,8 @@ static void compare_video(struct comparison *comparison, const struct packet_que
 }
 
 /* Whether a frame that was not compared may be more alike. */
-static bool is_doubtful(const struct comparison *comparison, const struct alignment *alignment)
+static bool is_doubtful(const struct frame_comparison *comparison,
+                        const struct alignment *alignment)
 {
     double best_s = time_of(comparison->best);
     bool at_an_end = best_s == comparison->first_s || best_s == comparison->last_s;
@@ -118,7 +120,7 @@ static bool is_doubtful(const struct comparison *comparison, const struct alignm
 }
 
 static void learn(struct alignment *alignment, const struct snapshot_search *search,
-                  const struct comparison *comparison, double now_s)
+                  const struct frame_comparison *comparison, double now_s)
 {
     double error_s = time_of(comparison->best) - comparison->expected_s;
     /* Something at rest is alike in every frame, and tells no time. */
@@ -158,8 +160,8 @@ static bool read_picture(const struct video_frame *frame, struct image *out)
     return read;
 }
 
-static bool replace_snapshot(struct snapshot_search *search, const struct comparison *comparison,
-                             struct marks *marks)
+static bool replace_snapshot(struct snapshot_search *search,
+                             const struct frame_comparison *comparison, struct object_marks *marks)
 {
     /* The scene without its subject is no evidence. Another scene may be, but boxes do not fit it.
      */
@@ -182,8 +184,8 @@ static bool replace_snapshot(struct snapshot_search *search, const struct compar
     return made;
 }
 
-static bool read_subject(const struct snapshot_search *search, struct marks *marks,
-                         struct subject *out)
+static bool read_subject(const struct snapshot_search *search, struct object_marks *marks,
+                         struct snapshot_subject *out)
 {
     struct image picture = {0};
     snapshot_marks(&search->snapshot, marks);
@@ -211,9 +213,9 @@ enum search_outcome snapshot_search_step(struct snapshot_search *search,
     if (!search->has_begun)
         search->moment_s += fmax(newest_s - now_s, 0);
     search->has_begun = true;
-    struct comparison comparison = {.expected_s = search->moment_s + alignment->lag_s,
-                                    .reach_s = search->is_wide ? WIDE_S : NARROW_S,
-                                    .worst_likeness = 1};
+    struct frame_comparison comparison = {.expected_s = search->moment_s + alignment->lag_s,
+                                          .reach_s = search->is_wide ? WIDE_S : NARROW_S,
+                                          .worst_likeness = 1};
     struct time_span span = {comparison.expected_s - (search->is_wide ? WIDE_S : NEAR_S),
                              comparison.expected_s + comparison.reach_s};
     double latest_s = search->deadline_s - DECODING_S;
@@ -222,7 +224,7 @@ enum search_outcome snapshot_search_step(struct snapshot_search *search,
         return SEARCH_GOES_ON;
     }
 
-    struct marks marks;
+    struct object_marks marks;
     struct packet_queue video = {0};
     recorder_copy(recorder, span, &video);
     if (now_s < search->deadline_s && video.packets <= MAX_PACKETS &&

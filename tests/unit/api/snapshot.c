@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct encoded store_grey(int width, int height, const struct marks *marks)
+static struct encoded store_grey(int width, int height, const struct object_marks *marks)
 {
     struct image picture;
     assert_true(image_create(&picture, IMAGE_YUV420, width, height, NULL));
@@ -39,7 +39,7 @@ static int present(struct encoded file, struct snapshot_style style, int width, 
 static void boxes_are_drawn_unless_refused_at_any_size(void **state)
 {
     (void)state;
-    static const struct marks one = {1, {{7, {0.25F, 0.25F, 0.5F, 0.5F}, 0, ""}}};
+    static const struct object_marks one = {1, {{7, {0.25F, 0.25F, 0.5F, 0.5F}, 0, ""}}};
     for (int side = 129; side <= 136; side++) {
         for (int width = 16; width <= 160; width += 9) {
             int shown = width < side ? width : side;
@@ -53,7 +53,7 @@ static void boxes_are_drawn_unless_refused_at_any_size(void **state)
 static void the_most_objects_are_noted_with_their_labels(void **state)
 {
     (void)state;
-    struct marks marks = {TRACKS_MAX_OBJECTS, {{0}}}, read;
+    struct object_marks marks = {TRACKS_MAX_OBJECTS, {{0}}}, read;
     for (int i = 0; i < marks.count; i++)
         marks.items[i] =
             (struct mark){UINT32_MAX - i, {1.2345e-7F, 0.12345F, 0.5F, 1}, 12.5F, "traffic light"};
@@ -76,7 +76,7 @@ static void a_snapshot_with_its_boxes_drawn_in_is_sent_as_it_is(void **state)
 static void a_file_that_is_cut_short_is_refused_or_left_alone(void **state)
 {
     (void)state;
-    static const struct marks one = {1, {{7, {0, 0, 1, 1}, 0, "person"}}};
+    static const struct object_marks one = {1, {{7, {0, 0, 1, 1}, 0, "person"}}};
     struct encoded whole = store_grey(32, 32, &one);
     for (size_t size = 1; size < whole.size - 2; size++) {
         struct encoded file = {memcpy(malloc(size), whole.bytes, size), size};
