@@ -34,7 +34,7 @@ static bool reply_page(struct request *request, struct event_query query, struct
 bool get_events(struct request *request, struct error *error)
 {
     struct event_query query;
-    struct report report;
+    struct report_format report;
     bool ok = report_open(request, &report, error) && parse_event_query(request, &query, error) &&
               (report.csv ? reply_events_csv(request, &report, &query, error)
                           : reply_page(request, query, error));

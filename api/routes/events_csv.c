@@ -15,7 +15,7 @@ enum {
 
 struct event_sheet {
     struct stream stream;
-    struct report report;
+    struct report_format report;
     struct event_query query;
     struct camera_set cameras;
     char rule[NAME_SIZE];
@@ -24,7 +24,8 @@ struct event_sheet {
     struct event page[PAGE];
 };
 
-static void write_event(const struct report *report, const struct event *event, AVBPrint *out)
+static void write_event(const struct report_format *report, const struct event *event,
+                        AVBPrint *out)
 {
     char start[LOCAL_TIME_SIZE], end[LOCAL_TIME_SIZE];
     time_zone_format(report->zone, event->start_time, start);
@@ -85,7 +86,7 @@ static void release_sheet(struct stream *stream)
     free(self->cameras.names);
 }
 
-bool reply_events_csv(struct request *request, struct report *report,
+bool reply_events_csv(struct request *request, struct report_format *report,
                       const struct event_query *query, struct error *error)
 {
     struct event_sheet *self = calloc(1, sizeof *self);
@@ -94,7 +95,7 @@ bool reply_events_csv(struct request *request, struct report *report,
     self->stream =
         (struct stream){.produce = produce_rows, .release = release_sheet, .unfinished = true};
     self->report = *report;
-    *report = (struct report){0};
+    *report = (struct report_format){0};
     self->cameras = request->chosen_set;
     request->chosen_set = (struct camera_set){0};
     self->query = *query;

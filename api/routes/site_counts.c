@@ -14,7 +14,7 @@ enum {
 };
 
 struct tally {
-    const struct report *report;
+    const struct report_format *report;
     const struct count_query *query;
     int64_t total, cells;
     json_t *rows;
@@ -126,7 +126,7 @@ static bool reply_counts_csv(struct request *request, struct tally *tally, struc
 bool get_site_counts(struct request *request, struct error *error)
 {
     double edges[MAX_COUNT_BUCKETS + 1];
-    struct report report;
+    struct report_format report;
     struct count_query query = {.events.cameras = request->chosen, .edges = edges};
     struct tally tally = {.report = &report, .query = &query};
     bool ok = report_open(request, &report, error) &&

@@ -123,7 +123,7 @@ static void settle_suspects(struct comparison *self, double time)
 
 static bool play(struct comparison *self)
 {
-    struct replay *replay = &self->trial->replay;
+    struct path_replay *replay = &self->trial->replay;
     while (replay_next(replay)) {
         struct rules_input frame = replay->frame;
         if (!read_suspects(self, frame.time.label))

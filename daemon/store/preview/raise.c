@@ -13,7 +13,7 @@ static void end_frame(struct trial *trial, struct event_book *book)
 /* No object has any prominence, so an event's box stays that of its first frame. */
 static void play(struct trial *trial, struct rules *rules, struct event_book *book)
 {
-    struct replay *replay = &trial->replay;
+    struct path_replay *replay = &trial->replay;
     const struct rules_input *frame = &replay->frame;
     while (replay_next(replay)) {
         event_book_begin_frame(book, frame->time, frame->time.monotonic_s);

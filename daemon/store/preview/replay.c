@@ -9,14 +9,14 @@ static const double STEP_S = 0.21;
 /* Sample times are rounded, so those of one frame differ by up to this. */
 static const double SAME_FRAME_S = 0.002;
 
-static void read_piece(struct replay *replay)
+static void read_piece(struct path_replay *replay)
 {
     do
         replay->has_next = trail_next(replay->sql, replay->query, &replay->next);
     while (replay->has_next && !replay->next.count);
 }
 
-void replay_begin(struct replay *replay, struct sql *sql, const struct camera_period *period,
+void replay_begin(struct path_replay *replay, struct sql *sql, const struct camera_period *period,
                   float aspect)
 {
     replay->sql = sql;
@@ -26,7 +26,7 @@ void replay_begin(struct replay *replay, struct sql *sql, const struct camera_pe
     read_piece(replay);
 }
 
-static double next_frame_time(const struct replay *replay)
+static double next_frame_time(const struct path_replay *replay)
 {
     double now = replay->frame.time.label, time = now + STEP_S;
     /* After a pause, an empty frame lets the events from before it end. */
@@ -43,7 +43,7 @@ static double next_frame_time(const struct replay *replay)
 }
 
 /* A piece takes the lane of its object's last one. */
-static void admit(struct replay *replay, const struct trail_piece *piece)
+static void admit(struct path_replay *replay, const struct trail_piece *piece)
 {
     struct replay_lane *lane = replay->lanes, *end = lane + replay->lane_count;
     while (lane < end && lane->piece.object != piece->object)
@@ -102,7 +102,7 @@ static bool describe(struct replay_lane *lane, double time, struct scene_object 
     return true;
 }
 
-bool replay_next(struct replay *replay)
+bool replay_next(struct path_replay *replay)
 {
     if (!replay->lane_count && !replay->has_next)
         return false;

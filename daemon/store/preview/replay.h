@@ -12,7 +12,7 @@ struct replay_lane {
     double born_time, still_time;
 };
 
-struct replay {
+struct path_replay {
     struct sql *sql;
     sqlite3_stmt *query;
     bool has_next;
@@ -25,8 +25,8 @@ struct replay {
 };
 
 /* `replay` must be zeroed. Only one may run on a connection. */
-void replay_begin(struct replay *replay, struct sql *sql, const struct camera_period *period,
+void replay_begin(struct path_replay *replay, struct sql *sql, const struct camera_period *period,
                   float aspect);
 
 /* Fills replay->frame, whose objects are replay->objects. The last frame is empty. */
-bool replay_next(struct replay *replay);
+bool replay_next(struct path_replay *replay);

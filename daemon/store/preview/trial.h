@@ -9,7 +9,7 @@ struct trial {
     struct camera_settings *settings;
     const struct rule *rule;
     struct preview *preview;
-    struct replay replay;
+    struct path_replay replay;
 };
 
 /* Counts an event if it is in the period, and keeps the latest ones. */
