@@ -7,25 +7,31 @@
 #include <math.h>
 #include <string.h>
 
+static enum role role_of(struct tokens *tokens, const char *token, double now_s)
+{
+    struct caller caller;
+    return tokens_identify(tokens, token, now_s, &caller) ? caller.role : ROLE_NONE;
+}
+
 static void media_tokens_expire_and_follow_rotation(void **state)
 {
     (void)state;
-    struct tokens tokens = {PTHREAD_MUTEX_INITIALIZER,
-                            {"admin-admin-admin", "viewer-viewer-viewer"}};
+    struct tokens tokens = {.mutex = PTHREAD_MUTEX_INITIALIZER,
+                            .pair = {"admin-admin-admin", "viewer-viewer-viewer"}};
     char token[TOKEN_SIZE];
-    assert_true(tokens_sign_media(&tokens, 10000, token, NULL));
-    assert_int_equal(tokens_check(&tokens, token, 9999), ROLE_MEDIA);
-    assert_int_equal(tokens_check(&tokens, token, 10000), ROLE_NONE);
-    assert_int_equal(tokens_check(&tokens, token, 5000), ROLE_NONE);
+    assert_true(tokens_sign_media(&tokens, &(struct caller){0}, 10000, token, NULL));
+    assert_int_equal(role_of(&tokens, token, 9999), ROLE_MEDIA);
+    assert_int_equal(role_of(&tokens, token, 10000), ROLE_NONE);
+    assert_int_equal(role_of(&tokens, token, 5000), ROLE_NONE);
     for (size_t i = 0; token[i]; i++) {
         token[i] ^= 1;
-        assert_int_equal(tokens_check(&tokens, token, 9999), ROLE_NONE);
+        assert_int_equal(role_of(&tokens, token, 9999), ROLE_NONE);
         token[i] ^= 1;
     }
-    assert_int_equal(tokens_check(&tokens, "admin-admin-admi", 0), ROLE_NONE);
-    assert_int_equal(tokens_check(&tokens, "admin-admin-admin2", 0), ROLE_NONE);
+    assert_int_equal(role_of(&tokens, "admin-admin-admi", 0), ROLE_NONE);
+    assert_int_equal(role_of(&tokens, "admin-admin-admin2", 0), ROLE_NONE);
     tokens.pair.viewer[0] = 'V';
-    assert_int_equal(tokens_check(&tokens, token, 9999), ROLE_NONE);
+    assert_int_equal(role_of(&tokens, token, 9999), ROLE_NONE);
 }
 
 static void a_full_gate_refuses_at_the_deadline(void **state)

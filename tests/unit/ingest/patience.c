@@ -116,7 +116,7 @@ static void play(struct script wanted)
     stream->codecpar->codec_id = AV_CODEC_ID_MPEG4; /* any of its keyframes will do */
     script = wanted;
     run = (struct run){.now_s = START_S};
-    struct source_params params = {&settings, {count_packet, NULL}, !script.undecoded};
+    struct source_params params = {&settings, {count_packet, NULL}, .decoded = !script.undecoded};
     source_release(source_start(&params, NULL));
     avformat_free_context(container);
 }
