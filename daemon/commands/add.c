@@ -81,6 +81,9 @@ static bool read_candidates(const struct arguments *arguments, struct camera_lis
                                  candidate_set_address(list->items, operand, error)
                            : error_no_memory(error);
     }
+    if (read && list->items->is_stream && !list->items->row && (common.channel || common.rtsp_port))
+        read = error_set(error, ERROR_INVALID,
+                         "--channel and --rtsp-port are for a host; a stream's URL has its own");
     candidate_clear(&common);
     if (read && list->unused_columns[0])
         fprintf(stderr, "%s: these columns are not used: %s\n", operand, list->unused_columns);

@@ -30,7 +30,8 @@ static void print_table(const struct discovery *discovery)
         address_of(device, address);
         printf("%-21s  %-24s  %s", address, match->name[0] ? match->name : "-",
                match->model[0] ? match->model : "-");
-        if (strcmp(match->service.host, device->sender) != 0)
+        /* A machine has several IPv6 addresses, so another of those is no news. */
+        if (device->sender[0] != '[' && strcmp(match->service.host, device->sender) != 0)
             printf("  (calls itself %s)", match->service.host);
         putchar('\n');
     }

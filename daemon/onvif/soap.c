@@ -116,12 +116,14 @@ static size_t give_request(char *out, size_t size, size_t count, void *context)
     return length;
 }
 
-/* libcurl is about to send the request again, usually to answer a digest challenge. */
+/* libcurl is about to send the request again, after a digest challenge or a dropped connection. */
 static int rewind_request(void *context, curl_off_t offset, int origin)
 {
     (void)offset, (void)origin;
     struct soap_exchange *exchange = context;
-    exchange->client->logging_in |= exchange->may_log_in;
+    long status = 0;
+    curl_easy_getinfo(exchange->client->connection, CURLINFO_RESPONSE_CODE, &status);
+    exchange->client->logging_in |= exchange->may_log_in && status == 401;
     return ++exchange->rewinds <= MAX_REWINDS && start_sending(exchange) ? CURL_SEEKFUNC_OK
                                                                          : CURL_SEEKFUNC_FAIL;
 }

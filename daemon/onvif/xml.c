@@ -1,8 +1,7 @@
 #include "daemon/onvif/xml.h"
 
-#include "config/values/values.h"
-
 #include "base/text.h"
+#include "config/values/values.h"
 
 #include <ctype.h>
 #include <libxml/parser.h>
