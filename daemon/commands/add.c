@@ -62,31 +62,43 @@ static bool names_list(const char *operand)
                                        (stat(operand, &status) == 0 && S_ISREG(status.st_mode)));
 }
 
+static bool read_list(const char *path, const char *encoding, const struct candidate *common,
+                      struct camera_list *list, struct error *error)
+{
+    if (candidate_key(common, "name") || candidate_key(common, "record_url"))
+        return error_set(error, ERROR_INVALID,
+                         "each camera of a list has its name and record_url in its row");
+    if (!camera_list_read(path, encoding, common, list, error))
+        return false;
+    if (list->unused_columns[0])
+        fprintf(stderr, "%s: these columns are not used: %s\n", path, list->unused_columns);
+    return true;
+}
+
+/* As a list of one. */
+static bool read_address(const char *address, const struct candidate *common,
+                         struct camera_list *list, struct error *error)
+{
+    struct candidate *only = list->items = calloc(1, sizeof *only);
+    if (!only)
+        return error_no_memory(error);
+    list->count = 1;
+    if (!candidate_copy(only, common, error) || !candidate_set_address(only, address, error))
+        return false;
+    return !only->is_stream || !(only->channel || only->rtsp_port) ||
+           error_set(error, ERROR_INVALID,
+                     "--channel and --rtsp-port are for a host; a stream's URL has its own");
+}
+
 static bool read_candidates(const struct arguments *arguments, struct camera_list *list,
                             struct error *error)
 {
-    const char *operand = arguments->operands[0];
+    const char *operand = arguments->operands[0], *encoding = argument_value(arguments, "encoding");
     struct candidate common = {0};
-    bool read = read_options(arguments, &common, error);
-    if (read && names_list(operand)) {
-        read = candidate_key(&common, "name") || candidate_key(&common, "record_url")
-                   ? error_set(error, ERROR_INVALID,
-                               "each camera of a list has its name and record_url in its row")
-                   : camera_list_read(operand, argument_value(arguments, "encoding"), &common, list,
-                                      error);
-    } else if (read) {
-        list->items = calloc(1, sizeof *list->items);
-        list->count = list->items != NULL;
-        read = list->items ? candidate_copy(list->items, &common, error) &&
-                                 candidate_set_address(list->items, operand, error)
-                           : error_no_memory(error);
-    }
-    if (read && list->items->is_stream && !list->items->row && (common.channel || common.rtsp_port))
-        read = error_set(error, ERROR_INVALID,
-                         "--channel and --rtsp-port are for a host; a stream's URL has its own");
+    bool read = read_options(arguments, &common, error) &&
+                (names_list(operand) ? read_list(operand, encoding, &common, list, error)
+                                     : read_address(operand, &common, list, error));
     candidate_clear(&common);
-    if (read && list->unused_columns[0])
-        fprintf(stderr, "%s: these columns are not used: %s\n", operand, list->unused_columns);
     return read;
 }
 

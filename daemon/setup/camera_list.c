@@ -117,18 +117,23 @@ static char *trimmed(char *cell)
     return cell + (text.start - cell);
 }
 
-/* Spreadsheets may write 554 as 554.0 or 554,00. */
+/* Spreadsheets may write 554 as 554.0 or 554,00. But 8.000 may be eight or eight thousand. */
 static bool read_count(struct list_reader *reader, enum list_field field, int *out)
 {
-    const char *cursor = trimmed(cell_at(reader, reader->field_columns[field]));
-    if (!cursor)
+    char *cell = cell_at(reader, reader->field_columns[field]);
+    if (!cell)
         return true;
-    bool read = scan_digits(&cursor, 1, 5, out) && *out >= 1 && *out <= 65535;
-    if (*cursor == '.' || *cursor == ',')
-        cursor += 1 + (strspn(cursor + 1, "0") <= 2 ? strspn(cursor + 1, "0") : 0);
-    return (read && !*cursor) ||
-           error_set(&reader->error, ERROR_INVALID, "%s: expected a whole number from 1 to 65535",
-                     field_names[field]);
+    char *point = strpbrk(trimmed(cell), ".,");
+    if (point)
+        *point = '.';
+    double number;
+    if ((point && strlen(point) == strlen(".000")) ||
+        !parse_number(cell, 1, 65535, &number, NULL) || number != (int)number)
+        return error_set(&reader->error, ERROR_INVALID,
+                         "%s: expected a whole number from 1 to 65535, in digits alone",
+                         field_names[field]);
+    *out = (int)number;
+    return true;
 }
 
 static bool read_candidate(struct list_reader *reader, const char *address, struct candidate *out)
@@ -246,7 +251,9 @@ static void read_rows(struct list_reader *reader, const char *text, char separat
 static bool check_names(const struct camera_list *list, struct error *error)
 {
     char(*names)[NAME_SIZE] = calloc(list->count, sizeof *names);
-    bool distinct = names || error_no_memory(error);
+    if (!names)
+        return error_no_memory(error);
+    bool distinct = true;
     for (int i = 0; distinct && i < list->count; i++) {
         if (!candidate_file_name(&list->items[i], names[i]))
             names[i][0] = '\0';

@@ -52,6 +52,7 @@ static void a_mistake_is_named_with_its_row_and_without_its_value(void **state)
         {"address,password\na,\"secret\nb\"", "row 2: password: the value holds a control"},
         {"address,channel\na,1.5", "row 2: channel: expected a whole number"},
         {"address;port\na;8.000", "row 2: port: expected a whole number"},
+        {"address,port\na,1.2E+00", "row 2: port: expected a whole number"},
         {"address,sensitivity\na,secret", "row 2: sensitivity: expected"},
         {"address,record_url\na,secret.mp4", "row 2: record_url: expected a URL"},
         {"address\nrtsp://u:secret/x@a", "row 2: the address: a password in a URL"},
