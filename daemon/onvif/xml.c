@@ -14,6 +14,11 @@ static void refuse_document_type(void *context, const xmlChar *name, const xmlCh
     xmlStopParser(context);
 }
 
+static void ignore_message(void *context, const char *format, ...)
+{
+    (void)context, (void)format;
+}
+
 static bool is_named(const xmlNode *node, struct span name)
 {
     if (!node || node->type != XML_ELEMENT_NODE)
@@ -40,6 +45,7 @@ xmlDoc *xml_read_envelope(const char *bytes, size_t size)
     xmlParserCtxt *parser = xmlNewParserCtxt();
     if (!parser)
         return NULL;
+    xmlSetGenericErrorFunc(NULL, ignore_message); /* XML_PARSE_NOERROR misses those of encodings */
     parser->sax->internalSubset = refuse_document_type;
     xmlDoc *document = xmlCtxtReadMemory(parser, text.start, (int)span_length(text), NULL, NULL,
                                          XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
