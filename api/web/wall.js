@@ -74,31 +74,25 @@ class Tile {
 }
 
 function firstCameraHelp() {
-  const example =
-    "[camera]\nurl = rtsp://camera.example/stream1\nusername = admin\npassword = secret";
   return h(
     "section",
     { class: "card empty" },
     icon("camera"),
     h("h2", {}, "No cameras yet"),
+    h("p", {}, "On the machine that runs vigil, list your cameras, and add one by its address:"),
+    h("pre", {}, "vigil discover\nsudo vigil add ADDRESS --name gate"),
     h(
       "p",
       {},
-      "Each camera is one file. Save this, with your camera's address and login, as ",
+      "This asks for the password and writes ",
       h("code", {}, "cameras.d/gate.conf"),
-      " beside ",
+      ", and the camera appears here by itself. The address may also be a stream's URL. If your ",
       h("code", {}, "vigil.conf"),
-      ", usually in ",
+      " is not in ",
       h("code", {}, "/etc/vigil"),
-      ":",
-    ),
-    h("pre", {}, example),
-    h(
-      "p",
-      {},
-      "It appears here by itself. ",
-      h("code", {}, "vigil check --probe"),
-      " tests the connection.",
+      ", name it with ",
+      h("code", {}, "--config"),
+      ".",
     ),
   );
 }

@@ -38,7 +38,7 @@ static bool watch(struct source *source, struct live_reader *reader, struct keyf
         else
             usleep((useconds_t)(POLL_S * 1e6));
         source_status(source, status);
-        if (status->error[0])
+        if (status->error[0] && !status->still_trying)
             return false;
         if (status->state != was)
             since_s = clock_monotonic_s();
