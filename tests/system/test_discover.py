@@ -1,5 +1,5 @@
-"""`vigil discover`, and `vigil add` on what it finds, in network namespaces. The peers from PyPI are
-ONVIF and WS-Discovery servers that share no code or author with vigil's mock."""
+"""`vigil discover`, and `vigil add` on what it finds, in network namespaces. The peers from PyPI
+are ONVIF and WS-Discovery servers that share no code or author with vigil's mock."""
 
 import csv
 import re
