@@ -17,7 +17,7 @@ RULES = {"event_hold": "1s", "pre_roll": "1s", "line middle": {"points": "0.5,0 
 PAIRS = {
     "late": ("", {"lag_s": 0.8}),
     "early": ("", {"lag_s": -1.2, "fps": 15, "keyframe_s": 2, "codec": "hevc"}),
-    "reordered": ("", {"lag_s": 0.4, "options": "-bf 2"}),
+    "reordered": ("", {"lag_s": 1.7, "options": "-bf 2"}),
     "stretched": ("-vf scale=240:180,setsar=1", {"lag_s": 0.5}),
     "cropped": ("-vf crop=240:180", {"lag_s": 0.5}),
 }
@@ -28,16 +28,12 @@ def walker(size, **options):
     return clips.walker(size=size, **{**WALK, **options})
 
 
-def live(clip, fps=10, lag_s=0.0):
-    """A camera whose streams show the same moment, but for `lag_s`, whenever a viewer joins."""
-
-    def play(viewer):
-        frames = (time.monotonic() - live.start - lag_s) * fps
-        viewer.index = int(frames) + 1 + len(viewer.pictures)
-        viewer.pause((1 - frames % 1) / fps)
-        viewer.stream()
-
-    return FaultyCamera(clip, play, fps=fps)
+def play_live(viewer, start, lag_s=0.0):
+    """All streams show the same moment, but for `lag_s`, whenever their viewer joins."""
+    frames = (time.monotonic() - start - lag_s) * viewer.camera.fps
+    viewer.index = int(frames) + 1 + len(viewer.pictures)
+    viewer.pause((1 - frames % 1) / viewer.camera.fps)
+    viewer.stream()
 
 
 def finished_clip(daemon, camera, **query):
@@ -64,7 +60,10 @@ def daemon(module_start_daemon, module_start_rtsp_server, mended, receiver):
         if viewer.number == 0:
             viewer.stream(count=55)
         elif mended.is_set():
-            viewer.stream()
+            play_live(viewer, start)
+
+    def live(clip, fps=10, lag_s=0.0):
+        return FaultyCamera(clip, lambda viewer: play_live(viewer, start, lag_s), fps=fps)
 
     server = module_start_rtsp_server(
         {"small": walker(SMALL), "large": walker(LARGE)}, login=("admin", SECRETS[0])
@@ -84,7 +83,7 @@ def daemon(module_start_daemon, module_start_rtsp_server, mended, receiver):
         cameras[name] = {"url": mocks[-2].url(), "record_url": mocks[-1].url()}
     cameras["late"]["clips"] = "off"
     phone = {"url": receiver.url, "format": "ntfy", "cameras": "late"}
-    live.start = time.monotonic() + 0.3
+    start = time.monotonic() + 0.3
     yield module_start_daemon(
         {name: {**keys, **RULES} for name, keys in cameras.items()},
         {"daemon": {"log_level": "debug"}, "webhook phone": phone},
@@ -117,7 +116,19 @@ def test_a_failing_record_url_is_reported_without_its_secrets(daemon):
     assert check.returncode == 1
     assert "real: record_url: h264, 640x360" in check.stdout
     assert "mistyped: record_url fails, so clips will come from url" in check.stderr
-    said = str([status, problems, metrics, check.stdout, check.stderr, daemon.log()])
+    line = {"points": [[0, 0], [1, 1]], "record_url": "rtsp://127.0.0.1:9/"}
+    assert daemon.request("PUT", "cameras/mistyped/lines/x", line).status == 400
+    said = str(
+        [
+            daemon.get("cameras/mistyped/rules").body,
+            status,
+            problems,
+            metrics,
+            check.stdout,
+            check.stderr,
+            daemon.log(),
+        ]
+    )
     assert not [secret for secret in SECRETS if secret in said]
 
 
@@ -130,6 +141,13 @@ def test_url_stands_in_for_the_whole_event_and_record_url_comes_back(daemon, men
 
     mended.set()
     host.wait_until(lambda: daemon.camera("dying")["clips_from"] == "record_url", "its return")
+    back = time.time()
+    event = host.wait_until(
+        lambda: daemon.events(camera="dying", type="line", since=back), "a walk"
+    )[0]
+    assert daemon.get(f"events/{event['id']}/snapshot.jpg").image().shape[1::-1] == LARGE
+    host.wait_until(lambda: daemon.get(f"events/{event['id']}").json()["has_clip"], "its clip")
+    assert evidence.size_of_clip(daemon.get(f"events/{event['id']}/clip.mp4").body) == LARGE
 
 
 @pytest.mark.parametrize("camera", ["real", *PAIRS])
