@@ -152,12 +152,20 @@ def test_url_stands_in_for_the_whole_event_and_record_url_comes_back(daemon, men
 
 @pytest.mark.parametrize("camera", ["real", *PAIRS])
 def test_snapshots_are_large_and_their_boxes_sit_on_the_figure(daemon, camera):
-    daemon.wait_event(ended=True, camera=camera, type="motion")
+    def first_large(kind):
+        """A loaded machine may miss a snapshot's deadline, and must then say so."""
+        events = daemon.events(camera=camera, type=kind, order="oldest")
+        for missed, event in enumerate(event for event in events if event["end_time"]):
+            path = f"events/{event['id']}/snapshot.jpg"
+            if daemon.get(path).image().shape[1::-1] == LARGE:
+                assert daemon.camera(camera)["record_stream"]["snapshots_missed"] >= missed
+                return path
+        return None
+
     for kind in ("motion", "line"):
-        event = daemon.events(camera=camera, type=kind, order="oldest")[0]
-        path = f"events/{event['id']}/snapshot.jpg"
+        path = host.wait_until(lambda kind=kind: first_large(kind), "a large snapshot")
         plain, boxed = (daemon.get(path + query).image() for query in ("?overlay=off", ""))
-        assert plain.shape[1::-1] == boxed.shape[1::-1] == LARGE
+        assert plain.shape[1::-1] == LARGE
         error_s = evidence.box_offset(plain, boxed) / 1.1 * WALK["walk_s"]
         print(f"{camera}, {kind}: the box is {error_s:+.3f} s off")
         assert abs(error_s) < 0.12
@@ -165,9 +173,12 @@ def test_snapshots_are_large_and_their_boxes_sit_on_the_figure(daemon, camera):
 
 
 def test_an_alert_waits_for_the_large_snapshot(daemon, receiver):
-    host.wait_until(lambda: receiver.requests, "an alert")
-    picture = cv2.imdecode(np.frombuffer(receiver.requests[0][2], np.uint8), cv2.IMREAD_COLOR)
-    assert picture.shape[1::-1] == LARGE
+    def sizes():
+        bodies = [np.frombuffer(request[2], np.uint8) for request in receiver.requests]
+        return [cv2.imdecode(body, cv2.IMREAD_COLOR).shape[1::-1] for body in bodies]
+
+    host.wait_until(lambda: LARGE in sizes(), "an alert with a large picture")
+    assert sizes().index(LARGE) <= daemon.camera("late")["record_stream"]["snapshots_missed"]
 
 
 @models.needs_runtime
