@@ -9,6 +9,7 @@ The `module_` fixtures do the same for a fixture that a whole file shares.
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -99,6 +100,33 @@ def start_ntfy(tmp_path: Path, request: pytest.FixtureRequest) -> Callable[..., 
     if not Ntfy.PROGRAM.exists():
         pytest.skip("needs the ntfy server, which tests/run installs with micromamba")
     return start
+
+
+@pytest.fixture(scope="session")
+def browsers() -> Iterator[Callable[[str], Any]]:
+    """Each is started when it is first asked for, and then shared."""
+    from rig.browser import Browser, Firefox  # a GPU host has no Selenium
+
+    @cache
+    def start(name: str) -> Browser:
+        browser = Firefox() if name == "firefox" else Browser()
+        cleanup.callback(browser.driver.quit)
+        return browser
+
+    with ExitStack() as cleanup:
+        yield start
+
+
+@pytest.fixture
+def page(browsers: Callable[[str], Any], request: pytest.FixtureRequest) -> Iterator[Any]:
+    """Chromium, unless the test is `in_both_browsers`. An error in its console fails the test."""
+    browser = browsers(getattr(request, "param", "chromium"))
+    yield browser
+    errors = browser.console_errors()
+    browser.leave()
+    browser.resize(1440, 900)
+    browser.console_errors()
+    assert errors == []
 
 
 start_daemon = pytest.fixture(daemons, name="start_daemon")

@@ -1,5 +1,5 @@
 // One camera: its live picture with layers, and its health.
-import { get, getFrame, getPicture, request, session } from "./api.js";
+import { get, getFrame, getPicture, hasStatus, may, request } from "./api.js";
 import {
   button,
   card,
@@ -13,11 +13,22 @@ import {
   refill,
   svg,
 } from "./dom.js";
-import { EventList } from "./event_list.js";
+import { eventList } from "./event_list.js";
 import { displayName } from "./names.js";
-import { repeat } from "./polling.js";
+import { Latest, keepLive, repeat } from "./polling.js";
 import { Stage, label, outline, polyline, rectangle } from "./stage.js";
-import { sentence, spoken, stateBadge, stateName, troubles, urgency } from "./words.js";
+import { SuggestionLinks } from "./suggestions.js";
+import {
+  REJECTIONS,
+  moment,
+  sentence,
+  spoken,
+  stateBadge,
+  stateName,
+  troubles,
+  urgency,
+} from "./words.js";
+/** @import { Child, IconName } from "./dom.js" */
 /** @import { Camera, Rule, Rules, Tracks, Visit } from "./types.js" */
 
 /** @type {Record<string, { label: string, file: string, interval: number, about?: string }>} */
@@ -57,17 +68,6 @@ const LAYERS = {
   rejected: "Rejected",
 };
 
-/** @type {Record<string, string>} */
-const REJECTIONS = {
-  light: "Changes of light",
-  brief: "Too brief",
-  incoherent: "No common motion",
-  sway: "Swaying in place",
-  shake: "Camera shake",
-  small: "Too small",
-  damaged: "Damaged video",
-};
-
 /**
  * @param {Tracks} tracks
  * @param {Set<string>} layers
@@ -88,7 +88,9 @@ function trackShapes({ objects, rejected, points }, layers) {
   for (const object of layers.has("objects") ? objects : []) {
     const { id, box, path, label: name, confidence, distance_m: distance } = object;
     const named = confidence && `${name} ${Math.round(100 * confidence)}%`;
-    const text = [id, named, distance && `${distance.toFixed(1)} m`].filter(Boolean).join(" · ");
+    const text = [`#${id}`, named, distance && `${distance.toFixed(1)} m`]
+      .filter(Boolean)
+      .join(" · ");
     parts.push(
       polyline(path, "object"),
       rectangle(box, "object"),
@@ -133,10 +135,13 @@ function underlay(canvas, scene) {
 /** @param {Camera} camera */
 function health(camera) {
   const online = camera.state === "online";
+  const record = camera.record_stream;
   const hardware = camera.decoder === "nvdec" ? "NVDEC" : camera.decoder;
   return facts({
     State: stateName(camera),
     Picture: camera.width > 0 && `${camera.width} × ${camera.height}`,
+    Clips:
+      record && (camera.clips_from === "url" ? "From url" : `${record.width} × ${record.height}`),
     Rate: online && `${camera.fps.toFixed(1)} fps`,
     Latency: online && `${(camera.latency.median * 1000).toFixed(1)} ms`,
     Decoding: [camera.codec?.toUpperCase(), hardware].filter(Boolean).join(", "),
@@ -161,14 +166,14 @@ class LivePicture {
   /** @param {Visit} visit */
   constructor({ subject, query, signal }) {
     this.path = `cameras/${subject}`;
-    this.signal = signal;
     this.picture = Object.keys(PICTURES).find((name) => name === query.get("picture")) ?? "live";
     this.layers = new Set((query.get("layers") ?? "objects,rules").split(","));
     this.stage = new Stage(`The picture of ${subject}`);
     this.drawRules = this.stage.layer();
     this.drawTracks = this.stage.layer();
     this.about = h("p", { class: "muted" }, PICTURES[this.picture]?.about);
-    this.showing = new AbortController();
+    this.stage.element.classList.add("live-picture");
+    this.showing = new Latest(signal);
     /** @type {Camera | null} */
     this.camera = null;
     /** @type {Rule[]} */
@@ -196,7 +201,7 @@ class LivePicture {
 
   changed() {
     const layers = Object.keys(LAYERS).filter((name) => this.layers.has(name));
-    keepInAddress(new URLSearchParams({ picture: this.picture, layers: layers.join() || "none" }));
+    keepInAddress({ picture: this.picture, layers: layers.join() || "none" });
     refill(this.about, PICTURES[this.picture]?.about);
     this.restart();
   }
@@ -214,14 +219,22 @@ class LivePicture {
     else this.showRules();
   }
 
+  /**
+   * Until the next update().
+   * @param {unknown} cause
+   */
+  fail(cause) {
+    this.camera = null;
+    this.showing.stop();
+    this.stage.fail(cause);
+  }
+
   showRules() {
     this.drawRules(this.layers.has("rules") ? this.rules.flatMap((rule) => outline(rule)) : []);
   }
 
   restart() {
-    this.showing.abort();
-    this.showing = new AbortController();
-    const signal = AbortSignal.any([this.signal, this.showing.signal]);
+    const signal = this.showing.start();
     const { camera, picture, layers, stage } = this;
     const { file = "", interval = 0 } = PICTURES[picture] ?? {};
     this.showRules();
@@ -244,68 +257,82 @@ class LivePicture {
       if (tracks) this.drawTracks(trackShapes(tracks, layers));
     };
     const pace = Math.max(interval, 1000 / Math.min(camera.fps || 15, 25));
-    repeat(signal, pace, frame, (error) => stage.fail(error));
+    keepLive(signal, pace, frame, (error) => stage.fail(error));
   }
+}
+
+/** @param {string} name */
+function actions(name) {
+  /** @type {(href: string, text: string, symbol: IconName, extra?: string) => Node} */
+  const link = (href, text, symbol, extra = "") =>
+    h("a", { class: `button ${extra}`, href }, icon(symbol), text);
+  return h(
+    "div",
+    { class: "row" },
+    link(`#/events?camera=${name}`, "Search events", "clock"),
+    may("operator") && link(`#/cameras/${name}/export`, "Export", "save"),
+    may("admin") && link(`#/cameras/${name}/edit`, "Edit zones", "pencil", "primary"),
+  );
 }
 
 /** @param {Visit} visit */
 export function cameraView(visit) {
   const { subject: name, signal } = visit;
   const live = new LivePicture(visit);
-  const badge = h("span", { class: "grow" });
-  const warnings = h("div", { class: "stack", role: "status" });
-  const [healthFacts, rejectionFacts] = [h("div"), h("div")];
+  const top = h("div");
+  const warnings = h("div", { class: "stack current", role: "status" });
+  const [healthFacts, rejectionFacts] = [h("div", { class: "current" }), h("div")];
   const outcome = h("p", { class: "muted", role: "status" });
-  const recent = new EventList(new URLSearchParams({ camera: name }), 4, signal);
+  const recent = eventList(new URLSearchParams({ camera: name }), 4, signal);
+  const relearn = button("Relearn the background", () =>
+    request(`cameras/${name}/reset`, { method: "POST" }).then(
+      () => refill(outcome, `Relearning began: ${moment(Date.now() / 1000)}.`),
+      (error) => refill(outcome, sentence(error)),
+    ),
+  );
 
+  /**
+   * @param {Camera | null} camera null while nothing is known of it
+   * @param {Child} badge
+   */
+  function show(camera, badge) {
+    const title = camera?.display_name ?? displayName(name);
+    const state = h("span", { class: "grow" }, badge);
+    refill(top, heading([["Cameras", "#/"]], title, state, actions(name)));
+    const tone = camera && urgency(camera) ? "warn" : "bad";
+    refill(warnings, ...(camera ? troubles(camera) : []).map((text) => notice(tone, text)));
+    refill(healthFacts, camera && health(camera));
+    refill(rejectionFacts, camera && rejections(camera));
+    // Without pictures there is nothing to learn from.
+    relearn.hidden = camera?.state !== "online" || !may("operator");
+  }
   const update = async () => {
     /** @type {Camera} */
     const camera = await get(`cameras/${name}`, signal);
     /** @type {Rules} */
     const { rules } = await get(`cameras/${name}/rules`, signal);
     live.update(camera, rules);
-    refill(badge, stateBadge(camera));
-    refill(
-      warnings,
-      ...troubles(camera).map((text) => notice(urgency(camera) ? "warn" : "bad", text)),
-    );
-    refill(healthFacts, health(camera));
-    refill(rejectionFacts, rejections(camera));
+    show(camera, stateBadge(camera));
   };
-  repeat(signal, 1000, update, (error) => live.stage.fail(error));
+  show(null, null);
+  repeat(signal, 1000, update, (error) => {
+    live.fail(error);
+    show(null, hasStatus(error, 404) && h("span", { class: "badge off" }, "No such camera"));
+  });
 
-  const relearn = () =>
-    request(`cameras/${name}/reset`, { method: "POST" }).then(
-      () => refill(outcome, "The background is being learned again."),
-      (error) => refill(outcome, sentence(error)),
-    );
-  const actions = h(
-    "div",
-    { class: "row" },
-    h("a", { class: "button", href: `#/events?camera=${name}` }, icon("clock"), "Search events"),
-    session.admin &&
-      h(
-        "a",
-        { class: "button primary", href: `#/cameras/${name}/edit` },
-        icon("pencil"),
-        "Edit zones",
-      ),
-  );
+  const suggestions = new SuggestionLinks(signal);
+  suggestions.check(name);
   const side = h(
     "div",
     { class: "stack" },
+    suggestions.element,
+    card("Health", healthFacts, relearn, outcome),
+    card("Latest events", recent),
     card(
-      "Health",
-      healthFacts,
-      session.admin && button("Relearn the background", relearn),
-      outcome,
+      "Rejected candidates",
+      rejectionFacts,
+      h("a", { class: "button", href: `#/cameras/${name}/why` }, "Why was there no alarm?"),
     ),
-    card("Latest events", recent.element),
-    card("Rejected candidates", rejectionFacts),
   );
-  return [
-    heading([["Cameras", "#/"]], displayName(name), badge, actions),
-    warnings,
-    h("div", { class: "split" }, live.element, side),
-  ];
+  return [top, warnings, h("div", { class: "split" }, live.element, side)];
 }

@@ -1,41 +1,34 @@
-// The timeline of events and the chart of line counts.
+// The timeline of a period and the chart of line counts.
 import { h } from "./dom.js";
-import { EVENT_TYPES, moment, plural, spoken, timeAxis } from "./words.js";
-/** @import { Counts, VigilEvent } from "./types.js" */
+import { moment, plural, spoken, timeAxis } from "./words.js";
+/** @import { Counts, Summary } from "./types.js" */
 
-const SLOTS = 72;
+export const SLOTS = 72;
 
 /**
- * A lane for each type of event. A mark links to its stretch of time, or to its only event.
- * @param {VigilEvent[]} events
- * @param {{ since: number, until: number }} period
- * @param {(since: number, until: number) => string} addressOf
+ * Lanes of marks, each of which links to its stretch of time.
+ * @param {Summary} summary
+ * @param {{ kind: string, label: string, counts: number[], filters?: object }[]} lanes
+ * @param {string} noun what is counted
+ * @param {(filters: Record<string, string>) => string} addressOf
  */
-export function timeline(events, { since, until }, addressOf) {
-  const step = (until - since) / SLOTS;
-  /** @param {number} time */
-  const slotOf = (time) => Math.min(Math.max(Math.floor((time - since) / step), 0), SLOTS - 1);
-  const lanes = Object.entries(EVENT_TYPES).flatMap(([type, name]) => {
-    /** @type {VigilEvent[][]} */
-    const slots = Array.from({ length: SLOTS }, () => []);
-    for (const event of events.filter((each) => each.type === type))
-      for (let slot = slotOf(event.start_time); slot <= slotOf(event.end_time ?? until); slot++)
-        slots[slot]?.push(event);
-    const most = Math.max(...slots.map(({ length }) => length));
-    const marks = slots.map((inside, slot) => {
-      if (!inside.length) return h("span");
+export function timeline({ since, until, step }, lanes, noun, addressOf) {
+  const rows = lanes.flatMap(({ kind, label, counts, filters }) => {
+    const most = Math.max(...counts);
+    const marks = counts.map((count, slot) => {
+      if (!count) return h("span");
       const start = since + slot * step;
-      const href =
-        inside.length === 1 ? `#/events/${inside[0]?.id}` : addressOf(start, start + step);
-      const title = `${plural(inside.length, "event")} from ${moment(start)}`;
+      const period = { since: `${Math.floor(start)}`, until: `${Math.ceil(start + step)}` };
+      const href = addressOf({ ...filters, ...period });
+      const title = `${plural(count, noun)} from ${moment(start)}`;
       const mark = h("a", { href, title, "aria-label": title, tabindex: -1 });
-      mark.style.opacity = String(0.45 + (0.55 * inside.length) / most);
+      mark.style.opacity = String(0.45 + (0.55 * count) / most);
       return mark;
     });
-    return most ? [h("span", {}, name), h("div", { class: `lane ${type}` }, ...marks)] : [];
+    return [h("span", {}, label), h("div", { class: `lane ${kind}` }, ...marks)];
   });
-  const blank = lanes.length ? [] : [h("span", {}, "No events"), h("div", { class: "lane" })];
-  return h("div", { class: "timeline" }, ...lanes, ...blank, h("span"), timeAxis(since, until, 5));
+  const blank = rows.length ? [] : [h("span", {}, `No ${noun}s`), h("div", { class: "lane" })];
+  return h("div", { class: "timeline" }, ...rows, ...blank, h("span"), timeAxis(since, until, 5));
 }
 
 /**
@@ -45,8 +38,7 @@ export function timeline(events, { since, until }, addressOf) {
  * @param {string} noun what is counted
  * @param {Record<string, number[]>} series
  */
-function barChart(name, { times, step }, noun, series) {
-  const since = times[0] ?? 0;
+function barChart(name, { since, until, times }, noun, series) {
   const parts = Object.entries(series);
   const sums = times.map((_, index) =>
     parts.reduce((sum, [, part]) => sum + (part[index] ?? 0), 0),
@@ -74,7 +66,7 @@ function barChart(name, { times, step }, noun, series) {
     { class: "chart" },
     h("figcaption", {}, h("strong", { class: "grow" }, name), ...legend),
     h("div", { class: "bars", "data-most": most.toLocaleString() }, ...columns),
-    timeAxis(since, since + step * times.length, 3),
+    timeAxis(since, until, 3),
   );
 }
 

@@ -1,4 +1,5 @@
 // Building elements. Text only ever becomes text nodes, so nothing displayed can turn into markup.
+import { lastAddress } from "./places.js";
 
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | undefined | (() => unknown)>} Attributes */
@@ -75,6 +76,10 @@ export function svg(tag, attributes = {}, ...children) {
 
 const ICONS = {
   camera: "M4 7h10a2 2 0 0 1 2 2v6a2 2 0 0 1-2 2H4a2 2 0 0 1-2-2V9a2 2 0 0 1 2-2zm12 4 6-3v8l-6-3",
+  check: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zm-4 9 3 3 5-6",
+  list: "M9 6h11M9 12h11M9 18h11M4 6h.01M4 12h.01M4 18h.01",
+  lock: "M6 11h12v9H6zm2.5 0V8a3.5 3.5 0 0 1 7 0v3",
+  save: "M12 4v11m-4-4 4 4 4-4M5 20h14",
   clock: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zm0 4v5l3 2",
   theme: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zm0 0v18m0-13h8m-8 4h9m-9 4h8",
   leave: "M10 4H6a2 2 0 0 0-2 2v12a2 2 0 0 0 2 2h4m6-12 4 4-4 4m4-4H9",
@@ -83,7 +88,9 @@ const ICONS = {
   warning: "M12 4 2.5 20h19zm0 6v4m0 3v.01",
 };
 
-/** @param {keyof typeof ICONS} name */
+/** @typedef {keyof typeof ICONS} IconName */
+
+/** @param {IconName} name */
 export function icon(name) {
   const attributes = { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" };
   return svg("svg", attributes, svg("path", { d: ICONS[name] }));
@@ -116,6 +123,20 @@ export function select(name, options, chosen) {
     h("option", { value, selected: value === chosen }, label),
   );
   return h("select", { name }, ...items);
+}
+
+/**
+ * @param {string} name
+ * @param {(time: string) => unknown} choose given Unix seconds, or nothing when it is emptied
+ */
+export function timeInput(name, choose) {
+  const input = h("input", { type: "datetime-local", name, step: 1 });
+  input.addEventListener("change", () => {
+    // A year passes through 0002 while it is typed.
+    const time = Date.parse(input.value) / 1000;
+    if (time > 0 || !input.value) choose(input.value && String(time));
+  });
+  return input;
 }
 
 /**
@@ -171,17 +192,21 @@ export function facts(rows) {
  */
 export function heading(trail, title, ...children) {
   document.title = `${title} · vigil`;
-  const links = trail.map(([label, href]) => h("a", { class: "crumb", href }, label));
+  const links = trail.map(([label, path]) =>
+    h("a", { class: "crumb", href: lastAddress(path) }, label),
+  );
   const path = h("div", { class: "path" }, ...links, h("h1", {}, title));
   return h("div", { class: "heading" }, path, ...children);
 }
 
 /**
- * Records a view's settings in the address without starting the view again.
- * @param {URLSearchParams} query
+ * Records some of a view's settings in the address without starting the view again.
+ * @param {Record<string, string>} settings an empty one is removed
  */
-export function keepInAddress(query) {
-  const text = String(new URLSearchParams([...query].filter(([, value]) => value)));
-  const path = location.hash.split("?")[0] || "#/";
-  history.replaceState(null, "", text ? `${path}?${text.replaceAll("%2C", ",")}` : path);
+export function keepInAddress(settings) {
+  const [path, query] = location.hash.split("?");
+  const all = Object.entries({ ...Object.fromEntries(new URLSearchParams(query)), ...settings });
+  const text = String(new URLSearchParams(all.filter(([, value]) => value)));
+  const address = `${path || "#/"}${text && "?"}${text.replaceAll("%2C", ",")}`;
+  if (address !== location.hash) history.replaceState(history.state, "", address);
 }

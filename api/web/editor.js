@@ -1,5 +1,5 @@
 // Drawing a camera's zones, lines and ignored areas, and saving them to its file.
-import { ApiError, get, request, session } from "./api.js";
+import { ApiError, get, may, request } from "./api.js";
 import { button, card, chips, field, fill, h, heading, icon, notice, refill } from "./dom.js";
 import { displayName } from "./names.js";
 import { repeat } from "./polling.js";
@@ -50,6 +50,7 @@ class Editor {
     this.signal = signal;
     /** @type {Rules} */
     this.state = { rules: [], editable: true };
+    this.isLoaded = false;
     this.stage = new Stage(`The background of ${subject}`);
     this.drawRules = this.stage.layer();
     this.sketch = new Sketch(this.stage, (point, alternate) => this.pick(point, alternate));
@@ -59,7 +60,9 @@ class Editor {
     this.panel = h("div", { class: "stack" });
     this.selecting = new AbortController();
     this.stage.follow(subject, () => "background.jpg", signal);
-    repeat(signal, 2000, () => this.load());
+    const failed = (/** @type {unknown} */ error) =>
+      this.isLoaded || this.draft || refill(this.panel, notice("bad", sentence(error)));
+    repeat(signal, 2000, () => this.load(), failed);
     this.open(this.draft);
   }
 
@@ -70,7 +73,8 @@ class Editor {
   async load() {
     /** @type {Rules} */
     const state = await get(`cameras/${this.camera}/rules`, this.signal);
-    if (JSON.stringify(state) === JSON.stringify(this.state)) return;
+    if (this.isLoaded && JSON.stringify(state) === JSON.stringify(this.state)) return;
+    this.isLoaded = true;
     this.state = state;
     this.showShapes();
     if (!this.draft) this.showList();
@@ -114,6 +118,7 @@ class Editor {
   }
 
   showList() {
+    if (!this.isLoaded) return;
     const { rules, editable } = this.state;
     const rows = rules.map((rule) =>
       h(
@@ -334,7 +339,7 @@ export function editorView(visit) {
     ],
     "Zones and lines",
   );
-  if (!session.admin) return [top, notice("warn", "Editing needs the admin token.")];
+  if (!may("admin")) return [top, notice("warn", "Editing needs the admin token.")];
   const { stage, hint, panel } = new Editor(visit);
   return [
     top,

@@ -1,133 +1,146 @@
-// The frame around the views, and the addresses that choose one.
-import { connection, get, renewSession, restoreToken, session, signIn, signOut } from "./api.js";
+// The addresses that choose a view, and the way in and out.
+import { connection, get, may, session } from "./api.js";
+import { auditView } from "./audit.js";
+import { Bar } from "./bar.js";
 import { cameraView } from "./camera.js";
-import { fill, h, heading, icon, notice, refill } from "./dom.js";
+import { fill, h, heading, notice } from "./dom.js";
 import { editorView } from "./editor.js";
 import { eventView } from "./event.js";
 import { eventsView } from "./events.js";
-import { ModeSwitch } from "./mode.js";
+import { exportView } from "./export.js";
 import { listCameras } from "./names.js";
+import { arrive, leave } from "./places.js";
 import { repeat } from "./polling.js";
+import { reviewView } from "./review.js";
+import {
+  forgetToken,
+  isSignedOutElsewhere,
+  renewSession,
+  restoreToken,
+  signIn,
+  signOut,
+} from "./session.js";
 import { signInView } from "./signin.js";
+import { suggestionsView } from "./suggestions.js";
 import { wallView } from "./wall.js";
+import { whyView } from "./why.js";
 import { sentence } from "./words.js";
 
-/** @type {[RegExp, (visit: import("./types.js").Visit) => HTMLElement[]][]} */
+/** @type {[path: RegExp, section: string, (visit: import("./types.js").Visit) => Element[]][]} */
 const VIEWS = [
-  [/^\/?$/, wallView],
-  [/^\/cameras\/([\w-]+)$/, cameraView],
-  [/^\/cameras\/([\w-]+)\/edit$/, editorView],
-  [/^\/events$/, eventsView],
-  [/^\/events\/(\d+)$/, eventView],
+  [/^\/?$/, "#/", wallView],
+  [/^\/cameras\/([\w-]+)$/, "#/", cameraView],
+  [/^\/cameras\/([\w-]+)\/edit$/, "#/", editorView],
+  [/^\/cameras\/([\w-]+)\/why$/, "#/", whyView],
+  [/^\/cameras\/([\w-]+)\/suggestions$/, "#/", suggestionsView],
+  [/^\/cameras\/([\w-]+)\/export$/, "#/", exportView],
+  [/^\/review$/, "#/review", reviewView],
+  [/^\/audit$/, "#/audit", auditView],
+  [/^\/events$/, "#/events", eventsView],
+  [/^\/events\/(\d+)$/, "#/events", eventView],
 ];
 
 const main = h("main", { tabindex: -1 });
-const problems = h("div", { class: "stack" });
-const outage = notice("bad", "The daemon does not answer. The page carries on when it is back.");
-const modeTrouble = h("div");
-const modeSwitch = new ModeSwitch(modeTrouble);
-const alerts = h("div", { class: "alerts stack", role: "status" }, outage, modeTrouble, problems);
-const bar = h("header", { class: "bar" });
+const bar = new Bar(() => {
+  signOut();
+  showSignIn("");
+});
 let visit = new AbortController();
 let signedIn = new AbortController();
-
-function switchTheme() {
-  const { dataset } = document.documentElement;
-  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  const chosen = (dataset.theme || system) === "dark" ? "light" : "dark";
-  dataset.theme = chosen === system ? "" : chosen;
-  localStorage.setItem("vigil.theme", dataset.theme);
-}
-
-/** @param {string} path */
-function showBar(path) {
-  /** @type {(href: string, label: string, symbol: "camera" | "clock", here: boolean) => Node} */
-  const link = (href, label, symbol, here) =>
-    h("a", { href, "aria-current": here && "page" }, icon(symbol), label);
-  /** @type {(label: string, symbol: "theme" | "leave", click: () => void) => Node} */
-  const tool = (label, symbol, click) =>
-    h("button", { class: "tool", title: label, "aria-label": label, click }, icon(symbol));
-  const inEvents = path.startsWith("/events");
-  modeSwitch.element.disabled = !session.admin;
-  const logo = h("img", { src: "static/icon.svg", alt: "" });
-  fill(
-    bar,
-    h("a", { class: "brand", href: "#/", "aria-label": "vigil" }, logo, h("span", {}, "vigil")),
-    h(
-      "nav",
-      {},
-      link("#/", "Cameras", "camera", !inEvents),
-      link("#/events", "Events", "clock", inEvents),
-    ),
-    !session.admin && h("span", { class: "role" }, "View only"),
-    modeSwitch.element,
-    tool("Switch between light and dark", "theme", switchTheme),
-    tool("Sign out", "leave", () => showSignIn("")),
-  );
-}
+/** Whether the role and the cameras' names are known, without which no view starts. */
+let ready = false;
 
 function showView() {
   visit.abort();
   visit = new AbortController();
   const [path = "", query] = location.hash.slice(1).split("?");
-  const [pattern, view] = VIEWS.find(([candidate]) => candidate.test(path)) ?? [];
+  const [pattern, section = "", view] = VIEWS.find(([candidate]) => candidate.test(path)) ?? [];
   const subject = pattern?.exec(path)?.[1] ?? "";
   const content = view?.({ subject, query: new URLSearchParams(query), signal: visit.signal });
-  showBar(path);
+  bar.show(section);
   fill(main, ...(content ?? [heading([["Cameras", "#/"]], "No such page")]));
   main.focus({ preventScroll: true });
-  scrollTo(0, 0);
+  arrive(main, !subject, visit.signal);
+}
+
+function stop() {
+  visit.abort();
+  signedIn.abort();
+  ready = false;
 }
 
 /** @param {string} reason */
 function showSignIn(reason) {
-  visit.abort();
-  signedIn.abort();
-  signOut();
+  stop();
+  forgetToken();
   fill(document.body, signInView(reason, enter));
   document.querySelector("input")?.focus();
 }
 
+/**
+ * The unreviewed, for somebody who may mark them; otherwise, and without any, the wall.
+ * @param {AbortSignal} signal
+ */
+async function firstAddress(signal) {
+  if (!may("operator")) return "#/";
+  /** @type {{ incidents: unknown[] } | null} */
+  const reply = await get("incidents?verdict=none&limit=1", signal).catch(() => null);
+  signal.throwIfAborted();
+  return reply?.incidents.length ? "#/review" : "#/";
+}
+
 function enter() {
-  signedIn.abort();
+  stop();
   signedIn = new AbortController();
   const { signal } = signedIn;
-  outage.hidden = true;
-  fill(document.body, alerts, main);
-  connection.addEventListener("reachable", () => (outage.hidden = true), { signal });
-  connection.addEventListener("unreachable", () => (outage.hidden = false), { signal });
+  fill(bar.controls);
+  fill(document.body, bar.element, bar.alerts, fill(main));
   connection.addEventListener("rejected", () => showSignIn("The token is no longer valid."), {
     signal,
   });
-  repeat(signal, 120_000, async () => {
+  for (const type of ["storage", "pageshow", "focus"])
+    addEventListener(type, () => isSignedOutElsewhere() && showSignIn(""), { signal });
+  // A daemon that has started again may no longer know the media token.
+  connection.addEventListener("reachable", () => renewSession().catch(() => {}), { signal });
+  bar.follow(signal);
+  repeat(signal, 20_000, async () => {
     await renewSession();
     await listCameras(signal);
-    if (signal.aborted || bar.isConnected) return;
-    document.body.prepend(bar);
+    if (ready) return;
+    const first = location.hash || (await firstAddress(signal));
+    history.replaceState(history.state, "", location.hash || first);
+    ready = true;
     showView();
   });
-  repeat(signal, 3000, async () => {
-    const askedAt = performance.now();
-    /** @type {{ problems: string[], mode: string }} */
-    const status = await get("status", signal);
-    modeSwitch.show(status.mode, askedAt);
-    refill(problems, ...status.problems.map((text) => notice("warn", sentence(text))));
-  });
 }
 
-async function followAddress() {
-  const token = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
-  if (token === null) {
-    if (bar.isConnected) showView();
-    else if (session.token) enter();
-    else showSignIn("");
-    return;
+/** @param {string} token from a link */
+async function followLink(token) {
+  history.replaceState(null, "", location.pathname + location.search);
+  try {
+    await signIn(token, false);
+    enter();
+  } catch (error) {
+    if (!session.token) return showSignIn(sentence(error));
+    enter();
+    const text = `The link did not sign you in, so you are signed in as before. ${sentence(error)}`;
+    fill(bar.trouble, notice("warn", text));
   }
-  history.replaceState(null, "", "#/");
-  await signIn(token, false).then(enter, (error) => showSignIn(sentence(error)));
 }
 
-document.documentElement.dataset.theme = localStorage.getItem("vigil.theme") ?? "";
+function followAddress() {
+  const token = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
+  if (token !== null) followLink(token);
+  else if (ready) showView();
+  else if (session.token) enter();
+  // A proxy may have signed this browser in.
+  else renewSession("").then(enter, () => session.token || showSignIn(""));
+}
+
 restoreToken();
-addEventListener("hashchange", followAddress);
+addEventListener("hashchange", ({ oldURL }) => {
+  if (ready) leave(new URL(oldURL).hash, main);
+  fill(bar.trouble);
+  followAddress();
+});
 followAddress();

@@ -1,22 +1,38 @@
-// The cameras' display names, for the views whose documents give only a camera's own name.
+// The cameras as last listed, for the views whose documents give only a camera's own name.
 import { get } from "./api.js";
 /** @import { Camera } from "./types.js" */
 
-/** @type {Map<string, string>} */
-let names = new Map();
+/** @type {Map<string, Camera>} */
+let known = new Map();
 
 /** @param {AbortSignal} signal */
 export async function listCameras(signal) {
   /** @type {{ cameras: Camera[] }} */
   const { cameras } = await get("cameras", signal);
-  names = new Map(cameras.map(({ name, display_name }) => [name, display_name]));
+  known = new Map(cameras.map((camera) => [camera.name, camera]));
   return cameras;
 }
 
+export function knownCameras() {
+  return [...known.values()];
+}
+
 /**
- * As of the last listCameras(). History outlives cameras, so the name may be unknown.
+ * History outlives cameras, so the name may be unknown.
  * @param {string} name
  */
 export function displayName(name) {
-  return names.get(name) ?? name;
+  return known.get(name)?.display_name ?? name;
+}
+
+/**
+ * The crumbs of a view below a camera's.
+ * @param {string} name
+ * @returns {[label: string, address: string][]}
+ */
+export function cameraTrail(name) {
+  return [
+    ["Cameras", "#/"],
+    [displayName(name), `#/cameras/${name}`],
+  ];
 }

@@ -1,5 +1,5 @@
-// Keeping a view up to date, through failures and restarts of the daemon.
-import { request } from "./api.js";
+// Keeping a view up to date, through failures and restarts of the daemon. The page opens no event
+// stream: a browser has six connections to a host for all its windows, and each would hold one.
 
 /** @param {number} milliseconds */
 function sleep(milliseconds) {
@@ -27,34 +27,33 @@ export async function repeat(signal, interval, task, failed) {
 }
 
 /**
- * Calls `changed` with each event that starts or ends.
- * @param {string} query
- * @param {AbortSignal} signal
- * @param {(event: import("./types.js").VigilEvent) => void} changed
+ * repeat() for a live picture, which has failed as soon as it is late.
+ * @type {typeof repeat}
  */
-export function followEvents(query, signal, changed) {
-  let lastId = "";
-  return repeat(signal, 1000, async () => {
-    // Browsers allow six connections to a host, so a hidden tab gives its own back.
-    const hidden = new AbortController();
-    const either = AbortSignal.any([signal, hidden.signal]);
-    document.addEventListener("visibilitychange", () => hidden.abort(), { signal: either });
-    try {
-      const headers = { "Last-Event-ID": lastId };
-      const { body } = await request(`events/stream?${query}`, { signal: either, headers });
-      const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
-      let rest = "";
-      for (let text; (text = (await reader?.read())?.value);) {
-        const messages = (rest + text).split("\n\n");
-        rest = messages.pop() ?? "";
-        for (const message of messages) {
-          lastId = message.match(/^id: (.*)/m)?.[1] ?? lastId;
-          const data = message.match(/^data: (.*)/m)?.[1];
-          if (data) changed(JSON.parse(data));
-        }
-      }
-    } finally {
-      hidden.abort();
-    }
-  });
+export function keepLive(signal, interval, task, failed) {
+  const timed = () => {
+    const late = setTimeout(() => signal.aborted || failed?.("The picture is late."), 3500);
+    return task().finally(() => clearTimeout(late));
+  };
+  return repeat(signal, interval, timed, failed);
+}
+
+/** Work of which only the newest counts, such as the search for what was last typed. */
+export class Latest {
+  /** @param {AbortSignal} signal ends all of it */
+  constructor(signal) {
+    this.signal = signal;
+    this.running = new AbortController();
+  }
+
+  stop() {
+    this.running.abort();
+  }
+
+  /** Stops the work before, and returns the signal for the next. */
+  start() {
+    this.stop();
+    this.running = new AbortController();
+    return AbortSignal.any([this.signal, this.running.signal]);
+  }
 }

@@ -1,5 +1,5 @@
-import { signIn } from "./api.js";
 import { field, fill, h, notice } from "./dom.js";
+import { signIn } from "./session.js";
 import { sentence } from "./words.js";
 
 /**
@@ -28,7 +28,9 @@ export function signInView(reason, done) {
       h("code", {}, "admin.token"),
       " may edit, and ",
       h("code", {}, "viewer.token"),
-      " may only look.",
+      " may only look. ",
+      h("code", {}, "vigil token add"),
+      " makes one for a person.",
     ),
     // Password managers file a password under a name.
     h("input", { autocomplete: "username", value: "vigil", hidden: true }),

@@ -1,7 +1,7 @@
 // A camera's picture with shapes on top. All positions are fractions of the picture.
 import { get, getPicture } from "./api.js";
 import { fill, h, icon, refill, svg } from "./dom.js";
-import { repeat } from "./polling.js";
+import { keepLive } from "./polling.js";
 import { sentence, stateName } from "./words.js";
 /** @import { Box, Camera, Point, Shape } from "./types.js" */
 
@@ -105,11 +105,20 @@ export class Stage {
     };
   }
 
-  /** @param {ImageBitmap} picture */
-  show(picture) {
-    this.element.style.setProperty("--shape", String(picture.width / picture.height));
+  /** @param {number} shape width over height */
+  setShape(shape) {
+    this.element.style.setProperty("--shape", String(shape));
+  }
+
+  uncover() {
     this.element.classList.remove("dark");
     fill(this.cover);
+  }
+
+  /** @param {ImageBitmap} picture */
+  show(picture) {
+    this.setShape(picture.width / picture.height);
+    this.uncover();
     paint(this.canvas, picture);
   }
 
@@ -135,7 +144,8 @@ export class Stage {
       if (camera.state !== "online") this.fail(camera.error ?? stateName(camera));
       else this.show(await getPicture(`cameras/${name}/${file()}`, signal));
     };
-    repeat(signal, 1000, update, (error) => this.fail(error));
+    this.element.classList.add("live-picture");
+    keepLive(signal, 1000, update, (error) => this.fail(error));
   }
 
   /**

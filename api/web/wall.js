@@ -2,14 +2,17 @@
 import { getPicture } from "./api.js";
 import { arrange, h, heading, icon, keepInAddress, refill } from "./dom.js";
 import { listCameras } from "./names.js";
-import { repeat } from "./polling.js";
+import { Latest, keepLive, repeat } from "./polling.js";
 import { paint } from "./stage.js";
 import { classList, plural, stateBadge, stateName, troubles, urgency } from "./words.js";
 /** @import { Camera, Visit } from "./types.js" */
 
 class Tile {
-  /** @param {Camera} camera */
-  constructor(camera) {
+  /**
+   * @param {Camera} camera
+   * @param {AbortSignal} signal
+   */
+  constructor(camera, signal) {
     this.camera = camera;
     this.canvas = h("canvas", { width: 0, height: 0 });
     this.cover = h("div", { class: "cover" });
@@ -17,59 +20,62 @@ class Tile {
     const picture = h("div", { class: "picture" }, this.canvas, this.cover);
     const link = { class: "tile", href: `#/cameras/${camera.name}`, "data-camera": camera.name };
     this.element = h("a", link, picture, this.caption);
-    this.watching = new AbortController();
+    this.watching = new Latest(signal);
+    /** Why an online camera's picture is not current. */
+    this.pictureTrouble = "";
     this.shown = "";
   }
 
   /** @param {Camera} camera */
   update(camera) {
     this.camera = camera;
-    const { state, error, tamper, motion, object_count: objects } = camera;
-    const named = classList((camera.classes ?? []).filter((name) => name !== "unknown"));
-    const shown = JSON.stringify([
-      state,
-      error,
-      tamper,
-      motion,
-      objects,
-      named,
-      camera.display_name,
-    ]);
+    const { display_name: name, state, motion, object_count: objects } = camera;
+    const named = classList((camera.classes ?? []).filter((each) => each !== "unknown"));
+    const activity = objects ? named || plural(objects, "object") : motion && "Motion";
+    const missing = state === "online" ? this.pictureTrouble : stateName(camera);
+    const reasons = troubles(camera);
+    const shown = JSON.stringify([name, motion, activity, missing, reasons, urgency(camera)]);
     if (shown === this.shown) return;
     this.shown = shown;
-    const online = state === "online";
-    this.element.classList.toggle("active", online && motion);
-    this.element.classList.toggle("dark", !online);
-    if (online) {
-      const activity = objects ? named || plural(objects, "object") : "Motion";
-      refill(this.cover, (motion || objects > 0) && h("span", { class: "activity" }, activity));
-    } else {
+    this.element.classList.toggle("active", !missing && motion);
+    this.element.classList.toggle("dark", Boolean(missing));
+    if (missing) {
       this.canvas.width = 0;
-      const symbol = icon(urgency(camera) ? "camera" : "warning");
-      refill(this.cover, symbol, h("p", {}, troubles(camera)[0] ?? stateName(camera)));
+      refill(this.cover, icon(urgency(camera) ? "camera" : "warning"), h("p", {}, missing));
+    } else {
+      refill(this.cover, activity && h("span", { class: "activity current" }, activity));
     }
-    refill(this.caption, h("strong", {}, camera.display_name), stateBadge(camera));
+    refill(
+      this.caption,
+      h("strong", {}, name),
+      stateBadge(camera),
+      ...reasons.map((text) => h("p", { class: "muted" }, text)),
+    );
   }
 
-  /**
-   * @param {boolean} inView
-   * @param {AbortSignal} visit
-   */
-  watch(inView, visit) {
-    this.watching.abort();
+  /** @param {string} trouble */
+  pictured(trouble) {
+    this.pictureTrouble = trouble;
+    this.update(this.camera);
+  }
+
+  /** @param {boolean} inView */
+  watch(inView) {
+    const signal = this.watching.start();
     if (!inView) {
+      this.watching.stop();
       this.canvas.width = 0;
       return;
     }
-    this.watching = new AbortController();
-    const signal = AbortSignal.any([visit, this.watching.signal]);
-    repeat(signal, 1000, async () => {
+    const show = async () => {
       if (this.camera.state !== "online") return;
       // Two widths only, so that everybody's wall shares the daemon's encoded pictures.
       const width = this.element.clientWidth * devicePixelRatio > 400 ? 640 : 384;
       const path = `cameras/${this.camera.name}/snapshot.jpg?width=${width}`;
       paint(this.canvas, await getPicture(path, signal));
-    });
+      this.pictured("");
+    };
+    keepLive(signal, 1000, show, () => this.pictured("No current picture"));
   }
 }
 
@@ -109,31 +115,31 @@ function summary(cameras) {
 export function wallView({ query, signal }) {
   /** @type {Map<string, Tile>} */
   const tiles = new Map();
-  /** @type {Camera[]} */
-  let cameras = [];
+  /** @type {Camera[] | null} null until the daemon has said */
+  let cameras = null;
   const grid = h("div", { class: "wall" });
   const note = h("div");
-  const totals = h("span", { class: "muted grow" });
+  const totals = h("span", { class: "muted grow current" });
   const filter = h("input", {
     type: "search",
     name: "name",
-    placeholder: "Filter by name",
-    "aria-label": "Filter by name",
+    placeholder: "Filter by name or tag:NAME",
+    "aria-label": "Filter by name or tag",
     value: query.get("name") ?? "",
     input() {
-      keepInAddress(new URLSearchParams({ name: filter.value }));
+      keepInAddress({ name: filter.value });
       show();
     },
   });
   const observer = new IntersectionObserver((entries) => {
     for (const { target, isIntersecting } of entries)
-      tiles.get(target.getAttribute("data-camera") ?? "")?.watch(isIntersecting, signal);
+      tiles.get(target.getAttribute("data-camera") ?? "")?.watch(isIntersecting);
   });
   signal.addEventListener("abort", () => observer.disconnect());
 
   /** @param {Camera} camera */
   function tileOf(camera) {
-    const tile = tiles.get(camera.name) ?? new Tile(camera);
+    const tile = tiles.get(camera.name) ?? new Tile(camera, signal);
     tiles.set(camera.name, tile);
     observer.observe(tile.element);
     tile.update(camera);
@@ -141,26 +147,26 @@ export function wallView({ query, signal }) {
   }
 
   function show() {
+    if (!cameras) return;
     const wanted = filter.value.trim().toLowerCase();
-    const matching = cameras.filter(({ name, display_name }) =>
-      [name, display_name].some((text) => text.toLowerCase().includes(wanted)),
+    const tag = wanted.match(/^tag:\s*(.*)/)?.[1];
+    const matching = cameras.filter(({ name, display_name, tags }) =>
+      tag === undefined
+        ? [name, display_name].some((text) => text.toLowerCase().includes(wanted))
+        : tags.some((each) => !tag || each.toLowerCase() === tag),
     );
+    const none = tag === undefined ? `'s name contains “${wanted}”` : ` has the tag “${tag}”`;
     grid.classList.toggle("many", cameras.length > 12);
     arrange(grid, matching.map(tileOf));
     totals.textContent = summary(cameras);
     filter.hidden = !cameras.length;
     if (!cameras.length) refill(note, firstCameraHelp());
-    else
-      refill(
-        note,
-        !matching.length && h("p", { class: "empty" }, `No camera's name contains “${wanted}”.`),
-      );
+    else refill(note, !matching.length && h("p", { class: "empty" }, `No camera${none}.`));
   }
 
   const collator = new Intl.Collator([], { numeric: true });
   repeat(signal, 1500, async () => {
-    cameras = await listCameras(signal);
-    cameras.sort(
+    cameras = (await listCameras(signal)).sort(
       (a, b) => urgency(a) - urgency(b) || collator.compare(a.display_name, b.display_name),
     );
     show();

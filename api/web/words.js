@@ -1,6 +1,6 @@
 // The API's names and numbers, as people read them.
 import { h } from "./dom.js";
-/** @import { Camera, VigilEvent } from "./types.js" */
+/** @import { Camera, Incident, VigilEvent } from "./types.js" */
 
 /** @type {Record<string, string>} */
 export const EVENT_TYPES = {
@@ -16,6 +16,17 @@ export const EVENT_TYPES = {
 };
 
 export const CLASSES = ["person", "vehicle", "animal", "unknown"];
+
+/** @type {Record<string, string>} */
+export const REJECTIONS = {
+  light: "Changes of light",
+  brief: "Too brief",
+  incoherent: "No common motion",
+  sway: "Swaying in place",
+  shake: "Camera shake",
+  small: "Too small",
+  damaged: "Damaged video",
+};
 
 /** @type {Record<string, string>} */
 const STATES = { waiting_keyframe: "Waiting for a keyframe", auth_failed: "Login refused" };
@@ -46,6 +57,20 @@ export function sentence(cause) {
 }
 
 /**
+ * An error of the daemon's, in which a form's labels stand for the keys of the API and the files.
+ * @param {unknown} cause
+ * @param {Record<string, string>} labels by key
+ */
+export function labelled(cause, labels) {
+  const text = cause instanceof Error ? cause.message : String(cause);
+  // Plain words, such as "since", are keys only where a message starts or ends with them.
+  const key = /^\w+|\w+_\w+|\w+(?=:|$)/g;
+  return sentence(
+    text.replace(key, (word) => (Object.hasOwn(labels, word) && labels[word]) || word),
+  );
+}
+
+/**
  * @param {number} count
  * @param {string} noun
  */
@@ -71,6 +96,17 @@ export function moment(time) {
   return `${today ? "Today" : DAY.format(date)}, ${CLOCK.format(date)}`;
 }
 
+/** @param {number} time Unix seconds */
+export function timeOfDay(time) {
+  return CLOCK.format(time * 1000);
+}
+
+/** @param {number} time Unix seconds, to become the value of a datetime-local input */
+export function localText(time) {
+  const offset = new Date(time * 1000).getTimezoneOffset() * 60;
+  return new Date((time - offset) * 1000).toJSON()?.slice(0, 19) ?? "";
+}
+
 /**
  * Evenly spaced labels under a chart.
  * @param {number} since
@@ -92,31 +128,45 @@ export function stateName(camera) {
 }
 
 /**
+ * Why record_url fails, where that is not part of a larger failure.
+ * @param {Camera} camera
+ */
+function recordError({ state, record_stream }) {
+  return state === "online" && record_stream?.error;
+}
+
+/**
  * 0 for a fault, 1 for something to look at, 2 for a healthy camera, 3 for one that is turned off.
  * @param {Camera} camera
  */
 export function urgency(camera) {
   if (camera.tamper || camera.state === "offline" || camera.state === "auth_failed") return 0;
-  if (camera.config_error) return 1;
+  if (camera.config_error || recordError(camera)) return 1;
   return { online: 2, disabled: 3 }[camera.state] ?? 1;
 }
 
 /** @param {Camera} camera */
 export function stateBadge(camera) {
-  const label = camera.tamper ? spoken(camera.tamper) : camera.config_error && "Settings refused";
+  const label =
+    (camera.tamper && spoken(camera.tamper)) ||
+    (camera.config_error && "Settings refused") ||
+    (recordError(camera) && "No record stream");
   const tone = ["bad", "warn", "good", "off"][urgency(camera)];
-  return h("span", { class: `badge ${tone}` }, label || stateName(camera));
+  return h("span", { class: `badge current ${tone}` }, label || stateName(camera));
 }
 
 /**
  * What is wrong with a camera, a sentence each.
  * @param {Camera} camera
  */
-export function troubles({ error, config_error, tamper }) {
+export function troubles(camera) {
+  const { error, config_error, tamper } = camera;
+  const record = recordError(camera);
   return [
     error && error !== config_error && sentence(error),
     config_error && `Its file has a mistake: ${config_error}`,
     tamper && TAMPERING[tamper],
+    record && sentence(`Clips come from url, because record_url fails: ${record}`),
   ].flatMap((text) => (text ? [text] : []));
 }
 
@@ -127,13 +177,32 @@ export function eventTitle({ type, detail }) {
   return more ? `${title}, ${spoken(more).toLowerCase()}` : title;
 }
 
+/**
+ * The most telling type of its events: any other says more than motion.
+ * @param {Incident} incident
+ */
+export function mainType({ types }) {
+  return types.findLast((type) => type !== "motion") ?? "motion";
+}
+
+/** @param {Incident} incident */
+export function incidentTitle({ types }) {
+  const telling = types.length > 1 ? types.filter((type) => type !== "motion") : types;
+  return spoken(telling.map((type) => (EVENT_TYPES[type] ?? type).toLowerCase()).join(", "));
+}
+
+/** @param {"real" | "false"} verdict */
+export function verdictBadge(verdict) {
+  return h("span", { class: `badge ${verdict === "real" ? "bad" : "off"}` }, spoken(verdict));
+}
+
 /** @param {string[]} classes */
 export function classList(classes) {
   return spoken(CLASSES.filter((name) => classes.includes(name)).join(", "));
 }
 
-/** @param {VigilEvent} event */
+/** @param {VigilEvent | Incident} subject */
 export function eventLength({ start_time, end_time }) {
-  if (end_time === null) return h("span", { class: "badge live" }, "Ongoing");
+  if (end_time === null) return h("span", { class: "badge current live" }, "Ongoing");
   return end_time > start_time ? duration(end_time - start_time) : "";
 }

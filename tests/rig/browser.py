@@ -1,15 +1,18 @@
-"""Debian's Chromium, without a window."""
+"""Debian's Chromium and Firefox, without a window."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
+import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
-from selenium.webdriver.common.by import By
 from selenium.webdriver.remote.webelement import WebElement
 
 from rig import host
+from rig.daemon import Daemon
+from rig.marionette import Marionette
 
 ARGUMENTS = [
     "--headless=new",
@@ -23,8 +26,12 @@ ARGUMENTS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
+in_both_browsers = pytest.mark.parametrize("page", ["chromium", "firefox"], indirect=True)
+
 
 class Browser:
+    """Chromium."""
+
     def __init__(self) -> None:
         options = webdriver.ChromeOptions()
         for argument in ARGUMENTS:
@@ -36,6 +43,7 @@ class Browser:
     def resize(self, width: int, height: int) -> None:
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 600}
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        self.driver.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": width < 600})
 
     def run(self, script: str, *arguments: object) -> Any:
         return self.driver.execute_script(script, *arguments)
@@ -43,19 +51,35 @@ class Browser:
     def go(self, fragment: str) -> None:
         self.run("location.hash = arguments[0]", fragment)
 
-    def wait(self, expression: str) -> Any:
-        """The first true value of a JavaScript expression, in which $ and $$ find elements."""
-        script = (
+    def sign_in(self, daemon: Daemon, view: str = "#/", role: str = "admin", url: str = "") -> None:
+        self.driver.get(f"{url or daemon.url}/#token={daemon.token(role)}")
+        self.find("h1")
+        self.open(view)
+
+    def open(self, view: str) -> None:
+        """go(), and waits until the view before has gone."""
+        self.value("$('main').append(Object.assign(document.createElement('i'), {id: 'left'}))")
+        self.go(view if self.value("location.hash") != view else f"{view}?")
+        self.wait("!$('#left')")
+
+    def value(self, expression: str) -> Any:
+        """Of a JavaScript expression, in which $ and $$ find elements."""
+        return self.run(
             "const $ = (s) => document.querySelector(s), "
             f"$$ = (s) => [...document.querySelectorAll(s)]; return {expression}"
         )
-        return host.wait_until(lambda: self.run(script), lambda: f"{expression}\n{self.text()}")
+
+    def wait(self, expression: str) -> Any:
+        """The first true value()."""
+        return host.wait_until(
+            lambda: self.value(expression), lambda: f"{expression}\n{self.text()}"
+        )
 
     def find(self, selector: str) -> WebElement:
         return self.wait(f"$({selector!r})")
 
     def count(self, selector: str) -> int:
-        return len(self.driver.find_elements(By.CSS_SELECTOR, selector))
+        return self.value(f"$$({selector!r}).length")
 
     def text(self) -> str:
         return self.run("return document.body.innerText")
@@ -64,7 +88,7 @@ class Browser:
         host.wait_until(lambda: text in self.text(), lambda: f"{text!r} in:\n{self.text()}")
 
     def press(self, *keys: str) -> None:
-        ActionChains(self.driver).send_keys(*keys).perform()
+        ActionChains(self.driver, duration=0).send_keys(*keys).perform()
 
     def touch_picture(self, start: Sequence[float], end: Sequence[float] | None = None) -> None:
         """A click at a fraction of the picture, or a drag."""
@@ -82,7 +106,42 @@ class Browser:
         pointer.pointer_up()
         actions.perform()
 
+    def swipe_picture(self, start: Sequence[float], end: Sequence[float]) -> None:
+        """A drag with a finger."""
+        box = self.value("($('.stage').scrollIntoView(), $('.stage').getBoundingClientRect())")
+        for phase, places in [("Start", [start]), ("Move", [end]), ("End", [])]:
+            points = [
+                {"x": box["x"] + x * box["width"], "y": box["y"] + y * box["height"]}
+                for x, y in places
+            ]
+            touch = {"type": f"touch{phase}", "touchPoints": points}
+            self.driver.execute_cdp_cmd("Input.dispatchTouchEvent", touch)
+
     def console_errors(self) -> list[str]:
         """Those since the last call."""
         entries = self.driver.get_log("browser")
         return [entry["message"] for entry in entries if entry["level"] in ("SEVERE", "WARNING")]
+
+    def allow_errors(self, pattern: str) -> None:
+        """The console may have these so far, and no others."""
+        assert [error for error in self.console_errors() if not re.search(pattern, error)] == []
+
+    def leave(self) -> None:
+        """As a browser that has never seen the page."""
+        if self.driver.current_url.startswith("http"):
+            self.run("sessionStorage.clear(); localStorage.clear()")
+        self.driver.get("about:blank")
+
+
+class Firefox(Browser):
+    def __init__(self) -> None:
+        self.marionette = Marionette()
+        self.driver = webdriver.Remote(self.marionette, options=webdriver.FirefoxOptions())
+        self.resize(1440, 900)
+
+    def resize(self, width: int, height: int) -> None:
+        self.driver.set_window_rect(width=width, height=height)
+
+    def console_errors(self) -> list[str]:
+        """Only those of scripts; Firefox does not log a failed request."""
+        return re.findall(r"^JavaScript error: http.*", self.marionette.log.read(), re.MULTILINE)

@@ -1,12 +1,14 @@
-"""The web page in Chromium. Any console message that a test does not expect fails it."""
+"""The web page's live views, and what it shows when the daemon or the link fails."""
 
 import re
+import signal
 
 import numpy as np
 import pytest
 from rig import clips, host
-from rig.api import StandIn
-from rig.browser import Browser
+from rig.api import StandIn, metric
+from rig.browser import in_both_browsers
+from rig.link import Link
 from selenium.webdriver.common.keys import Keys
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -18,56 +20,17 @@ IN_VIEW = """$$('.tile').filter((tile) => {
 }).map((tile) => tile.dataset.camera).sort()"""
 
 
-def walk_over_a_road():
-    for frame in clips.walking((320, 240), 10, 1.5, 3, 1):
-        road = frame[168:216]
-        road[(road[..., 1] > 100)] //= np.array([1, 2, 3], "u1")
-        yield frame
-
-
 @pytest.fixture(scope="module")
 def daemon(module_start_daemon):
     camera = {
-        "url": clips.encoded(walk_over_a_road),
+        "url": clips.walker(before_s=1, walk_s=2.5, after_s=0.5),
         "event_hold": "0.5s",
+        "tags": "docks",
         "line gate": {"points": "0.5,0.1 0.5,1"},
     }
     running = module_start_daemon({"yard": camera, "broken": {"url": "x", "sensitivity": "high"}})
     running.wait_frames("yard")
     return running
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    browser = Browser()
-    yield browser
-    browser.driver.quit()
-
-
-@pytest.fixture
-def page(chromium):
-    yield chromium
-    errors = chromium.console_errors()
-    chromium.driver.get("about:blank")
-    chromium.console_errors()
-    assert errors == []
-
-
-def sign_in(page, server, view="#/", role="admin"):
-    page.driver.get(f"{server.url}/#token={server.token(role)}")
-    page.wait("$('h1')?.textContent == 'Cameras'")
-    page.go(view)
-
-
-def expect_errors(page, pattern):
-    errors = page.console_errors()
-    assert errors and all(re.search(pattern, error) for error in errors), errors
-
-
-def saved_points(daemon, section):
-    text = daemon.camera_file("yard").read_text()
-    points = re.search(rf"\[{section}\][^[]*points = (.*)", text)[1]
-    return np.array([point.split(",") for point in points.split()], float)
 
 
 def test_the_policy_allows_nothing_from_elsewhere(daemon):
@@ -79,13 +42,15 @@ def test_the_policy_allows_nothing_from_elsewhere(daemon):
     )
 
 
+@in_both_browsers
 def test_sign_in_and_out(page, daemon):
     page.driver.get(daemon.url)
     page.find("[name=token]").send_keys("not-the-right-token", Keys.ENTER)
     page.wait_text("The token is wrong")
-    expect_errors(page, "401")
+    page.allow_errors("401")
     page.find("[name=token]").clear()
     page.find("[name=token]").send_keys(daemon.token(), Keys.ENTER)
+    page.find("nav [href='#/']").click()
     assert page.wait("$$('.tile').length && $$('.tile strong').map((e) => e.textContent)") == [
         "broken",
         "yard",
@@ -98,19 +63,15 @@ def test_sign_in_and_out(page, daemon):
 
 
 def test_the_mode_is_shown_followed_and_set(page, daemon):
-    sign_in(page, daemon, role="viewer")
+    page.sign_in(daemon, role="viewer")
     page.wait("$('[name=mode]').value == 'away' && $('[name=mode]').disabled")
     daemon.request("PUT", "mode", {"mode": "disarmed"})
     page.wait("$('[name=mode].disarmed')?.value == 'disarmed'")
     page.driver.get("about:blank")
-    sign_in(page, daemon)
+    page.sign_in(daemon)
     page.wait("$('[name=mode]').value == 'disarmed' && !$('[name=mode]').hidden")
     page.find("[name=mode] [value=away]").click()
     host.wait_until(lambda: daemon.get("mode").json()["mode"] == "away", "the mode")
-    page.resize(360, 700)
-    fits = page.run("return document.querySelector('.bar').scrollWidth <= 360")
-    page.resize(1440, 900)
-    assert fits
 
 
 def test_a_display_name_stays_text_and_a_zone_counts(page, start_daemon):
@@ -119,7 +80,7 @@ def test_a_display_name_stays_text_and_a_zone_counts(page, start_daemon):
     walker = clips.walker(before_s=1, walk_s=2.5, after_s=0.5)
     daemon = start_daemon({"gate": {"url": walker, "name": name, "zone door": door}})
     event = daemon.wait_event(type="enter")
-    sign_in(page, daemon)
+    page.sign_in(daemon)
     page.wait_text(name)
     for view in ("#/cameras/gate", f"#/events/{event['id']}", "#/events?camera=gate"):
         page.go(view)
@@ -131,8 +92,9 @@ def test_a_display_name_stays_text_and_a_zone_counts(page, start_daemon):
     page.driver.get("about:blank")
 
 
+@in_both_browsers
 def test_a_viewer_sees_live_frames_and_layers_but_no_editing(page, daemon):
-    sign_in(page, daemon, "#/cameras/yard", role="viewer")
+    page.sign_in(daemon, "#/cameras/yard", role="viewer")
     assert daemon.token("viewer") not in page.driver.current_url
     first = page.wait(PICTURE)
     host.wait_until(lambda: page.wait(PICTURE) != first, "another frame")
@@ -153,84 +115,9 @@ def test_a_viewer_sees_live_frames_and_layers_but_no_editing(page, daemon):
     page.wait_text("needs the admin token")
 
 
-def test_draw_a_zone_drag_it_and_meet_a_conflict(page, daemon):
-    sign_in(page, daemon, "#/cameras/yard/edit")
-    page.find(".rule")
-    page.find("[name=zone]").click()
-    for corner in [(0.1, 0.1), (0.4, 0.1), (0.4, 0.3)]:
-        page.touch_picture(corner)
-    page.touch_picture((0.4, 0.3), (0.4, 0.4))
-    page.touch_picture((0.35, 0.15), (0.4, 0.15))
-    page.find("[name=name]").send_keys("porch", Keys.ENTER)
-    page.wait_text("Saved porch")
-    expected = np.array([(0.15, 0.1), (0.45, 0.1), (0.45, 0.4)])
-    assert saved_points(daemon, "zone porch") == pytest.approx(expected, abs=0.005)
-
-    page.find(".rule.zone").click()
-    file = daemon.camera_file("yard")
-    edited = file.read_text().replace("[zone porch]", "[zone porch]\nloiter = 7s")
-    file.write_text(edited)
-    page.find("[name=save]").click()
-    page.wait_text("Nothing was overwritten")
-    expect_errors(page, "412")
-    assert file.read_text() == edited
-    page.find("[name=theirs]").click()
-    page.wait("$('[name=loiter]').value == '7s'")
-    page.find("[name=cancel]").click()
-
-
-def test_choosing_a_class_also_chooses_unknown_and_leaving_it_out_warns(page, daemon):
-    def choose(name):
-        page.find(f"label:has([name=classes][value={name}])").click()
-        return page.wait("$$('[name=classes]:checked').map((box) => box.value)")
-
-    daemon.request("PUT", "cameras/yard/zones/lawn", {"points": [[0, 0], [0.1, 0], [0, 0.1]]})
-    sign_in(page, daemon, "#/cameras/yard/edit")
-    page.wait("$$('.rule').find((rule) => rule.textContent.includes('lawn'))").click()
-    page.find("summary").click()
-    assert choose("person") == ["person", "unknown"]
-    assert "Networks often fail" not in page.text()
-    assert choose("unknown") == ["person"]
-    page.wait_text("Networks often fail")
-    page.find("[name=save]").click()
-    page.wait_text("Saved lawn")
-    assert daemon.get("cameras/yard/zones/lawn").json()["classes"] == "person"
-    daemon.request("DELETE", "cameras/yard/zones/lawn")
-
-
-def test_draw_a_line_with_the_keyboard_alone(page, daemon):
-    sign_in(page, daemon, "#/cameras/yard/edit")
-    page.find(".rule")
-    page.find("[name=line]").send_keys(Keys.ENTER)
-    page.press(Keys.ENTER, Keys.UP * 20, Keys.ENTER, Keys.TAB, Keys.LEFT * 10, Keys.TAB * 2)
-    page.press("typed", Keys.ENTER)
-    page.wait_text("Saved typed")
-    assert saved_points(daemon, "line typed").tolist() == [[0.4, 0.5], [0.5, 0.3]]
-
-
-def test_a_clicked_zone_raises_an_event_whose_clip_plays(page, daemon):
-    sign_in(page, daemon, "#/cameras/yard/edit")
-    page.find(".rule")
-    page.find("[name=zone]").click()
-    page.find("[value=add]").click()
-    page.touch_picture((0.5, 0.8))
-    page.find("polygon.draft")
-    page.find("[name=name]").send_keys("road", Keys.ENTER)
-    page.wait_text("Saved road")
-    heights = saved_points(daemon, "zone road")[:, 1]
-    assert (heights.min(), heights.max()) == pytest.approx((0.7, 0.9), abs=0.03)
-
-    page.go("#/events?camera=yard&rule=road")
-    page.wait("$('.event img')?.naturalWidth && $('.lane.motion a')")
-    shown = page.count(".event")
-    page.wait(f"$$('.event').length > {shown}")
-    page.find(".event:last-child").click()
-    page.wait("$('video')?.currentTime > 0.3 && $('video').videoWidth == 320")
-
-
 def test_search_by_region_and_count_crossings(page, daemon):
     daemon.wait_event(type="line")
-    sign_in(page, daemon, "#/events?camera=yard")
+    page.sign_in(daemon, "#/events?camera=yard")
     page.wait("$('.event') && $('.key strong') && $$('.key strong').some((e) => e.textContent > 0)")
     page.touch_picture((0.6, 0.05), (0.9, 0.2))
     page.wait_text("No events.")
@@ -244,7 +131,7 @@ def test_search_by_region_and_count_crossings(page, daemon):
 def test_the_clip_of_an_open_event_plays_on_as_it_grows(start_daemon, page):
     url = clips.walker(before_s=1, walk_s=2.5, after_s=0.5)
     daemon = start_daemon({"gate": {"url": url, "event_hold": "1m", "pre_roll": "1s"}})
-    sign_in(page, daemon, f"#/events/{daemon.wait_event(type='motion')['id']}")
+    page.sign_in(daemon, f"#/events/{daemon.wait_event(type='motion')['id']}")
     first_s = page.wait("$('video')?.duration")
     assert "&frames=" in page.wait("$('video').src")
     page.wait(f"$('video').duration > {first_s} && $('video').currentTime > {first_s}")
@@ -253,14 +140,14 @@ def test_the_clip_of_an_open_event_plays_on_as_it_grows(start_daemon, page):
 
 def test_a_stereo_camera_shows_depth(start_daemon, page):
     daemon = start_daemon({"pair": {"url": clips.quiet(), "stereo": "side_by_side"}})
-    sign_in(page, daemon, "#/cameras/pair")
+    page.sign_in(daemon, "#/cameras/pair")
     page.find(".stereo [value=depth]").click()
     page.wait("$('.stage canvas').style.filter.startsWith('brightness')")
 
 
 def test_without_cameras_it_explains_and_it_outlives_a_restart(page, start_daemon):
     daemon = start_daemon()
-    sign_in(page, daemon)
+    page.sign_in(daemon)
     page.wait_text("cameras.d/gate.conf")
     daemon.stop()
     page.wait_text("does not answer")
@@ -268,17 +155,173 @@ def test_without_cameras_it_explains_and_it_outlives_a_restart(page, start_daemo
     daemon.start()
     page.wait("$('.tile canvas')?.width && !document.body.innerText.includes('does not answer')")
     page.driver.get("about:blank")
-    expect_errors(page, "net::ERR_")
+    page.allow_errors("net::ERR_")
+
+
+def hang(daemon, link):
+    daemon.process.send_signal(signal.SIGSTOP)
+    return lambda: daemon.process.send_signal(signal.SIGCONT)
+
+
+def drop(daemon, link):
+    link.drop()
+    return link.restore
+
+
+@in_both_browsers
+@pytest.mark.parametrize("fail", [hang, drop])
+def test_silence_is_noticed_within_5_s_and_the_picture_comes_back(page, daemon, fail):
+    with Link(daemon.port) as link:
+        page.sign_in(daemon, "#/cameras/yard", url=link.url)
+        page.wait(f"{PICTURE} && $('.badge.good')")
+        # The page's own timers measure it, so that a busy machine slows both alike.
+        mend = fail(daemon, link)
+        try:
+            page.run("setTimeout(() => window.shown = document.body.innerText, 5000)")
+            shown = page.wait("window.shown")
+            assert "does not answer" in shown and "Online" not in shown
+            assert float(page.value("getComputedStyle($('.stage canvas')).opacity")) < 0.2
+        finally:
+            mend()
+        frozen = page.wait(PICTURE)
+        host.wait_until(lambda: page.wait(PICTURE) != frozen, "a new picture")
+        page.wait("getComputedStyle($('.stage canvas')).opacity == 1")
+        page.wait_text("Online")
+        assert "does not answer" not in page.text()
+        page.leave()
+    page.allow_errors("net::ERR_|503")
+
+
+def test_no_view_holds_a_connection_open(page, daemon):
+    """Six held connections would leave none for a browser's other windows."""
+    page.sign_in(daemon, "#/cameras/yard")
+    page.wait(f"{PICTURE} && $('.event')")
+    assert metric(daemon, "http_streams") == 0
+
+
+def test_a_camera_view_follows_its_file_and_offers_no_empty_relearning(page, daemon):
+    away = f"rtsp://127.0.0.1:{host.free_port()}/stream"
+    daemon.write_camera("shed", away)
+    daemon.request("POST", "reload")
+    page.sign_in(daemon, "#/cameras/shed")
+    page.wait("$('.stage .cover').innerText == 'Offline.'")
+    assert "Relearn" not in page.text()
+    with Link(daemon.port) as link:
+        page.sign_in(daemon, "#/cameras/shed", url=link.url)
+        link.cut_at = b"GET /api"
+        page.wait("$('.stage .cover').innerText.includes('does not answer')")
+        page.open("#/")
+        page.find("[name=name]").send_keys("y")
+        assert "No cameras yet" not in page.text()
+        page.open("#/cameras/shed/edit")
+        page.wait("$('main .notice')?.innerText.includes('does not answer')")
+        assert "None yet" not in page.text()
+        page.open("#/cameras/shed")
+        link.cut_at = None
+        page.wait("$('.stage .cover').innerText == 'Offline.'")
+        page.leave()
+
+    record_url = {"url": clips.quiet(), "record_url": away}
+    daemon.write_camera("shed", clips.quiet())
+    page.sign_in(daemon, "#/?name=shed")
+    page.wait("$('.tile .badge')?.textContent == 'Online'")
+    daemon.write_camera("shed", {**record_url, "sensitivity": "high"})
+    page.wait("$('.tile .badge').textContent == 'Settings refused'")
+    page.wait_text("Its file has a mistake")
+    page.open("#/cameras/shed")
+    page.wait_text("Relearn")
+    daemon.camera_file("shed").unlink()
+    page.wait("$('.heading .badge')?.textContent == 'No such camera'")
+    assert "Online" not in page.text() and "Relearn" not in page.text()
+    page.allow_errors("net::ERR_|404|503")
+
+
+def test_a_failed_record_url_is_shown(page, daemon, start_rtsp_server):
+    server = start_rtsp_server({"small": clips.quiet()})
+    away = f"rtsp://127.0.0.1:{host.free_port()}/large"
+    daemon.write_camera("porch", {"url": server.url("small"), "record_url": away})
+    daemon.request("POST", "reload")
+    page.sign_in(daemon, "#/?name=porch")
+    page.wait("$('.tile .badge')?.textContent == 'No record stream'")
+    page.open("#/cameras/porch")
+    page.wait_text("Clips come from url, because record_url fails")
+    page.leave()
+    daemon.camera_file("porch").unlink()
+    daemon.request("POST", "reload")
+
+
+def swaying():
+    """A dark bush that swings about the middle of the picture."""
+    leaves = np.random.RandomState(1).randint(20, 90, (10, 10, 1), "u1").repeat(5, 0).repeat(5, 1)
+    for index, frame in enumerate(clips.walking((320, 240), 10, 2, 0, 0)):
+        left = 135 + round(5 * np.sin(index * np.pi / 5))
+        frame[95:145, left : left + 50] = leaves
+        yield frame
+
+
+def test_why_there_was_no_alarm(page, daemon):
+    daemon.write_camera("lawn", clips.encoded(swaying))
+    daemon.request("POST", "reload")
+    daemon.wait_frames("lawn")
+    page.sign_in(daemon, "#/cameras/lawn", role="viewer")
+    page.find("[href$=why]").click()
+    page.find(".candidates button").click()
+    page.wait_text("No video was kept of that instant")
+    first = daemon.get("cameras/lawn/rejected").json()["rejected"][0]
+    box = page.value("$('.stage:not(.dark) rect.region').getBBox()")
+    assert [box[key] for key in ("x", "y", "width", "height")] == pytest.approx(first["box"])
+    assert abs(box["x"] - 0.5) < 0.15 and "No events." in page.text()
+    page.allow_errors("recorded.jpg.*404")
+    page.leave()
+    daemon.camera_file("lawn").unlink()
+    daemon.request("POST", "reload")
+
+
+def test_a_bad_link_keeps_the_sign_in_and_signing_out_reaches_every_tab(page, daemon):
+    page.driver.get(daemon.url)
+    page.find("[type=checkbox]").click()
+    page.find("[name=token]").send_keys(daemon.token(), Keys.ENTER)
+    page.find("nav a")
+    first = page.driver.current_window_handle
+    page.driver.switch_to.new_window()
+    try:
+        page.driver.get(f"{daemon.url}/#token=not-the-right-token")
+        page.wait_text("signed in as before")
+        page.driver.refresh()
+        page.find("[aria-label='Sign out']").click()
+    finally:
+        page.driver.close()
+        page.driver.switch_to.window(first)
+    page.find("[name=token]")
+    page.driver.refresh()
+    page.find("[name=token]")
+    page.allow_errors("401")
+
+
+def test_the_wall_filters_by_tag(page, daemon):
+    page.sign_in(daemon, "#/?name=tag:docks")
+    assert page.wait("$('.tile') && $$('.tile').map((tile) => tile.dataset.camera)") == ["yard"]
+    page.find("[name=name]").send_keys("ide")
+    page.wait_text("No camera has the tag “dockside”")
 
 
 def test_a_large_wall_polls_only_what_is_in_view_and_markup_stays_text(page, tmp_path):
     with StandIn(tmp_path, extra_cameras=300) as server:
-        sign_in(page, server)
+        page.sign_in(server)
         page.wait("$$('.tile').length == 303")
         in_view = page.wait(IN_VIEW)
         assert len(in_view) < 30
         page.wait(f"{POLLED}.length >= {len(in_view)}")
         assert page.wait(POLLED) == in_view
+
+        page.run("scrollTo(0, 2000)")
+        page.value("document.elementFromPoint(200, 400).closest('.tile').click()")
+        page.find(".stage")
+        page.driver.back()
+        page.wait("$$('.tile').length == 303 && scrollY == 2000")
+        page.run("document.body.classList.add('stale')")
+        assert 0 < page.value("$('.outage').getBoundingClientRect().bottom") < 200
+        page.run("document.body.classList.remove('stale')")
 
         page.find("[name=name]").send_keys("cam29")
         page.wait("$$('.tile').length == 10 && $$('.tile canvas').every((each) => each.width)")
