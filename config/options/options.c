@@ -14,7 +14,8 @@ static const char *const stereo_layouts[] = {"off", "side_by_side"};
 static const char *const headings[] = {"any",  "up",        "up_right", "right",  "down_right",
                                        "down", "down_left", "left",     "up_left"};
 static const char *const line_directions[] = {"both", "left_to_right", "right_to_left"};
-static const char *const camera_schemes[] = {"rtsp://", "rtsps://", "http://", "https://"};
+static const char *const camera_schemes[] = {"rtsp://",  "rtsps://", "http://",
+                                             "https://", "rtmp://",  "rtmps://"};
 static const char *const mqtt_schemes[] = {"mqtt://", "mqtts://"};
 static const char *const web_schemes[] = {"http://", "https://"};
 static const char *const mail_schemes[] = {"smtp://", "smtps://"};

@@ -21,9 +21,11 @@ class RtspServer:
         auth: str = "digest",
         kind: str = host.RTSP_SERVER,
         stagger_s: float = 0,
+        settings: Mapping[str, object] | None = None,
     ) -> None:
         self.folder, self.clips, self.login, self.auth, self.kind = folder, clips, login, auth, kind
         self.stagger_s = stagger_s  # between the starts of the clips, with mediamtx
+        self.settings = settings or {}  # more of mediamtx's
         self.port = host.free_port()
         self.log_file = folder / f"rtsp-{self.port}.log"
         self.processes: list[subprocess.Popen[bytes]] = []
@@ -86,6 +88,7 @@ class RtspServer:
                 {"user": user, "pass": password, "permissions": [{"action": "read"}]},
             ],
             "paths": {name: {} for name in self.clips},
+            **self.settings,
         }
         path = self.folder / f"mediamtx-{self.port}.yml"
         path.write_text(json.dumps(config))

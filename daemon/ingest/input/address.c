@@ -7,16 +7,21 @@
 #include <stdio.h>
 #include <string.h>
 
+/* FFmpeg's RTMP client cuts these short without a word. */
+enum {
+    RTMP_MAX_LOGIN_BYTES = 49, /* each of the two */
+    RTMP_MAX_PATH_BYTES = 700, /* leaves room for the host */
+};
+
 static const struct scheme {
     const char *name;
     enum address_kind kind;
     bool tls;
     int port;
 } schemes[] = {
-    {"rtsp", ADDRESS_RTSP, false, 554},
-    {"rtsps", ADDRESS_RTSP, true, 322},
-    {"http", ADDRESS_HTTP, false, 80},
-    {"https", ADDRESS_HTTP, true, 443},
+    {"rtsp", ADDRESS_RTSP, false, 554},  {"rtsps", ADDRESS_RTSP, true, 322},
+    {"http", ADDRESS_HTTP, false, 80},   {"https", ADDRESS_HTTP, true, 443},
+    {"rtmp", ADDRESS_RTMP, false, 1935}, {"rtmps", ADDRESS_RTMP, true, 443},
 };
 
 struct url_parts {
@@ -66,9 +71,57 @@ static void percent_decode(char *text)
 static void append_encoded(char *out, size_t size, const char *text)
 {
     for (const unsigned char *letter = (const unsigned char *)text; *letter; letter++) {
-        bool plain = isalnum(*letter) || strchr("-._~!$&'()*,;=", *letter);
+        bool plain = isalnum(*letter) || strchr("-._~!$'()*,", *letter);
         av_strlcatf(out, size, plain ? "%c" : "%%%02X", *letter);
     }
+}
+
+const char *address_path_of(const char *url)
+{
+    struct url_parts parts;
+    split(url, &parts);
+    return parts.path;
+}
+
+bool address_query_has_password(const char *url)
+{
+    static const char *const keys[] = {"password=", "passwd=", "pass=", "pwd=", "loginpas="};
+    const char *query = strchr(url, '?');
+    for (size_t i = 0; query && i < FF_ARRAY_ELEMS(keys); i++)
+        if (av_stristr(query, keys[i]))
+            return true;
+    return false;
+}
+
+static bool append_path(struct address *address, const char *path, struct error *error)
+{
+    char *url = address->url;
+    size_t size = sizeof address->url;
+    while (*path) {
+        if (av_strstart(path, "{username}", &path))
+            append_encoded(url, size, address->username);
+        else if (av_strstart(path, "{password}", &path))
+            append_encoded(url, size, address->password);
+        else
+            av_strlcatf(url, size, "%c", *path++);
+    }
+    size_t limit = address->kind == ADDRESS_RTMP ? RTMP_MAX_PATH_BYTES : CONFIG_URL_SIZE;
+    return strlen(address_path_of(url)) <= limit ||
+           error_set(error, ERROR_INVALID, "the path in url is longer than %zu bytes", limit);
+}
+
+static bool append_rtmp_login(struct address *address, struct error *error)
+{
+    const char *username = address->username, *password = address->password;
+    if (strlen(username) > RTMP_MAX_LOGIN_BYTES || strlen(password) > RTMP_MAX_LOGIN_BYTES ||
+        strpbrk(username, "/?#:") || strpbrk(password, "/?#"))
+        return error_set(error, ERROR_INVALID,
+                         "RTMP's own login takes at most %d bytes each for username and password, "
+                         "and no '/', '?' or '#'; most cameras want it in the query, as in "
+                         "?user={username}&password={password}",
+                         RTMP_MAX_LOGIN_BYTES);
+    av_strlcatf(address->url, sizeof address->url, "%s:%s@", username, password);
+    return true;
 }
 
 bool address_init(struct address *address, const struct camera_settings *settings,
@@ -102,21 +155,16 @@ bool address_init(struct address *address, const struct camera_settings *setting
     av_strlcpy(address->username, username, sizeof address->username);
     address->has_login = username[0] || address->password[0];
 
-    char login[4 * CONFIG_TEXT_SIZE] = ""; /* as much as FFmpeg's HTTP client keeps */
-    if (address->has_login) {
-        append_encoded(login, sizeof login, username);
-        av_strlcat(login, ":", sizeof login);
-        append_encoded(login, sizeof login, address->password);
-    }
-    size_t limit = sizeof login - 2;
-    if (strlen(login) > limit)
-        return error_set(error, ERROR_INVALID,
-                         "the username and password are too long: %zu bytes fit, and most symbols "
-                         "count as three; choose a shorter password",
-                         limit);
-    snprintf(address->url, sizeof address->url, "%s://%s%s%s", parts.scheme->name, login,
-             address->has_login ? "@" : "", parts.from_host);
-    return true;
+    address->login_in_query =
+        strstr(parts.path, "{password}") || address_query_has_password(parts.path);
+
+    snprintf(address->url, sizeof address->url, "%s://", parts.scheme->name);
+    if (address->kind == ADDRESS_RTMP && address->has_login && !address->login_in_query &&
+        !append_rtmp_login(address, error))
+        return false;
+    av_strlcatf(address->url, sizeof address->url, "%.*s", (int)(parts.path - parts.from_host),
+                parts.from_host);
+    return append_path(address, parts.path, error);
 }
 
 bool address_uses_udp(const struct address *address)
@@ -165,13 +213,12 @@ void address_scrub(const struct address *address, char *text)
 {
     if (address->kind == ADDRESS_FILE)
         return;
-    struct url_parts parts;
-    split(address->url, &parts);
-    hide_words(text, parts.login);
+    const char *path = address_path_of(address->url);
+    hide_words(text, path);
     hide(text, address->password, strlen(address->password));
-    hide_words(text, parts.path);
-    char decoded[CONFIG_URL_SIZE];
-    av_strlcpy(decoded, parts.path, sizeof decoded);
+    hide_words(text, address->username);
+    char decoded[ADDRESS_URL_SIZE];
+    av_strlcpy(decoded, path, sizeof decoded);
     percent_decode(decoded);
     hide_words(text, decoded);
 }

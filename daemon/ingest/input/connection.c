@@ -14,22 +14,36 @@
 enum {
     KEYFRAME_TIMEOUT_S = 150, /* smart codecs send one a minute, or one in two */
     LOGIN_RETRY_S = 600,      /* cameras lock an account after about five failures in a row */
+    /* So a refusal that may be passing gets one early attempt. With record_url that makes four. */
+    EARLY_LOGIN_RETRY_S = 40,
 };
 
 /* A longer hole in a file, or a longer pause of ours, is not played in real time. */
 static const double MAX_GAP_S = 5;
 
+/* Segments are played a little faster than any camera's clock runs, so that no delay builds up.
+ * When one is late, what follows is played that much later. */
+static const double SEGMENT_SPEED = 1.002, SEGMENT_LATE_S = 0.1;
+
+/* What goes on from one connection to the next. */
+struct source_past {
+    struct timeline timeline;
+    double outage_start_s;
+    bool has_worked;
+    int refusals; /* of the login, since the last video */
+};
+
 struct source_connection {
     struct source *source;
     uint64_t number;
-    struct timeline *timeline; /* goes on from one connection to the next */
-    AVPacket *packet;          /* the one just read, */
+    struct timeline *timeline;
+    AVPacket *packet; /* the one just read, */
     const AVStream *stream;
     double timestamp_s; /* and the camera's time for it, or NAN */
 
     struct network_input network;
     struct video_file file;
-    double due_s, last_decode_s; /* of the file's last packet: when to deliver it, and its dts */
+    double due_s, last_decode_s; /* of the last paced packet: when to deliver it, and its dts */
     bool warned_of_cut;
 
     struct stream_format format;
@@ -55,6 +69,21 @@ static double seconds_of(int64_t timestamp, const AVStream *stream)
     return timestamp == AV_NOPTS_VALUE ? NAN : (double)timestamp * av_q2d(stream->time_base);
 }
 
+/* Waits until the packet is due. `usual_step_s` stands in where its timestamp is of no use. */
+static void pace(struct source_connection *connection, double usual_step_s, double speed,
+                 double max_lateness_s)
+{
+    double decode_s = seconds_of(connection->packet->dts, connection->stream);
+    if (isnan(decode_s) && connection->network.comes_in_segments)
+        decode_s = connection->timestamp_s;
+    double step_s = decode_s - connection->last_decode_s, now_s = clock_monotonic_s();
+    connection->last_decode_s = decode_s;
+    connection->due_s += (step_s > 0 && step_s < MAX_GAP_S ? step_s : usual_step_s) / speed;
+    if (connection->due_s < now_s - max_lateness_s)
+        connection->due_s = now_s;
+    pause_until(connection->source, connection->due_s, NULL);
+}
+
 /* Plays the file over and over, in real time. */
 static bool read_file(struct source_connection *connection, struct error *error)
 {
@@ -75,14 +104,7 @@ static bool read_file(struct source_connection *connection, struct error *error)
         return error_set(error, ERROR_FAILED, "cannot read %s: %s", path, av_err2str(status));
     connection->stream = file->stream;
     connection->timestamp_s = file->clock.time_s;
-
-    double decode_s = seconds_of(connection->packet->dts, file->stream);
-    double step_s = decode_s - connection->last_decode_s, now_s = clock_monotonic_s();
-    connection->last_decode_s = decode_s;
-    connection->due_s += step_s > 0 && step_s < MAX_GAP_S ? step_s : 1 / av_q2d(file->rate);
-    if (connection->due_s < now_s - MAX_GAP_S)
-        connection->due_s = now_s;
-    pause_until(connection->source, connection->due_s, NULL);
+    pace(connection, 1 / av_q2d(file->rate), 1, MAX_GAP_S);
     return true;
 }
 
@@ -98,6 +120,8 @@ static bool read_network(struct source_connection *connection, struct error *err
         return false;
     connection->stream = connection->network.stream;
     connection->timestamp_s = seconds_of(packet->pts, connection->stream);
+    if (connection->network.comes_in_segments)
+        pace(connection, 0, SEGMENT_SPEED, SEGMENT_LATE_S);
     if (connection->stream->codecpar->codec_id == AV_CODEC_ID_MJPEG)
         packet->flags |= AV_PKT_FLAG_KEY;
     /* A picture ends when the next begins, so the loss was in this one or is in the next. */
@@ -126,8 +150,7 @@ static bool examine_keyframe(struct source_connection *connection, double now_s,
     if (now_s - connection->first_bare_keyframe_s < NETWORK_TIMEOUT_S / 2.0)
         return true;
     if (format->codec_id == AV_CODEC_ID_MJPEG)
-        return error_set(error, ERROR_INVALID,
-                         "the parts of the stream are not JPEG pictures; check the path in url");
+        return error_set(error, ERROR_INVALID, NOT_JPEG_MESSAGE);
     if (format->extradata_size > 0)
         return stream_format_undecodable(format, error);
     return error_set(error, ERROR_INVALID,
@@ -245,29 +268,32 @@ static void report_delay(void *context, const struct error *error)
     pthread_mutex_unlock(&source->mutex);
 }
 
-/* Runs one connection to its end, and returns the state in which that leaves the camera. */
-static enum camera_state run_connection(struct source *source, uint64_t number,
-                                        struct timeline *timeline, double *outage_start_s)
+/* Runs one connection to its end, and returns whether that was a refusal. */
+static enum refusal run_connection(struct source *source, uint64_t number, struct source_past *past)
 {
-    struct source_connection connection = {
-        source, number, timeline,
-        .network = {&source->address, &source->cancelled, report_delay, .context = source}};
+    struct source_connection connection = {source, number, &past->timeline,
+                                           .network = {&source->address, &source->cancelled,
+                                                       report_delay, source,
+                                                       .has_worked = past->has_worked}};
     struct error error;
-    timeline_restart(timeline);
+    timeline_restart(&past->timeline);
     bool working = open_connection(&connection, &error);
     while (working && !source->cancelled)
         working = pass_packet(&connection, &error);
 
-    enum camera_state state =
-        connection.network.login_refused ? CAMERA_AUTH_FAILED : CAMERA_OFFLINE;
+    enum refusal refusal = connection.network.refusal;
+    past->has_worked |= connection.joined;
+    if (connection.joined)
+        past->refusals = 0;
+    past->refusals += refusal == REFUSAL_OF_LOGIN || refusal == REFUSAL_SUSPECTED;
     pthread_mutex_lock(&source->mutex);
     if (source->status.state == CAMERA_ONLINE)
-        *outage_start_s = clock_monotonic_s();
+        past->outage_start_s = clock_monotonic_s();
     source->connection = 0;
     source->status.fps = 0;
     source->status.still_trying = false;
     if (!source->stopped_s)
-        source_set_state(source, state,
+        source_set_state(source, refusal ? CAMERA_AUTH_FAILED : CAMERA_OFFLINE,
                          source->cancelled ? source->rejection.message : error.message);
     pthread_cond_signal(&source->from_thread);
     pthread_mutex_unlock(&source->mutex);
@@ -276,13 +302,19 @@ static enum camera_state run_connection(struct source *source, uint64_t number,
     video_file_close(&connection.file);
     stream_format_clear(&connection.format);
     av_packet_free(&connection.packet);
-    return state;
+    return refusal;
 }
 
-/* A twentieth of the outage so far, and uneven, so that cameras that failed together spread out. */
-static double retry_delay_s(double outage_s)
+static double retry_delay_s(const struct source_past *past, enum refusal refusal, double now_s)
 {
-    return av_clipd(outage_s / 20, 0.5, 15) * (0.75 + av_get_random_seed() % 256 / 1024.0);
+    /* A twentieth of the outage so far, and uneven, so that cameras that failed together spread
+     * out. */
+    if (!refusal)
+        return av_clipd((now_s - past->outage_start_s) / 20, 0.5, 15) *
+               (0.75 + av_get_random_seed() % 256 / 1024.0);
+    /* Cameras that are starting refuse everybody for some seconds. */
+    bool may_pass = past->has_worked || refusal == REFUSAL_SUSPECTED;
+    return may_pass && past->refusals <= 1 ? EARLY_LOGIN_RETRY_S : LOGIN_RETRY_S;
 }
 
 static bool begin_connection(struct source *source, uint64_t number)
@@ -299,18 +331,14 @@ static bool begin_connection(struct source *source, uint64_t number)
 void *source_run(void *context)
 {
     struct source *source = context;
-    struct timeline timeline = {0};
     pthread_setname_np(pthread_self(), "reader");
     ffmpeg_log_set_camera(source->name, &source->address);
 
-    double outage_start_s = clock_monotonic_s();
+    struct source_past past = {.outage_start_s = clock_monotonic_s()};
     for (uint64_t number = 1; begin_connection(source, number); number++) {
-        bool refused =
-            run_connection(source, number, &timeline, &outage_start_s) == CAMERA_AUTH_FAILED;
+        enum refusal refusal = run_connection(source, number, &past);
         double now_s = clock_monotonic_s();
-        pause_until(source,
-                    now_s + (refused ? LOGIN_RETRY_S : retry_delay_s(now_s - outage_start_s)),
-                    &source->retry);
+        pause_until(source, now_s + retry_delay_s(&past, refusal, now_s), &source->retry);
     }
     ffmpeg_log_set_camera(NULL, NULL);
     source_release(source);

@@ -13,8 +13,8 @@ typedef const uint8_t written_byte;
 AVIOContext *custom_io_open(void *context, int (*read)(void *, uint8_t *, int),
                             int (*write)(void *, written_byte *, int));
 
-/* Reads a copy of `bytes`. NULL without memory. */
-AVIOContext *custom_io_open_bytes(const void *bytes, size_t size);
+/* Reads a copy of `bytes`. Relative URLs in them start from `location`. NULL without memory. */
+AVIOContext *custom_io_open_bytes(const void *bytes, size_t size, const char *location);
 
 /* For either kind. NULL is ignored. */
 void custom_io_close(AVIOContext **io);

@@ -30,6 +30,9 @@ static unsigned sign_of(const char *format)
         {"Failed to resolve hostname", FFMPEG_SIGN_UNKNOWN_HOST},
         {"Peer certificate failed", FFMPEG_SIGN_CERTIFICATE},
         {"The certificate's owner", FFMPEG_SIGN_CERTIFICATE},
+        {"No credentials set", FFMPEG_SIGN_LOGIN},
+        {"Incorrect username", FFMPEG_SIGN_LOGIN},
+        {"Authentication failed", FFMPEG_SIGN_LOGIN},
         {"File ended prematurely", FFMPEG_SIGN_CUT_SHORT},
         {"moov atom not found", FFMPEG_SIGN_CUT_SHORT},
     };

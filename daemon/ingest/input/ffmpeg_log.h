@@ -17,6 +17,7 @@ enum ffmpeg_sign {
     FFMPEG_SIGN_CERTIFICATE = 4,  /* a TLS peer was not trusted */
     FFMPEG_SIGN_GPU_FULL = 8,     /* of memory, or of NVDEC sessions */
     FFMPEG_SIGN_CUT_SHORT = 16,   /* a file ends in the middle of something */
+    FFMPEG_SIGN_LOGIN = 32,       /* an RTMP server wants a login, or another one */
 };
 
 /* The signs that the calling thread has seen since it last asked. A decoder's frame threads add

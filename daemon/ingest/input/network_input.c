@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "daemon/ingest/input/annex_b.h"
+#include "daemon/ingest/input/custom_io.h"
 #include "daemon/ingest/input/ffmpeg_log.h"
+#include "daemon/ingest/input/stream_format.h"
 
 #include <libavcodec/avcodec.h>
 
@@ -11,12 +13,13 @@ static const double GOODBYE_S = 0.5;
 static const struct network_protocol *const protocols_by_kind[] = {
     [ADDRESS_RTSP] = &rtsp_protocol,
     [ADDRESS_HTTP] = &http_protocol,
+    [ADDRESS_RTMP] = &rtmp_protocol,
 };
 
 /* Only video renews the time limit once the camera plays; its RTCP and its sound do not. */
 static bool has_timed_out(struct network_input *input)
 {
-    double waited_s = clock_monotonic_s() - input->waiting_since_s;
+    double waited_s = clock_monotonic_s() - input->waiting_since_s - input->extra_wait_s;
     if (waited_s <= NETWORK_TIMEOUT_S)
         return false;
     if (!input->reached || input->had_video || waited_s > NETWORK_PATIENCE_S)
@@ -36,8 +39,6 @@ static int find_interruption(struct network_input *input)
         return NETWORK_CANCELLED;
     if (has_timed_out(input))
         return NETWORK_TIMED_OUT;
-    if (input->address->kind == ADDRESS_HTTP && input->state)
-        input->bytes_received = ((AVIOContext *)input->state)->bytes_read;
     /* FFmpeg gathers a picture without limit. */
     return input->bytes_received > input->byte_limit ? NETWORK_TOO_LARGE : 0;
 }
@@ -74,8 +75,6 @@ int network_open_url(struct network_input *input, const char *url, const char *p
     const char *ca_file = input->address->ca_file;
     AVDictionary *options = NULL;
     bool made = av_dict_set(&options, "protocol_whitelist", protocols, 0) >= 0 &&
-                av_dict_parse_string(&options, "seekable=0 icy=0 user_agent=" NETWORK_USER_AGENT,
-                                     "=", " ", 0) >= 0 &&
                 av_dict_set_int(&options, "tls_verify", input->address->tls_verify, 0) >= 0 &&
                 (!ca_file[0] || av_dict_set(&options, "ca_file", ca_file, 0) >= 0);
     int status =
@@ -101,29 +100,21 @@ int network_open_demuxer(struct network_input *input, const char *format, AVIOCo
     return status;
 }
 
-static int open_http(struct network_input *input)
+/* The first video stream is taken. Of a playlist's other streams, no more is then fetched. */
+static int find_video(struct network_input *input)
 {
-    AVIOContext *http = NULL;
-    input->reached = true;
-    int status =
-        network_open_url(input, input->address->url, "http,https,tcp,tls", AVIO_FLAG_READ, &http);
-    input->state = http;
-    return status < 0 ? status : network_open_demuxer(input, "mpjpeg", http, "", "");
-}
-
-static void close_http(struct network_input *input)
-{
-    avio_close(input->state);
-}
-
-const struct network_protocol http_protocol = {open_http, close_http};
-
-static bool find_video(struct network_input *input)
-{
-    for (unsigned i = 0; !input->stream && i < input->container->nb_streams; i++)
-        if (input->container->streams[i]->codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
-            input->stream = input->container->streams[i];
-    return input->stream != NULL;
+    AVFormatContext *container = input->container;
+    if (input->stream)
+        return 0;
+    for (unsigned i = 0; !input->stream && i < container->nb_streams; i++)
+        if (container->streams[i]->codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
+            input->stream = container->streams[i];
+    if (!input->stream) /* FLV and transport streams name their contents later */
+        return container->ctx_flags & AVFMTCTX_NOHEADER ? 0 : AVERROR_STREAM_NOT_FOUND;
+    for (unsigned i = 0; i < container->nb_streams; i++)
+        if (container->streams[i] != input->stream)
+            container->streams[i]->discard = AVDISCARD_ALL;
+    return avcodec_find_decoder(input->stream->codecpar->codec_id) ? 0 : AVERROR_DECODER_NOT_FOUND;
 }
 
 /* Some builds of FFmpeg accept tls_verify and then check less than it promises. */
@@ -144,7 +135,9 @@ static bool can_verify(const struct network_input *input, struct error *error)
 
 bool network_input_open(struct network_input *input, struct error *error)
 {
-    if (input->address->tls && input->address->tls_verify && !can_verify(input, error))
+    const struct address *address = input->address;
+    if (address->tls && address->tls_verify && address->kind != ADDRESS_HTTP &&
+        !can_verify(input, error))
         return false;
     if (!(input->container = avformat_alloc_context()))
         return error_no_memory(error);
@@ -154,17 +147,19 @@ bool network_input_open(struct network_input *input, struct error *error)
     network_forget_challenge(input);
     ffmpeg_log_take_signs();
     int status = protocols_by_kind[input->address->kind]->open(input);
-    if (status < 0)
+    if (status < 0 || (status = find_video(input)) < 0)
         return network_error(input, status, error);
     input->playing = true;
     network_renew_limits(input);
-
-    /* A transport stream inside RTP names its contents later. */
-    if (!find_video(input) && !(input->container->ctx_flags & AVFMTCTX_NOHEADER))
-        return network_error(input, AVERROR_STREAM_NOT_FOUND, error);
-    if (input->stream && !avcodec_find_decoder(input->stream->codecpar->codec_id))
-        return network_error(input, AVERROR_DECODER_NOT_FOUND, error);
     return true;
+}
+
+/* FLV sends parameter sets apart from the pictures, and only a new demuxer takes note of others. */
+static bool has_other_parameter_sets(const AVStream *stream, const AVPacket *packet)
+{
+    size_t size;
+    const uint8_t *sets = av_packet_get_side_data(packet, AV_PKT_DATA_NEW_EXTRADATA, &size);
+    return sets && !parameter_sets_equal(stream->codecpar, sets, size);
 }
 
 static int remove_empty_units(const struct network_input *input, AVPacket *packet)
@@ -184,14 +179,16 @@ static int remove_empty_units(const struct network_input *input, AVPacket *packe
 /* AVERROR(EAGAIN) for a packet that is no picture. */
 static int read_picture(struct network_input *input, AVPacket *packet)
 {
-    int status = av_read_frame(input->container, packet);
+    int status = input->read ? input->read(input, packet) : av_read_frame(input->container, packet);
     /* After an interruption FFmpeg first hands out the part of a picture that it has. */
     if (network_interrupted(input))
         return input->interruption;
-    if (status < 0)
+    if (status < 0 || (status = find_video(input)) < 0)
         return status;
-    if (!find_video(input) || packet->stream_index != input->stream->index || packet->size == 0)
+    if (!input->stream || packet->stream_index != input->stream->index || packet->size == 0)
         return AVERROR(EAGAIN);
+    if (has_other_parameter_sets(input->stream, packet))
+        return NETWORK_FORMAT_CHANGED;
     status = remove_empty_units(input, packet);
     return packet->size > 0 ? status : AVERROR(EAGAIN);
 }
@@ -215,6 +212,7 @@ void network_input_close(struct network_input *input)
     input->closing = true;
     input->waiting_since_s = clock_monotonic_s();
     avformat_close_input(&input->container);
+    custom_io_close(&input->io);
     if (input->state)
         protocols_by_kind[input->address->kind]->close(input);
     input->state = NULL;

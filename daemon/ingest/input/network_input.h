@@ -32,7 +32,19 @@ enum {
     NETWORK_UNTRUSTED = FFERRTAG('v', 't', 'l', 's'),
     NETWORK_REDIRECT = FFERRTAG('v', 'r', 'e', 'd'), /* to `other_peer` */
     NETWORK_REDIRECT_LOOP = FFERRTAG('v', 'l', 'o', 'o'),
+    NETWORK_PLAYLIST_LEAVES = FFERRTAG('v', 'h', 'l', 's'),
+    NETWORK_BAD_URL = FFERRTAG('v', 'u', 'r', 'l'),
+    NETWORK_NOT_VIDEO = FFERRTAG('v', 'w', 'e', 'b'),
+    NETWORK_REJECTED = FFERRTAG('v', 'r', 'e', 'j'), /* for no reason that can be told */
+    NETWORK_FORMAT_CHANGED = FFERRTAG('v', 'f', 'm', 't'),
     NETWORK_ONLY_UDP = FFERRTAG('v', 'u', 'd', 'p'),
+};
+
+enum refusal {
+    REFUSAL_NONE,
+    REFUSAL_OF_STRANGER, /* no login had been sent */
+    REFUSAL_OF_LOGIN,
+    REFUSAL_SUSPECTED, /* cameras that take the login in the query may just hang up */
 };
 
 struct network_input {
@@ -42,25 +54,31 @@ struct network_input {
     /* Called once when NETWORK_TIMEOUT_S have passed and the wait goes on. May be NULL. */
     void (*report_delay)(void *context, const struct error *error);
     void *context;
+    bool has_worked; /* an earlier connection with this login gave video */
 
     /* The caller may change these between reads, to save system calls. While the interval is 0,
      * every packet is read as it arrives. An unhurried stream may be NETWORK_WAIT_S late. */
     double frame_interval_s;
     bool unhurried;
 
-    AVStream *stream; /* the video; known after the first packet */
-    bool login_refused;
+    AVStream *stream;       /* the video; known after the first packet */
+    bool comes_in_segments; /* seconds of it at a time, which the caller must space out */
+    enum refusal refusal;   /* after a failure */
 
     /* The rest is shared with the protocols. */
     void *state; /* the protocol's own */
     AVFormatContext *container;
+    AVIOContext *io; /* from custom_io.h, or NULL; closed after `container` */
+    int (*read)(struct network_input *input, AVPacket *packet); /* in place of a demuxer */
     struct login login;
+    bool looking_up;
     bool reached;     /* the camera accepted the connection, */
     bool playing;     /* agreed to send video, */
     bool had_content; /* sent something as video, */
     bool had_video;   /* and a picture came of it */
     bool closing, delay_reported;
     double waiting_since_s;
+    int extra_wait_s; /* beyond the limits above */
     int64_t bytes_received, byte_limit;
     int interruption; /* 0, or why every wait now fails */
     char other_peer[CONFIG_TEXT_SIZE + 16];
@@ -82,7 +100,7 @@ struct network_protocol {
     void (*close)(struct network_input *input);
 };
 
-extern const struct network_protocol rtsp_protocol, http_protocol;
+extern const struct network_protocol rtsp_protocol, http_protocol, rtmp_protocol;
 
 /* Whether to give up waiting. Ask before each wait. */
 bool network_interrupted(struct network_input *input);
@@ -102,6 +120,8 @@ int network_open_demuxer(struct network_input *input, const char *format, AVIOCo
 /* The error code for an RTSP or HTTP status that is no success. */
 int network_status_of(int reply_status);
 
-/* Explains `status`, sets `login_refused`, and returns false. Nothing that the camera sent is
+/* Explains `status`, sets `refusal`, and returns false. Nothing that the camera sent is
  * quoted, because it may repeat a secret. */
 bool network_error(struct network_input *input, int status, struct error *error);
+
+bool network_lookup_error(const struct address *address, struct error *error);

@@ -155,9 +155,7 @@ void source_status(struct source *source, struct source_status *out)
     if (source->status.state == CAMERA_CONNECTING && opening_since_s &&
         clock_monotonic_s() - opening_since_s > NETWORK_TIMEOUT_S + 1) {
         struct error error;
-        error_set(&error, ERROR_UNAVAILABLE,
-                  "looking up %s takes too long; check the DNS server, or use the IP address",
-                  source->address.peer);
+        network_lookup_error(&source->address, &error);
         source_set_state(source, CAMERA_OFFLINE, error.message);
     }
     *out = source->status;

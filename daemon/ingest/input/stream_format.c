@@ -1,9 +1,9 @@
 #include "daemon/ingest/input/stream_format.h"
 
+#include "daemon/ingest/input/jpeg.h"
 #include "gpu/vision.h"
 
 #include <libavcodec/avcodec.h>
-#include <libavutil/intreadwrite.h>
 
 static bool has_parameter_sets(const AVCodecParameters *format)
 {
@@ -60,26 +60,6 @@ static int extract_parameter_sets(struct stream_format *format, const AVPacket *
     return status;
 }
 
-/* FFmpeg's JPEG parser does not report a size, so walk the segments to the frame header. */
-static void read_jpeg_size(AVCodecParameters *format, const AVPacket *packet)
-{
-    const uint8_t *start = memmem(packet->data, (size_t)packet->size, "\xff\xd8", 2);
-    if (!start)
-        return;
-    for (ptrdiff_t at = start - packet->data + 2; at + 9 <= packet->size;) {
-        const uint8_t *segment = packet->data + at;
-        if (segment[0] != 0xff || segment[1] == 0xff) {
-            at++;
-        } else if (segment[1] >= 0xc0 && segment[1] <= 0xc3) {
-            format->height = AV_RB16(segment + 5);
-            format->width = AV_RB16(segment + 7);
-            return;
-        } else {
-            at += 2 + AV_RB16(segment + 2);
-        }
-    }
-}
-
 /* Neither SDP nor FFmpeg's parser tells the size of MPEG-4 Part 2 and its like. Their decoder reads
  * it from the headers, and is told to skip the picture. */
 static void ask_decoder_for_size(AVCodecParameters *format, const AVPacket *keyframe)
@@ -97,6 +77,25 @@ static void ask_decoder_for_size(AVCodecParameters *format, const AVPacket *keyf
     avcodec_free_context(&decoder);
 }
 
+/* For a demuxer without a parser of its own, as that of HLS is. */
+static void ask_parser_for_size(AVCodecParameters *format, const AVPacket *keyframe)
+{
+    AVCodecParserContext *parser = av_parser_init((int)format->codec_id);
+    AVCodecContext *codec = avcodec_alloc_context3(NULL);
+    if (parser && codec && avcodec_parameters_to_context(codec, format) >= 0) {
+        uint8_t *picture;
+        int size;
+        parser->flags |= PARSER_FLAG_COMPLETE_FRAMES;
+        av_parser_parse2(parser, codec, &picture, &size, keyframe->data, keyframe->size, 0, 0, 0);
+        if (parser->width > 0) {
+            format->width = parser->width;
+            format->height = parser->height;
+        }
+    }
+    av_parser_close(parser);
+    avcodec_free_context(&codec);
+}
+
 int stream_format_update(struct stream_format *format, const AVStream *stream,
                          const AVPacket *keyframe)
 {
@@ -105,12 +104,15 @@ int stream_format_update(struct stream_format *format, const AVStream *stream,
         return status;
     const AVCodecParserContext *parser = av_stream_get_parser(stream);
     if (format->current->codec_id == AV_CODEC_ID_MJPEG) {
-        read_jpeg_size(format->current, keyframe);
+        jpeg_read_size(keyframe->data, (size_t)keyframe->size, &format->current->width,
+                       &format->current->height);
     } else if (parser && parser->width > 0) {
         format->current->width = parser->width;
         format->current->height = parser->height;
     } else if (!has_parameter_sets(format->current) && stream->codecpar->width == 0) {
         ask_decoder_for_size(format->current, keyframe);
+    } else if (!parser && stream->codecpar->width == 0) {
+        ask_parser_for_size(format->current, keyframe);
     }
     return format->extractor ? extract_parameter_sets(format, keyframe) : 0;
 }

@@ -9,6 +9,8 @@
 
 #include <stdbool.h>
 
+#define NOT_JPEG_MESSAGE "the parts of the stream are not JPEG pictures; check the path in url"
+
 /* Starts zeroed. */
 struct stream_format {
     AVCodecParameters *current;

@@ -12,7 +12,7 @@ struct tapped_packet {
      * three frames. AV_PKT_FLAG_KEY marks keyframes. */
     const AVPacket *packet;
     /* On every keyframe, else NULL: codec, size and parameter sets (`extradata`), which hold until
-     * the next keyframe. Network streams are in Annex B form; a file's is as it was stored. */
+     * the next keyframe. RTSP gives Annex B form; a file, FLV or HLS gives what it holds. */
     const AVCodecParameters *format;
     bool first; /* of a connection, and so a keyframe; there is a gap before it */
 };

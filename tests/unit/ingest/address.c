@@ -16,19 +16,52 @@ static bool build(const char *url, const char *username, const char *password)
     return address_init(&address, &settings, &error);
 }
 
-static void a_login_is_encoded_once(void **state)
+static void a_login_is_kept_apart_from_the_url(void **state)
 {
     (void)state;
     assert_true(build("rtsp://cam/a?b=c@d", "ad min", "#/?@%41+\xc3\xa9"));
-    assert_string_equal(address.url, "rtsp://ad%20min:%23%2F%3F%40%2541%2B%C3%A9@cam/a?b=c@d");
+    assert_string_equal(address.url, "rtsp://cam/a?b=c@d");
+    assert_string_equal(address.password, "#/?@%41+\xc3\xa9");
     assert_string_equal(address.peer, "cam:554");
 
     assert_true(build("https://me:p%23@ss%@[::1]:8443/", "", ""));
-    assert_string_equal(address.url, "https://me:p%23%40ss%25@[::1]:8443/");
+    assert_string_equal(address.url, "https://[::1]:8443/");
+    assert_string_equal(address.password, "p#@ss%");
     assert_string_equal(address.peer, "[::1]:8443");
 
     assert_true(build("rtsp://me:old@cam", "", "new"));
-    assert_string_equal(address.url, "rtsp://me:new@cam");
+    assert_string_equal(address.username, "me");
+    assert_string_equal(address.password, "new");
+}
+
+static void a_login_in_the_query_is_encoded_once(void **state)
+{
+    (void)state;
+    assert_true(build("rtmp://cam/a?user={username}&key={password}", "ad min", "#&%41!{username}"));
+    assert_string_equal(address.url, "rtmp://cam/a?user=ad%20min&key=%23%26%2541!%7Busername%7D");
+    assert_true(address.login_in_query);
+    assert_true(build("http://cam/flv?user=me&Password=x", "", ""));
+    assert_true(address.login_in_query);
+    assert_true(build("http://cam/flv?port=1935", "me", "x"));
+    assert_false(address.login_in_query);
+}
+
+static void what_ffmpeg_would_cut_is_refused(void **state)
+{
+    (void)state;
+    char password[CONFIG_TEXT_SIZE] = "";
+    memset(password, 'x', 49);
+    assert_true(build("rtmp://cam/a", "me", password));
+    password[49] = 'x';
+    assert_false(build("rtmp://cam/a", "me", password));
+    assert_false(build("rtmp://cam/a", "me", "a/b"));
+    assert_non_null(strstr(error.message, "{password}"));
+
+    memset(password, '#', sizeof password - 1);
+    assert_true(build("rtsp://cam/", "me", password));
+    assert_true(build("http://cam/?{password}", "me", password));
+    assert_false(build("rtmp://cam/a?{password}", "me", password));
+    assert_false(build("http://cam/?{password}{password}{password}", "me", password));
 }
 
 static void only_the_same_scheme_host_and_port_are_the_same_peer(void **state)
@@ -47,15 +80,17 @@ static void secrets_are_scrubbed_wherever_they_were_written(void **state)
 {
     (void)state;
     assert_true(build("rtsp://cam/user=me_pw=INPATH/x?token=IN%2BQUERY&y", "me", "a#b"));
-    char text[] = "me:a%23b@cam, a#b, INPATH, IN%2BQUERY, IN+QUERY, fine";
+    char text[] = "a#b, INPATH, IN%2BQUERY, IN+QUERY, fine";
     address_scrub(&address, text);
-    assert_string_equal(text, "********@cam, ***, ******, **********, ********, fine");
+    assert_string_equal(text, "***, ******, **********, ********, fine");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_login_is_encoded_once),
+        cmocka_unit_test(a_login_is_kept_apart_from_the_url),
+        cmocka_unit_test(a_login_in_the_query_is_encoded_once),
+        cmocka_unit_test(what_ffmpeg_would_cut_is_refused),
         cmocka_unit_test(only_the_same_scheme_host_and_port_are_the_same_peer),
         cmocka_unit_test(secrets_are_scrubbed_wherever_they_were_written),
     };

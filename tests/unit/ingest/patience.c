@@ -10,13 +10,13 @@
 #include <string.h>
 
 enum {
-    ATTEMPTS = 3
+    ATTEMPTS = 4
 };
 
 static const double START_S = 1000, PICTURE_S = 0.5;
 
 static struct script {
-    bool refuses_login;
+    enum refusal refusals[ATTEMPTS];
     double keyframe_s; /* after each connection opens */
     double hang_up_s;  /* likewise */
     double damage_s;   /* likewise, for good; 0 for never */
@@ -68,8 +68,8 @@ WRAP(bool, network_input_open, struct network_input *input, struct error *error)
 {
     run.opened_s[run.attempts] = run.now_s;
     input->stream = stream;
-    input->login_refused = script.refuses_login;
-    return !script.refuses_login || error_set(error, ERROR_UNAVAILABLE, "refused");
+    input->refusal = script.refusals[run.attempts];
+    return !input->refusal || error_set(error, ERROR_UNAVAILABLE, "refused");
 }
 
 WRAP(bool, network_input_read, struct network_input *input, AVPacket *packet, struct error *error)
@@ -188,7 +188,7 @@ static void a_source_without_a_decoder_is_online_and_queues_nothing(void **state
 static void a_refused_login_is_tried_every_600_s(void **state)
 {
     (void)state;
-    play((struct script){.refuses_login = true});
+    play((struct script){.refusals = {REFUSAL_OF_LOGIN, REFUSAL_OF_LOGIN}});
     assert_int_equal(run.first_failure.state, CAMERA_AUTH_FAILED);
     assert_float_equal(pause_after_s(0), 600, 0.01);
     assert_float_equal(pause_after_s(1), 600, 0.01);
@@ -197,9 +197,31 @@ static void a_refused_login_is_tried_every_600_s(void **state)
 static void a_reload_cuts_only_one_such_pause_short(void **state)
 {
     (void)state;
-    play((struct script){.refuses_login = true, .reload_s = 200});
+    play((struct script){.refusals = {REFUSAL_OF_LOGIN, REFUSAL_OF_LOGIN}, .reload_s = 200});
     assert_float_equal(pause_after_s(0), 200, 0.01);
     assert_float_equal(pause_after_s(1), 600, 0.01);
+}
+
+static void a_refusal_that_may_pass_costs_the_account_one_early_attempt(void **state)
+{
+    (void)state;
+    const struct {
+        enum refusal refusals[3];
+        double pauses_s[3];
+    } cases[] = {
+        {{REFUSAL_NONE, REFUSAL_OF_LOGIN, REFUSAL_OF_LOGIN}, {0, 40, 600}},
+        {{REFUSAL_NONE, REFUSAL_OF_STRANGER, REFUSAL_OF_STRANGER}, {0, 40, 40}},
+        {{REFUSAL_OF_LOGIN, REFUSAL_NONE, REFUSAL_OF_LOGIN}, {600, 0, 40}},
+        {{REFUSAL_OF_STRANGER, REFUSAL_OF_STRANGER, REFUSAL_OF_LOGIN}, {600, 600, 600}},
+        {{REFUSAL_SUSPECTED, REFUSAL_SUSPECTED, REFUSAL_SUSPECTED}, {40, 600, 600}},
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        struct script wanted = {.keyframe_s = 1, .hang_up_s = 2, .undecoded = true};
+        memcpy(wanted.refusals, cases[i].refusals, sizeof cases[i].refusals);
+        play(wanted);
+        for (int j = 0; j < COUNT_OF(cases[i].pauses_s); j++)
+            assert_float_equal(pause_after_s(j), cases[i].pauses_s[j], 0.6);
+    }
 }
 
 int main(void)
@@ -213,6 +235,7 @@ int main(void)
         cmocka_unit_test(a_source_without_a_decoder_is_online_and_queues_nothing),
         cmocka_unit_test(a_refused_login_is_tried_every_600_s),
         cmocka_unit_test(a_reload_cuts_only_one_such_pause_short),
+        cmocka_unit_test(a_refusal_that_may_pass_costs_the_account_one_early_attempt),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

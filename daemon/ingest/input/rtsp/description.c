@@ -70,6 +70,14 @@ static void begin_video(struct description *description, int payload_type)
     av_bprintf(&description->video, "v=0\nm=video 0 RTP/AVP %d\n", payload_type);
 }
 
+/* A stray carriage return must get neither into a request nor to FFmpeg. */
+static struct span next_line(struct span *text)
+{
+    struct span line = span_trim(line_next(text));
+    const char *stray = memchr(line.start, '\r', span_length(line));
+    return (struct span){line.start, stray ? stray : line.end};
+}
+
 int description_read(struct description *description, struct span text, struct span base)
 {
     *description = (struct description){.payload_type = -1};
@@ -79,7 +87,7 @@ int description_read(struct description *description, struct span text, struct s
     append(&description->session_url, base);
     bool in_session = true, in_video = false;
     while (text.start < text.end) {
-        struct span line = span_trim(line_next(&text));
+        struct span line = next_line(&text);
         if (take_prefix(&line, "m=")) {
             if (in_video)
                 break;

@@ -8,6 +8,9 @@ enum {
     HEADER_BYTES = 12,
     FIRST_RTCP_TYPE = 192,
     LAST_RTCP_TYPE = 210,
+    HEVC_FRAGMENT = 49,
+    FRAGMENT_HEAD_BYTES = 3,
+    FIRST_FRAGMENT = 0x80,
 };
 
 bool rtp_read(struct span bytes, struct rtp_packet *out)
@@ -39,6 +42,21 @@ struct span rtp_without_start_code(struct span payload)
     if (one - payload.start >= 2 && one < payload.end && *one == 1)
         payload.start = one + 1;
     return payload;
+}
+
+size_t rtp_mend_hevc_fragment(uint8_t *payload, size_t size)
+{
+    if (size <= FRAGMENT_HEAD_BYTES || payload[0] != HEVC_FRAGMENT << 1 || payload[1] != 0)
+        return size;
+    payload[1] = 1; /* the lowest temporal layer; only the first fragment's counts */
+    size_t one = FRAGMENT_HEAD_BYTES + (payload[FRAGMENT_HEAD_BYTES] == 0);
+    size_t rest = one + 3; /* past the true header */
+    if (payload[2] != FIRST_FRAGMENT || rest > size || payload[one] != 1)
+        return size;
+    payload[1] = payload[one + 2];
+    payload[2] |= payload[one + 1] >> 1 & 63;
+    memmove(payload + FRAGMENT_HEAD_BYTES, payload + rest, size - rest);
+    return FRAGMENT_HEAD_BYTES + size - rest;
 }
 
 enum AVCodecID rtp_guess_codec(struct span payload)

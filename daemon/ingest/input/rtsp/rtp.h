@@ -25,5 +25,9 @@ bool rtp_read(struct span bytes, struct rtp_packet *out);
 /* Some cameras leave the Annex B start code in front of an H.264 or H.265 payload. */
 struct span rtp_without_start_code(struct span payload);
 
+/* If such a camera cuts an H.265 unit into fragments, it takes the start code's zeros for the
+ * unit's header. Puts that right in place, and returns the new size. */
+size_t rtp_mend_hevc_fragment(uint8_t *payload, size_t size);
+
 /* H.264 or H.265 if the payload begins as only that one of the two can; otherwise none. */
 enum AVCodecID rtp_guess_codec(struct span payload);

@@ -17,7 +17,6 @@ static const double PICTURE_SPACING = 1.1;
 
 struct rtsp_input {
     struct rtsp_session session;
-    AVIOContext *packets;
     struct span first_packet; /* until the demuxer has had it */
     bool inside_picture;
 };
@@ -55,6 +54,8 @@ static int give_packet(void *context, uint8_t *out, int size)
         return AVERROR_BUFFER_TOO_SMALL;
     memcpy(out, packet.header.start, header_bytes);
     memcpy(out + header_bytes, packet.payload.start, payload_bytes);
+    if (description->codec == AV_CODEC_ID_HEVC && !description->encrypted)
+        payload_bytes = rtp_mend_hevc_fragment(out + header_bytes, payload_bytes);
     return (int)(header_bytes + payload_bytes);
 }
 
@@ -104,15 +105,15 @@ static int await_video(struct rtsp_input *rtsp)
 static int open_demuxer(struct rtsp_input *rtsp, struct network_input *input)
 {
     const AVBPrint *video = &rtsp->session.description.video;
-    AVIOContext *text = custom_io_open_bytes(video->str, video->len);
-    rtsp->packets = custom_io_open(rtsp, give_packet, send_report);
+    AVIOContext *text = custom_io_open_bytes(video->str, video->len, "");
+    input->io = custom_io_open(rtsp, give_packet, send_report);
     /* Only UDP changes the order of packets. */
     const char *options =
         rtsp->session.udp.port ? "sdp_flags=custom_io" : "sdp_flags=custom_io reorder_queue_size=0";
-    int status = text && rtsp->packets ? network_open_demuxer(input, "sdp", text, "", options)
-                                       : AVERROR(ENOMEM);
+    int status =
+        text && input->io ? network_open_demuxer(input, "sdp", text, "", options) : AVERROR(ENOMEM);
     if (status >= 0)
-        input->container->pb = rtsp->packets;
+        input->container->pb = input->io;
     custom_io_close(&text);
     return status;
 }
@@ -132,7 +133,6 @@ static void close_rtsp(struct network_input *input)
 {
     struct rtsp_input *rtsp = input->state;
     rtsp_session_close(&rtsp->session);
-    custom_io_close(&rtsp->packets);
     av_free(rtsp);
 }
 

@@ -1,0 +1,209 @@
+"""HTTP-FLV, RTMP, HLS and one JPEG a request, from FFmpeg's and mediamtx's servers and muxers."""
+
+import re
+import shutil
+import subprocess
+import time
+from contextlib import ExitStack
+from itertools import pairwise
+from urllib.parse import quote
+
+import pytest
+from rig import clips, evidence, host, rtp
+from rig.digest import Digest
+from rig.faulty_camera import FaultyCamera
+
+pytestmark = host.needs_full_ffmpeg
+
+SIZE = (160, 120)
+MARK = "SECRETMARK"
+PASSWORD = f"{MARK}&#1"
+LOGIN = {"username": "admin", "password": PASSWORD}
+QUERY = "?user={username}&password={password}"
+SEGMENTS = 200
+PLAYLISTS = {  # FFmpeg's options
+    "hls_ts": "",
+    "hls_mp4": "-hls_segment_type fmp4",
+    "hls_ranges": "-hls_flags single_file",
+    "hls_aes": "-hls_enc 1 -hls_enc_key_url key -hls_enc_key 0123456789abcdef",
+}
+ESCAPES = ("segment", "file", "key", "key_file", "map", "variant", "redirect", "moved", "hidden")
+
+
+def walker():
+    return clips.walker(size=SIZE, before_s=2, walk_s=2.5, after_s=1.5)
+
+
+def ffmpeg(*arguments):
+    return ["ffmpeg", "-v", "error", "-nostdin", *map(str, arguments)]
+
+
+def live_playlist(folder, options):
+    """Serves FFmpeg's segments as one a second appears, behind a master playlist and a redirect."""
+    subprocess.run(
+        ffmpeg("-stream_loop", -1, "-i", walker(), "-t", SEGMENTS, "-c", "copy")
+        + f"-hls_time 1 -hls_list_size 0 {options} all.m3u8".split(),
+        cwd=folder,
+        check=True,
+    )
+    (folder / "key").write_text("0123456789abcdef")
+    head, *segments = (folder / "all.m3u8").read_text().split("#EXTINF")
+    started = []
+
+    def answer(request):
+        if request.target == "/live.m3u8":
+            return request.reply(body=b"#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=1\nvideo.m3u8\n")
+        if request.target == "/video.m3u8":
+            return request.reply("302 Found", "Location: /files/list\r\n")
+        if request.target == "/files/list":
+            started.append(time.monotonic())
+            shown = segments[: min(1 + int(started[-1] - started[0]), SEGMENTS - 1)]
+            return request.reply(body="#EXTINF".join([head, *shown]).encode())
+        body = (folder / request.target.removeprefix("/files/")).read_bytes()
+        if part := re.fullmatch(r"bytes=(\d+)-(\d+)", request.header("Range")):
+            return request.reply("206 Partial", body=body[int(part[1]) : int(part[2]) + 1])
+        return request.reply(body=body)
+
+    return FaultyCamera(answer=Digest(PASSWORD, then=answer))
+
+
+def escaping_playlist(way, away, file):
+    def media(line="", segment="0.ts"):
+        return f"#EXT-X-TARGETDURATION:1\n{line}\n#EXTINF:1,\n{segment}\n"
+
+    playlist = {
+        "segment": media(segment=away),
+        "file": media(segment=file.as_uri()),
+        "key": media(f'#EXT-X-KEY:METHOD=AES-128,URI="{away}"'),
+        "key_file": media(f'#EXT-X-KEY:METHOD=AES-128,URI="{file.as_uri()}"'),
+        "map": media(f'#EXT-X-MAP:URI="{away.removeprefix("http:")}"'),
+        "variant": f"#EXT-X-STREAM-INF:BANDWIDTH=1\n{away}\n",
+        "redirect": media(),
+        # A segment that is itself a list, for another of FFmpeg's demuxers.
+        "hidden": media(segment="list.ffconcat") + "#EXT-X-ENDLIST\n",
+    }.get(way)
+
+    def answer(request):
+        if playlist and request.target == "/live.m3u8":
+            return request.reply(body=f"#EXTM3U\n{playlist}".encode())
+        if way == "hidden":
+            return request.reply(body=f"ffconcat version 1.0\nfile {away}\n".encode())
+        return request.reply("302 Found", f"Location: {away}\r\n")
+
+    return FaultyCamera(answer=answer)
+
+
+def snapshots():
+    pictures, times = rtp.pictures(clips.quiet("mjpeg", SIZE)), []
+
+    def answer(request):
+        times.append(time.monotonic())
+        return request.reply(body=pictures[len(times) % len(pictures)].units[0])
+
+    return answer, times
+
+
+def login_in_query(then, refusal):
+    right = f"?user=admin&password={quote(PASSWORD)}"
+    return FaultyCamera(answer=lambda r: then(r) if r.target.endswith(right) else refusal(r))
+
+
+class Site:
+    def __init__(self, start_daemon, make_folder, stack):
+        self.elsewhere = FaultyCamera()  # which must be sent nothing
+        away = self.elsewhere.url("/0.ts", scheme="http")
+        answer, self.snapshot_times = snapshots()
+        failure = b'[{"code": 1, "error": {"detail": "login failed", "rspCode": -7}}]'
+        self.cameras = {
+            **{name: live_playlist(make_folder(name), way) for name, way in PLAYLISTS.items()},
+            **{way: escaping_playlist(way, away, walker()) for way in ESCAPES},
+            "jpeg": FaultyCamera(answer=Digest(PASSWORD, then=answer, uses=7)),
+            "query": login_in_query(snapshots()[0], lambda request: request.reply("403 No")),
+            "query_refused": FaultyCamera(answer=lambda request: request.reply(body=failure)),
+            "query_dropped": FaultyCamera(answer=lambda request: b"HTTP/"),
+            "query_moved": FaultyCamera(
+                answer=lambda r: r.reply("302 Found", f"Location: {away}{r.target}\r\n")
+            ),
+        }
+        urls = {
+            name: camera.url("/snap" + QUERY if "query" in name else "/live.m3u8", scheme="http")
+            for name, camera in self.cameras.items()
+        }
+        for name, scheme in (("flv", "http"), ("rtmp", "rtmp")):
+            url = f"{scheme}://127.0.0.1:{host.free_port()}/bcs/main"
+            command = ffmpeg("-re", "-stream_loop", -1, "-i", walker(), "-f", "lavfi")
+            command += f"-i anullsrc=r=8000 -c:v copy -c:a aac -f flv -listen 1 {url}".split()
+            server = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+            stack.callback(server.kill)
+            urls[name] = url + QUERY
+        files = {name: {"url": url, **LOGIN, "event_hold": "0.3s"} for name, url in urls.items()}
+        self.daemon = start_daemon(files, {"daemon": {"log_level": "debug"}})
+
+
+@pytest.fixture(scope="module")
+def site(module_start_daemon, tmp_path_factory):
+    with ExitStack() as stack:
+        yield Site(module_start_daemon, tmp_path_factory.mktemp, stack)
+
+
+def check_event_and_clip(daemon, name):
+    event = daemon.wait_event(ended=True, camera=name, type="motion")
+    host.wait_until(lambda: daemon.get(f"events/{event['id']}").json()["has_clip"], "the clip")
+    assert any(evidence.figure_in_clip(daemon.get(f"events/{event['id']}/clip.mp4").body))
+    camera = daemon.camera(name)
+    assert (camera["codec"], camera["width"], camera["reconnects"]) == ("h264", SIZE[0], 0)
+    assert camera["fps"] == pytest.approx(10, rel=0.3)
+
+
+@pytest.mark.parametrize("name", ["flv", "rtmp", *PLAYLISTS])
+def test_a_walker_gives_an_event_and_a_clip(site, name):
+    check_event_and_clip(site.daemon, name)
+
+
+@pytest.mark.parametrize("name", ["jpeg", "query"])
+def test_pictures_are_asked_for_one_by_one(site, name):
+    camera = site.daemon.wait_frames(name, 3)
+    assert (camera["codec"], camera["width"], camera["reconnects"]) == ("mjpeg", SIZE[0], 0)
+    gaps = sorted(later - earlier for earlier, later in pairwise(site.snapshot_times))
+    assert gaps[len(gaps) // 2] > 0.15
+
+
+@pytest.mark.parametrize("way", ESCAPES)
+def test_a_playlist_reaches_neither_files_nor_other_servers(site, way):
+    camera = site.daemon.wait_state(way, "offline")
+    error = {"moved": "redirects to another server", "hidden": "playlist without video"}
+    assert error.get(way, "leads to a file or to another server") in camera["error"]
+    assert (camera["frames_analyzed"], site.elsewhere.connections) == (0, 0)
+
+
+def test_a_login_in_the_query_is_guarded_like_any_other(site):
+    daemon = site.daemon
+    for name, error in (("query_refused", "refused the username"), ("query_dropped", "may have")):
+        assert error in daemon.wait_state(name, "auth_failed")["error"]
+        assert site.cameras[name].connections == 1
+    assert "redirects to another server" in daemon.wait_state("query_moved", "offline")["error"]
+    assert site.elsewhere.connections == 0
+    assert MARK not in daemon.log() + repr(daemon.cameras())
+
+
+@pytest.mark.skipif(not shutil.which("mediamtx"), reason="mediamtx is not installed")
+def test_mediamtx_serves_rtmp_and_hls_with_a_login(start_daemon, start_rtsp_server):
+    rtmp, hls = (f"127.0.0.1:{host.free_port()}" for _ in range(2))
+    settings = {"rtmp": True, "rtmpAddress": rtmp, "hls": True, "hlsAddress": hls}
+    start_rtsp_server(
+        {"gate": walker()}, login=("admin", MARK), kind="mediamtx", auth="basic", settings=settings
+    )
+    urls = {
+        "rtmp": f"rtmp://{rtmp}/gate?user={{username}}&pass={{password}}",
+        "hls": f"http://{hls}/gate/index.m3u8",
+    }
+    files = {
+        name: {**LOGIN, "url": url, "password": MARK, "event_hold": "0.3s"}
+        for name, url in urls.items()
+    }
+    daemon = start_daemon(
+        files | {f"{name}_wrong": {**LOGIN, "url": url} for name, url in urls.items()}
+    )
+    for name in urls:
+        check_event_and_clip(daemon, name)
+        daemon.wait_state(f"{name}_wrong", "auth_failed")
