@@ -61,6 +61,16 @@ static int best_class(const float *scores, size_t step)
     return best;
 }
 
+/* A van is half car and half truck to the network, and a fox a little of every animal. */
+static float class_score(const float *scores, size_t step, int label)
+{
+    float none = 1;
+    for (int i = 0; i < COCO_CLASSES; i++)
+        if (COCO[i].class == COCO[label].class)
+            none *= 1 - scores[i * step];
+    return 1 - none;
+}
+
 static struct box box_around(float x, float y, float width, float height)
 {
     return (struct box){x - width / 2, y - height / 2, width, height};
@@ -86,7 +96,7 @@ static void read_yolox(const struct network_output *output, struct network_shape
                 if (row[4] < MIN_CONFIDENCE)
                     continue;
                 int index = best_class(row + 5, 1);
-                add_candidate(out, index, row[4] * row[5 + index],
+                add_candidate(out, index, row[4] * class_score(row + 5, 1, index),
                               box_around((row[0] + x) * stride, (row[1] + y) * stride,
                                          expf(row[2]) * stride, expf(row[3]) * stride));
             }
@@ -102,7 +112,7 @@ static void read_ultralytics(const struct network_output *output, struct network
     size_t step = output->columns;
     for (const float *cell = output->values; cell < output->values + step; cell++) {
         int index = best_class(cell + 4 * step, step);
-        add_candidate(out, index, cell[(4 + index) * step],
+        add_candidate(out, index, class_score(cell + 4 * step, step, index),
                       box_around(cell[0], cell[step], cell[2 * step], cell[3 * step]));
     }
 }

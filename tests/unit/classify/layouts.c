@@ -42,6 +42,12 @@ static void yolox_has_three_grids(void **state)
     assert_float_equal(answer.findings[0].confidence, 0.4F, 1e-6);
     assert_float_equal(box_iou(answer.findings[0].box, (struct box){32, 4, 16, 32}), 1, 1e-4);
 
+    cell[5 + 15] = 0.25F; /* or a cat, which is an animal too, */
+    cell[5 + 0] = 0.25F;  /* or a person, which is not */
+    layout_find(layout_recognise(&output, shape, NULL), &output, shape, &answer);
+    assert_string_equal(answer.findings[0].label, "dog");
+    assert_float_equal(answer.findings[0].confidence, 0.5F, 1e-6);
+
     rows[83][0] = 48;
     assert_null(layout_recognise(&output, shape, NULL));
 }
