@@ -86,8 +86,10 @@ static bool follow_points(struct track *track, const struct detection *nearest,
         float scale = 1 + tuning.carry_growth * clamped(track->points.growth, -most, most);
         track->box = box_around(box_centre(box), box.width * scale, box.height * scale);
     }
-    /* Points drift, so the box also leans toward its place in a crowd. */
-    if (nearest && nearest->member != NOTHING) {
+    /* Points drift, so the box moves until it holds a blob of its own, or is held by it. A shadow
+     * or a missing part then does not pull it. */
+    if (nearest && nearest->member == NOTHING &&
+        box_iou(box, nearest->box) >= tuning.agreeing_iou) {
         struct point shift = box_shift(track->box, nearest->box);
         float rate = blend_rate(frame->elapsed_s, tuning.lean_s);
         track->box.x += rate * shift.x;
@@ -148,7 +150,7 @@ static void forget_old_findings(struct track *track, const struct tracking_frame
 {
     struct recognition *known = &track->recognition;
     if (frame->now_s - known->found_s > tuning.outline_s)
-        known->points = 0;
+        known->points = lesser(known->points, tuning.named_points);
     known->outlined &= track->state == TRACK_CONFIRMED &&
                        frame->now_s - known->vouched_s <= tuning.outline_s &&
                        (float)known->misses < tuning.outline_misses;

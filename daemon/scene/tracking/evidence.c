@@ -63,7 +63,8 @@ struct evidence evidence_weigh(const struct tracker *tracker, const struct look_
     evidence.seen = in_pixels(answer->seen, motion);
     evidence.whole = age_s <= tuning.outline_s && !is_cut_off(box, evidence.seen, motion);
     /* At the border it may be a foot or a hand. */
-    float least = tuning.credible_side * (float)motion->height * frame->strictness;
+    float least = (vehicle ? tuning.credible_vehicle : tuning.credible_body) *
+                  (float)motion->height * frame->strictness;
     evidence.sizeable =
         box_size(box) >= (!vehicle && box_at_border(box, motion) ? 2 * least : least);
     evidence.foreground = foreground_share(evidence.box, frame);

@@ -140,7 +140,8 @@
     X(outline_trust, 0.2)        /* for a finding to replace a blob's box, */ \
     X(credible_trust, 0.4)       /* to start a track or add to a score, */ \
     X(firm_trust, 0.7)           /* and to judge a blob or show a standing vehicle */ \
-    X(credible_side, 0.1)        /* heights: the least size of a finding that starts a track */ \
+    X(credible_body, 0.1)        /* heights: the least size of a finding that starts a track, */ \
+    X(credible_vehicle, 0.05)    /* and of a vehicle */ \
     X(person_points, 350)        /* for a person: more than too_young, less than too_small */ \
     X(named_points, 4)           /* for an animal, or a vehicle that moves */ \
     X(body_foreground, 0.12)     /* of the box of a person or an animal that is believed, */ \
@@ -167,9 +168,9 @@
     X(fit_rate, 0.3)             /* share of a track's mean that is its last finding */ \
     X(fit_findings, 60)          /* that a scene's mean is over */ \
     X(size_gain, 0.7)            /* share of a finding's size that a box takes */ \
-    X(velocity_gain, 0.5)        /* share of a correction that is put down to velocity */ \
+    X(velocity_gain, 0.3)        /* share of a correction that is put down to velocity */ \
     X(carry_growth, 0.5)         /* share of its points' growth that a box follows */ \
-    X(lean_s, 3)                 /* s in which it moves to its place in a crowd */ \
+    X(lean_s, 0.15)              /* s in which it moves onto a blob that agrees */ \
     X(explained_share, 0.3)      /* of a blob within such boxes, for it to be no detection */ \
     X(outline_s, 3)              /* s that nothing bears a box out before it is given up, */ \
     X(outline_misses, 5)         /* or looks in vain */ \
