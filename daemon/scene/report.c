@@ -128,8 +128,8 @@ static int list_objects(struct tracked_object *list, const struct report *report
     for (int i = 0; i < report->object_count; i++) {
         const struct scene_object *object = &report->objects[i];
         const struct track *track = &tracker->tracks[report->object_track[i]];
-        if ((object->travelled || track->recognition.standing) && track_in_view(track, frame) &&
-            track_published(track, frame) == published) {
+        if ((object->travelled || track->recognition.standing) && !object->ignored &&
+            track_in_view(track, frame) && track_published(track, frame) == published) {
             list[count] = object->record;
             list[count++].state = object_state(object);
         }

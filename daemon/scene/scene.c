@@ -176,6 +176,7 @@ void scene_update(struct scene *scene, const struct scene_input *input, struct s
 
     struct report *report = &scene->report;
     report_objects(report, &scene->tracker, &frame);
+    rules_ignore(scene->rules, report->objects, report->object_count);
     for (int i = 0; input->distance_m && i < report->object_count; i++) {
         struct tracked_object *record = &report->objects[i].record;
         record->distance_m = input->distance_m(input->distance_context, record);

@@ -103,3 +103,21 @@ def test_lines_directions_and_ignored_areas(events):
         ("wrong_way", None),
     ]
     assert events(rules + "[ignore floor]\npoints = 0,0.4 1,0.4 1,1 0,1", walk) == []
+
+
+@pytest.mark.parametrize(
+    ("area", "is_silent"),
+    [
+        ("0,0.7 1,0.7 1,0.9 0,0.9", True),  # a road, with head and body above it
+        ("0,0.6 1,0.78 1,1 0,1", True),  # it slopes
+        ("0,0.88 1,0.88 1,1 0,1", False),  # the person walks on the lawn beside it
+        ("0,0.3 1,0.3 1,0.65 0,0.65", False),  # or in front of it
+    ],
+)
+def test_whoever_stands_in_an_ignored_area_raises_nothing(tmp_path, area, is_silent):
+    rules = "[line middle]\npoints = 0.5,1 0.5,0\n[zone all]\npoints = 0,0 1,0 1,1 0,1\nenter = on"
+    (tmp_path / "rules.conf").write_text(f"{rules}\n[ignore road]\npoints = {area}")
+    clip = clips.encoded(acting, {2: -0.1, 7: 1.1, 8: 1.1}, {0: -1}, fps=FPS)
+    found = analyze(clip, ["--camera", tmp_path / "rules.conf"]).events
+    expected = [] if is_silent else ["enter", "line", "motion", "motion"]
+    assert sorted(event["type"] for event in found) == expected

@@ -2,6 +2,7 @@
 
 #include "daemon/scene/rules/class_filter.h"
 #include "daemon/scene/rules/company.h"
+#include "daemon/scene/rules/ignore.h"
 #include "daemon/scene/rules/judge.h"
 
 #include <libavutil/mem.h>
@@ -95,6 +96,13 @@ void rules_describe(const struct rules *rules, struct tracks *tracks)
 {
     tracks->rule_count = rules->count;
     tracks->rule_names = rules->names;
+}
+
+void rules_ignore(const struct rules *rules, struct scene_object *objects, int count)
+{
+    for (int i = 0; i < rules->count; i++)
+        for (int j = 0; rules->states[i].rule.kind == RULE_IGNORE && j < count; j++)
+            ignore_apply(&rules->states[i].rule, &objects[j]);
 }
 
 static void arm(struct rules *rules, double label)

@@ -1,6 +1,6 @@
-/* A camera's zones and lines, applied to its confirmed objects. Ignored areas act earlier, on the
- * mask. A rule reads the input, changes only its own state and adds to the findings, so no rule
- * sees what another found. One thread at a time. */
+/* A camera's zones and lines, applied to its confirmed objects. Ignored areas act earlier: on the
+ * mask, and in rules_ignore(). A rule reads the input, changes only its own state and adds to the
+ * findings, so no rule sees what another found. One thread at a time. */
 #pragma once
 
 #include "config/settings.h"
@@ -51,6 +51,9 @@ void rules_reset(struct rules *rules);
 
 /* The same when no frame follows. The findings are what was still waiting for a class. */
 const struct findings *rules_finish(struct rules *rules);
+
+/* Marks the objects that stand in an ignored area. */
+void rules_ignore(const struct rules *rules, struct scene_object *objects, int count);
 
 /* Judges one frame. The findings are valid until the next call on `rules`. */
 const struct findings *rules_update(struct rules *rules, const struct rules_input *input);

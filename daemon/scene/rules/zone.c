@@ -209,8 +209,8 @@ struct object_findings zone_judge_object(struct rule_state *zone, struct zone_vi
 {
     const struct rule *rule = &zone->rule;
     struct point foot = standing_point(object->record.box);
-    bool inside = polygon_contains(&rule->shape, foot);
-    bool accepted = zone->armed && rule_accepts(rule, object);
+    bool inside = !object->ignored && polygon_contains(&rule->shape, foot);
+    bool accepted = !object->ignored && zone->armed && rule_accepts(rule, object);
     bool on_course = keeps_course(rule, visit, &object->record, frame->input->aspect);
     follow_visit(rule, visit, foot, inside, frame->now_s);
     struct object_findings found = {.zones = inside};

@@ -36,7 +36,7 @@ struct comparison {
     unsigned bytes;
     struct suspect *suspects; /* the stored events around the present frame */
     int64_t last_real_incident;
-    struct scene_object visible[TRACKS_MAX_OBJECTS];
+    struct scene_object ignoring[TRACKS_MAX_OBJECTS];
 };
 
 static bool read_suspects(struct comparison *self, double time)
@@ -130,11 +130,11 @@ static bool play(struct comparison *self)
             return false;
         settle_suspects(self, frame.time.label);
         judge_frame(self, PASS_AS_IT_WAS, &frame);
-        frame.objects = self->visible;
-        frame.object_count = 0;
-        for (int i = 0; i < replay->frame.object_count; i++)
-            if (!ignore_hides(self->trial->rule, replay->objects[i].record.box))
-                self->visible[frame.object_count++] = replay->objects[i];
+        frame.objects = self->ignoring;
+        for (int i = 0; i < frame.object_count; i++) {
+            self->ignoring[i] = replay->objects[i];
+            ignore_apply(self->trial->rule, &self->ignoring[i]);
+        }
         judge_frame(self, PASS_IGNORING, &frame);
     }
     for (double time = replay->frame.time.label; self->stored; time = self->read_until) {
