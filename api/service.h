@@ -110,6 +110,10 @@ struct camera_service {
     /* Reads the configuration again and returns once list_rules() shows it. If a file is broken
      * the rest still applies, and the call fails with ERROR_INVALID and that file's message. */
     bool (*reload)(void *context, struct error *error);
+    /* ERROR_CONFLICT when a target is told of a rule's events under its name, and would not be
+     * under the new one. */
+    bool (*check_alerts_follow)(void *context, const char *camera, const char *rule,
+                                const char *new_name, struct error *error);
     /* After a rule was written: the same, but no camera is made to connect again. */
     void (*apply_edits)(void *context);
     /* Around a request that writes a rule, so that the audit log names who did. One at a time gets

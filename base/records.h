@@ -124,6 +124,10 @@ enum crossing {
     CROSSING_COUNT,
 };
 
+enum {
+    DIRECTION_NAME_SIZE = 41
+};
+
 enum tamper_kind {
     TAMPER_NONE,
     TAMPER_COVERED,
@@ -142,10 +146,11 @@ enum outage_ending {
 };
 
 struct event_detail {
-    enum crossing direction;     /* line */
-    enum tamper_kind kind;       /* tamper */
-    struct point shift;          /* tamper: moved */
-    enum outage_ending ended_by; /* offline */
+    enum crossing direction;                  /* line */
+    char direction_name[DIRECTION_NAME_SIZE]; /* line: what the rule called it at the time */
+    enum tamper_kind kind;                    /* tamper */
+    struct point shift;                       /* tamper: moved */
+    enum outage_ending ended_by;              /* offline */
 };
 
 /* What to look at: an object, or 0 for none, at a time. */

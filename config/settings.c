@@ -2,6 +2,7 @@
 
 #include "config/options/options.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *const rule_kind_names[RULE_KIND_COUNT] = {"zone", "line", "ignore"};
@@ -30,6 +31,18 @@ void rule_init(struct rule *rule, enum rule_kind kind, const char *name)
     options_set_defaults(IN_RULES, rule, sizeof *rule);
     rule->kind = kind;
     snprintf(rule->name, sizeof rule->name, "%s", name);
+}
+
+const char *line_direction_name(const struct rule *line, enum crossing direction)
+{
+    bool from_left = direction == CROSSING_LEFT_TO_RIGHT;
+    const char *own = from_left ? line->left_to_right_name : line->right_to_left_name;
+    if (own[0])
+        return own;
+    struct point from = line->shape.points[!from_left], to = line->shape.points[from_left];
+    if (fabsf(to.y - from.y) >= fabsf(to.x - from.x))
+        return to.y < from.y ? "rightwards" : "leftwards";
+    return to.x > from.x ? "downwards" : "upwards";
 }
 
 bool option_equal(const struct config_option *option, const void *a, const void *b)

@@ -5,6 +5,7 @@
 
 #include "base/geometry.h"
 #include "base/names.h"
+#include "base/records.h"
 #include "config/values/schedule.h"
 
 #include <stdbool.h>
@@ -60,6 +61,7 @@ struct rule {
 
     /* Lines. */
     enum line_direction crossing;
+    char left_to_right_name[DIRECTION_NAME_SIZE], right_to_left_name[DIRECTION_NAME_SIZE];
 
     /* Zones. A time of 0 turns its event off. */
     bool motion;
@@ -229,6 +231,10 @@ bool daemon_settings_equal(const struct daemon_settings *a, const struct daemon_
 bool camera_settings_equal(const struct camera_settings *a, const struct camera_settings *b);
 /* Whether a connection made with `a` also serves `b`: url, login, transport, TLS, decoder, gpu. */
 bool camera_settings_same_source(const struct camera_settings *a, const struct camera_settings *b);
+/* What people call that way across a line: its own name, or else the way on the screen, such as
+ * "rightwards". */
+const char *line_direction_name(const struct rule *line, enum crossing direction);
+
 bool rule_equal(const struct rule *a, const struct rule *b);
 
 /* Whether it is a stereo camera with a focal length and a baseline. */

@@ -139,6 +139,8 @@ static json_t *detail_json(const struct event *event)
     json_t *json = json_object();
     if (detail->direction != CROSSING_NONE)
         json_put(&json, "direction", json_string(crossing_names[detail->direction]));
+    if (detail->direction_name[0])
+        json_put(&json, "direction_name", json_text(detail->direction_name));
     if (detail->kind != TAMPER_NONE)
         json_put(&json, "kind", json_string(tamper_kind_names[detail->kind]));
     if (detail->kind == TAMPER_MOVED)

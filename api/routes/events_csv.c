@@ -40,6 +40,7 @@ static void write_event(const struct report_format *report, const struct event *
     csv_text(out, event->rule);
     csv_text(out, event_type_names[event->type]);
     csv_text(out, crossing_names[event->detail.direction]);
+    csv_text(out, event->detail.direction_name);
     csv_classes(out, event->classes);
     av_bprintf(out, "%d,", event->object_count);
     csv_text(out, event->cause[0] ? event->cause : tamper_kind_names[event->detail.kind]);
@@ -66,7 +67,8 @@ static bool produce_rows(struct stream *stream, AVBPrint *out, bool overdue)
     int count = 0;
     query->limit = (int)FFMIN(self->remaining, PAGE);
     if (!self->begun)
-        csv_begin(out, "start,end,seconds,id,camera,name,rule,type,direction,class,objects,detail");
+        csv_begin(out, "start,end,seconds,id,camera,name,rule,type,direction,direction_name,class,"
+                       "objects,detail");
     self->begun = true;
     stream->unfinished = self->remaining > 0;
     if (!stream->unfinished || !read_page(self, &count))

@@ -36,7 +36,8 @@ static bool add_field(struct rule_body *body, const char *key, const json_t *val
 static bool parse_field(const struct rule_target *target, struct rule_body *body, const char *key,
                         const json_t *value, struct error *error)
 {
-    const char *fixed = strcmp(key, "name") == 0   ? target->name
+    const char *name = target->new_name ? target->new_name : target->name;
+    const char *fixed = strcmp(key, "name") == 0   ? name
                         : strcmp(key, "kind") == 0 ? rule_kind_names[target->kind]
                                                    : NULL;
     if (fixed)

@@ -12,6 +12,6 @@ struct rule_body {
     char points[POLYGON_MAX_POINTS * 32];
 };
 
-/* A `name` or a `kind` in it must be the target's. */
+/* A `name` or a `kind` in it must be the target's, or its `new_name`. */
 bool rule_body_parse(json_t *json, const struct rule_target *target, struct rule_body *out,
                      struct error *error);

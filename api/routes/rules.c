@@ -119,6 +119,38 @@ static bool locate_to_edit(const struct request *request, struct located_rule *o
                       out->config_error));
 }
 
+static bool raises_events(enum rule_kind kind)
+{
+    return kind == RULE_ZONE || kind == RULE_LINE;
+}
+
+/* Another name in the body than in the address renames the rule. */
+static bool read_new_name(const struct request *request, const json_t *body,
+                          struct rule_target *target, struct error *error)
+{
+    const struct camera_service *cameras = request->cameras;
+    const char *name = json_string_value(json_object_get(body, "name"));
+    if (!name || strcmp(name, target->name) == 0)
+        return true;
+    target->new_name = name;
+    return (name_check(name, error) &&
+            (!raises_events(target->kind) ||
+             cameras->check_alerts_follow(cameras->context, request->camera, target->name, name,
+                                          error))) ||
+           error_prefix(error, "name");
+}
+
+/* After the camera has the new name, so that no event is stored under the old one. */
+static bool rename_history(const struct request *request, const struct rule *rule,
+                           struct error *error)
+{
+    const struct history_service *history = request->history;
+    return !raises_events(rule->kind) || strcmp(rule->name, request->rule) == 0 ||
+           history->rename_rule(history->context, request->camera, request->rule, rule->name,
+                                error) ||
+           error_prefix(error, "the rule was renamed, but not yet its events");
+}
+
 bool put_rule(struct request *request, struct error *error)
 {
     struct located_rule located;
@@ -128,14 +160,15 @@ bool put_rule(struct request *request, struct error *error)
     struct rule_body change = {0};
     struct rule rule;
     bool created = false;
-    bool ok = body && rule_body_parse(body, &located.target, &change, error) &&
+    bool ok = body && read_new_name(request, body, &located.target, error) &&
+              rule_body_parse(body, &located.target, &change, error) &&
               rule_file_put(&located.target, change.fields, change.count, &rule, &created, error);
     json_decref(body);
     if (!ok)
         return false;
     request->cameras->apply_edits(request->cameras->context);
     request->status = created ? MHD_HTTP_CREATED : MHD_HTTP_OK;
-    return reply_rule(request, &rule, error);
+    return rename_history(request, &rule, error) && reply_rule(request, &rule, error);
 }
 
 bool delete_rule(struct request *request, struct error *error)

@@ -6,20 +6,26 @@
 #include "api/routes/routes.h"
 #include "base/text.h"
 
+#include <libavutil/avstring.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MAX_JSON_COUNTS = 2000000 /* JSON has every bucket of every row, and CSV only those in use */
 };
 
 struct tally {
+    const struct camera_service *cameras;
     const struct report_format *report;
     const struct count_query *query;
     int64_t total, cells;
     json_t *rows;
     AVBPrint sheet;
     char (*edge_texts)[LOCAL_TIME_SIZE];
+    char rules_camera[NAME_SIZE];
+    struct rule *rules; /* in force, of that camera */
+    int rule_count;
 };
 
 /* The first and the last bucket are cut to the period. */
@@ -41,6 +47,25 @@ static bool make_buckets(const struct request *request, struct time_zone *zone,
     return true;
 }
 
+/* By the line in force; NULL once that has gone. Series come camera by camera. */
+static const char *direction_name(struct tally *tally, const struct count_series *series)
+{
+    if (series->direction == CROSSING_NONE)
+        return NULL;
+    if (strcmp(tally->rules_camera, series->camera) != 0) {
+        av_strlcpy(tally->rules_camera, series->camera, NAME_SIZE);
+        free(tally->rules);
+        tally->rules = NULL;
+        tally->rule_count = 0;
+        tally->cameras->list_rules(tally->cameras->context, series->camera, &tally->rules,
+                                   &tally->rule_count, NULL);
+    }
+    for (int i = 0; i < tally->rule_count; i++)
+        if (tally->rules[i].kind == RULE_LINE && strcmp(tally->rules[i].name, series->rule) == 0)
+            return line_direction_name(&tally->rules[i], series->direction);
+    return NULL;
+}
+
 static void add_json_row(void *state, const struct count_series *series)
 {
     struct tally *tally = state;
@@ -55,6 +80,7 @@ static void add_json_row(void *state, const struct count_series *series)
     json_put(&row, "rule", json_text(series->rule));
     json_put(&row, "type", json_text(event_type_names[series->type]));
     json_put(&row, "direction", json_text(crossing_names[series->direction]));
+    json_put(&row, "direction_name", json_text(direction_name(tally, series)));
     json_put(&row, "classes", classes_json(series->classes));
     json_put(&row, "total", json_integer(series->total));
     json_put(&row, "counts", counts);
@@ -95,6 +121,7 @@ static void add_csv_rows(void *state, const struct count_series *series)
     csv_text(&subject, series->rule);
     csv_text(&subject, event_type_names[series->type]);
     csv_text(&subject, crossing_names[series->direction]);
+    csv_text(&subject, direction_name(tally, series));
     csv_classes(&subject, series->classes);
     for (int i = 0; i < tally->query->bucket_count; i++)
         if (series->counts[i])
@@ -111,7 +138,8 @@ static bool reply_counts_csv(struct request *request, struct tally *tally, struc
     for (int i = 0; i <= query->bucket_count; i++)
         time_zone_format(tally->report->zone, query->edges[i], tally->edge_texts[i]);
     av_bprint_init(&tally->sheet, 0, AV_BPRINT_SIZE_UNLIMITED);
-    csv_begin(&tally->sheet, "start,end,camera,name,rule,type,direction,class,count");
+    csv_begin(&tally->sheet,
+              "start,end,camera,name,rule,type,direction,direction_name,class,count");
     bool counted = history->counts(history->context, query, add_csv_rows, tally, error);
     size_t size;
     char *text = text_finish(&tally->sheet, &size);
@@ -128,13 +156,14 @@ bool get_site_counts(struct request *request, struct error *error)
     double edges[MAX_COUNT_BUCKETS + 1];
     struct report_format report;
     struct count_query query = {.events.cameras = request->chosen, .edges = edges};
-    struct tally tally = {.report = &report, .query = &query};
+    struct tally tally = {.cameras = request->cameras, .report = &report, .query = &query};
     bool ok = report_open(request, &report, error) &&
               parse_event_subject(&request->target, &query.events, error) &&
               make_buckets(request, report.zone, edges, &query.bucket_count, error) &&
               (report.csv ? reply_counts_csv : reply_counts_json)(request, &tally, error);
     json_decref(tally.rows);
     free(tally.edge_texts);
+    free(tally.rules);
     report_close(&report);
     return ok;
 }

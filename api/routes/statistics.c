@@ -110,6 +110,14 @@ static void add_series(void *state, const struct count_series *series)
     }
 }
 
+static json_t *direction_names_json(const struct rule *line)
+{
+    json_t *json = json_object();
+    for (enum crossing way = CROSSING_LEFT_TO_RIGHT; way < CROSSING_COUNT; way++)
+        json_put(&json, crossing_names[way], json_text(line_direction_name(line, way)));
+    return json;
+}
+
 static json_t *empty_counts_json(const char *camera, const struct camera_counts *self,
                                  const struct rule *rules, int rule_count)
 {
@@ -121,9 +129,13 @@ static json_t *empty_counts_json(const char *camera, const struct camera_counts 
                              time_json(self->edges[0]), "until", time_json(self->until), "step",
                              time_json(self->step_s), "times", times, "lines", "zones");
     bool ok = true;
-    for (int i = 0; ok && i < rule_count; i++)
-        ok = (rules[i].kind != RULE_ZONE && rules[i].kind != RULE_LINE) ||
-             rule_counts(json, rules[i].name, rules[i].kind == RULE_LINE, buckets);
+    for (const struct rule *rule = rules; ok && rule < rules + rule_count; rule++) {
+        if (rule->kind == RULE_ZONE)
+            ok = rule_counts(json, rule->name, false, buckets);
+        else if (rule->kind == RULE_LINE)
+            ok = !json_object_set_new(rule_counts(json, rule->name, true, buckets), "names",
+                                      direction_names_json(rule));
+    }
     if (!ok)
         json_decref(json);
     return ok ? json : NULL;

@@ -123,20 +123,28 @@ bool ini_is_quoted(struct span rest)
     return opening_quote(rest) && ini_split_value(rest, INI_AFTER_BLANK, &value, NULL);
 }
 
-bool ini_append_setting(AVBPrint *text, const char *key, const char *value,
-                        enum ini_comments comments)
+bool ini_append_value(AVBPrint *text, const char *value, enum ini_comments comments)
 {
     struct span whole = span_of(value);
     if (!opening_quote(whole) && span_length(span_trim(whole)) == span_length(whole) &&
         find_comment(whole, comments) == whole.end) {
-        av_bprintf(text, "%s =%s%s\n", key, value[0] ? " " : "", value);
+        av_bprintf(text, "%s", value);
         return true;
     }
     for (int i = 0; i < COUNT_OF(quote_pairs); i++) {
         if (find(whole, quote_pairs[i].close))
             continue;
-        av_bprintf(text, "%s = %s%s%s\n", key, quote_pairs[i].open, value, quote_pairs[i].close);
+        av_bprintf(text, "%s%s%s", quote_pairs[i].open, value, quote_pairs[i].close);
         return true;
     }
     return false;
+}
+
+bool ini_append_setting(AVBPrint *text, const char *key, const char *value,
+                        enum ini_comments comments)
+{
+    av_bprintf(text, "%s =%s", key, value[0] ? " " : "");
+    bool fits = ini_append_value(text, value, comments);
+    av_bprintf(text, "\n");
+    return fits;
 }

@@ -46,7 +46,10 @@ bool ini_split_value(struct span rest, enum ini_comments comments, struct ini_va
 /* Whether ini_split_value() would take quotes off it. */
 bool ini_is_quoted(struct span rest);
 
-/* Appends the line `key = value`, in quotes if ini_split_value() needs them to read it back. False
- * when no kind of quote can hold the value. */
+/* Appends the value, in quotes if ini_split_value() needs them to read it back. False when no kind
+ * of quote can hold it. */
+bool ini_append_value(AVBPrint *text, const char *value, enum ini_comments comments);
+
+/* The same for the line `key = value`. */
 bool ini_append_setting(AVBPrint *text, const char *key, const char *value,
                         enum ini_comments comments);

@@ -24,7 +24,8 @@ void rule_etag(const struct rule *rule, char etag[RULE_ETAG_SIZE])
     uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
     EACH_OPTION (option, 1U << section_of_rule(rule->kind)) {
         const unsigned char *field = (const unsigned char *)rule + option->offset;
-        for (size_t i = 0; i < option->size; i++)
+        size_t size = option->type >= OPTION_TEXT ? strlen((const char *)field) + 1 : option->size;
+        for (size_t i = 0; i < size; i++)
             hash = (hash ^ field[i]) * 0x100000001b3;
     }
     snprintf(etag, RULE_ETAG_SIZE, "\"%016" PRIx64 "\"", hash);
@@ -133,6 +134,17 @@ static bool save(struct rule_file *file, const char *path, char *text, struct er
     return saved;
 }
 
+static bool check_quotable(const struct config_option *option, const char *value,
+                           struct error *error)
+{
+    AVBPrint unused;
+    av_bprint_init(&unused, 0, AV_BPRINT_SIZE_COUNT_ONLY);
+    return option->type != OPTION_LABEL ||
+           ini_append_value(&unused, value, option_comments(option)) ||
+           error_set(error, ERROR_INVALID, "%s: no quotes can hold it, as it has every kind",
+                     option->key);
+}
+
 bool rule_apply_fields(const struct rule_target *target, const struct rule_field *fields, int count,
                        struct rule *rule, struct error *error)
 {
@@ -142,12 +154,22 @@ bool rule_apply_fields(const struct rule_target *target, const struct rule_field
         if (!option)
             return false;
         const char *value = fields[i].value ? fields[i].value : option->initial;
-        if (!option_parse(option, value ? value : "", NULL, rule, error))
+        value = value ? value : "";
+        if (!check_quotable(option, value, error) ||
+            !option_parse(option, value, NULL, rule, error))
             return false;
     }
     return !check_rule(rule, error) &&
            !check_rule_distance(rule, target->measures_distance, error) &&
            !check_schedule(&rule->schedule, target->has_location, error);
+}
+
+static bool rename_rule(const struct rule_file *file, const char *name, struct rule *rule,
+                        struct error *error)
+{
+    if (!check_rule_name(&file->camera, name, error))
+        return error_prefix(error, "name");
+    return span_copy(span_of(name), rule->name, sizeof rule->name);
 }
 
 static bool put(struct rule_file *file, const struct rule_target *target,
@@ -159,7 +181,8 @@ static bool put(struct rule_file *file, const struct rule_target *target,
     if (!start)
         return false;
     *out = *start;
-    return rule_apply_fields(target, fields, count, out, error) &&
+    return (!target->new_name || rename_rule(file, target->new_name, out, error)) &&
+           rule_apply_fields(target, fields, count, out, error) &&
            save(file, target->path, rule_text_put(file->text, file->rule, out), error);
 }
 
@@ -167,7 +190,7 @@ bool rule_file_put(const struct rule_target *target, const struct rule_field *fi
                    struct rule *out, bool *created, struct error *error)
 {
     pthread_mutex_lock(&edit_lock);
-    struct rule_file *file = open_file(target, false, error);
+    struct rule_file *file = open_file(target, target->new_name, error);
     *created = file && !file->rule;
     bool done = file && put(file, target, fields, count, out, error);
     close_file(file);

@@ -38,6 +38,7 @@ struct rule_target {
     const char *path; /* the camera's file */
     enum rule_kind kind;
     const char *name;
+    const char *new_name; /* for rule_file_put() of a rule that exists; NULL keeps its name */
     const char *if_match; /* the If-Match header, or NULL */
     bool only_if_new;     /* If-None-Match: * */
     /* camera_settings_measure_distance() of the running camera; a distance range needs it. */
@@ -51,7 +52,7 @@ bool rule_apply_fields(const struct rule_target *target, const struct rule_field
 
 /* Failures of both: ERROR_INVALID for a bad name, key or value; ERROR_NOT_FOUND for a missing
  * rule; ERROR_STALE when a precondition fails; ERROR_TOO_LARGE for too many points or rules;
- * ERROR_CONFLICT when the name belongs to another kind of rule, or the file is read-only or has a
+ * ERROR_CONFLICT when the name belongs to another rule, or the file is read-only or has a
  * mistake in a rule; ERROR_UNAVAILABLE for a full disk. The file is then unchanged. */
 
 /* Sets the given fields and keeps the rule's other options. A new rule needs `points`. */

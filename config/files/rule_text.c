@@ -60,7 +60,27 @@ static void write_value(struct rewrite *rewrite, const struct config_option *opt
 {
     char value[POLYGON_MAX_POINTS * 32];
     option_format(option, rule, value, sizeof value);
-    av_bprintf(&rewrite->text, "%s", value);
+    if (option->type == OPTION_LABEL)
+        ini_append_value(&rewrite->text, value, option_comments(option));
+    else
+        av_bprintf(&rewrite->text, "%s", value);
+}
+
+/* Text may need other quotes than it had, and a blank to set it off from a comment. */
+static const char *replace_value(struct rewrite *rewrite, const char *text, struct ini_line line,
+                                 const struct config_option *option, const struct rule *rule)
+{
+    struct ini_value value;
+    ini_split_value(line.rest, option_comments(option), &value, NULL);
+    struct span old = value.text;
+    if (option->type == OPTION_LABEL && span_length(line.rest) > span_length(value.comment))
+        old = span_trim((struct span){line.rest.start, value.comment.start});
+    copy(rewrite, text, old.start);
+    write_value(rewrite, option, rule);
+    if (option->type == OPTION_LABEL && span_length(value.comment) &&
+        old.end == value.comment.start)
+        av_bprintf(&rewrite->text, " ");
+    return old.end;
 }
 
 /* Each added line is put after a line ending, so a file that lacks its last one still does. */
@@ -103,6 +123,9 @@ char *rule_text_put(const char *text, const struct rule *before, const struct ru
         return finish(&rewrite, "");
     }
     struct section_lines extent = find_section(text, before);
+    copy(&rewrite, text, extent.header.rest.start);
+    av_bprintf(&rewrite.text, "%s", after->name);
+    text = extent.header.rest.end;
     bool written[OPTIONS_MAX] = {0};
     for (struct ini_line line = extent.header; line.number < extent.last.number;) {
         ini_next(&line);
@@ -111,13 +134,8 @@ char *rule_text_put(const char *text, const struct rule *before, const struct ru
         const struct config_option *option =
             option_find(section_of_rule(after->kind), line.word, NULL);
         written[option - config_options] = true;
-        if (option_equal(option, before, after))
-            continue;
-        struct ini_value value;
-        ini_split_value(line.rest, option_comments(option), &value, NULL);
-        copy(&rewrite, text, value.text.start);
-        write_value(&rewrite, option, after);
-        text = value.text.end;
+        if (!option_equal(option, before, after))
+            text = replace_value(&rewrite, text, line, option, after);
     }
     copy(&rewrite, text, extent.last.ending.start);
     add_settings(&rewrite, before, after, written,

@@ -4,8 +4,8 @@
 
 #include "config/settings.h"
 
-/* Changes only the values in which `after` differs from `before`, or appends the section when
- * `before` is NULL. Values are written from `after`, never from what a user sent. */
+/* Changes only the name and the values in which `after` differs from `before`, or appends the
+ * section when `before` is NULL. Values are written from `after`, never from what a user sent. */
 char *rule_text_put(const char *text, const struct rule *before, const struct rule *after);
 
 /* Removes the header and the settings. Lines that are comments stay. */

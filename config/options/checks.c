@@ -2,6 +2,8 @@
 
 #include "config/values/addresses.h"
 
+#include <string.h>
+
 const char *blame(const char *key, const char *message, struct error *error)
 {
     error_set(error, ERROR_INVALID, "%s: %s", key, message);
@@ -64,6 +66,10 @@ const char *check_rule(const struct rule *rule, struct error *error)
     const char *key = check_shape(rule, error);
     if (key)
         return key;
+    if (rule->kind == RULE_LINE && strcmp(line_direction_name(rule, CROSSING_LEFT_TO_RIGHT),
+                                          line_direction_name(rule, CROSSING_RIGHT_TO_LEFT)) == 0)
+        return blame(rule->right_to_left_name[0] ? "right_to_left_name" : "left_to_right_name",
+                     "the other direction has that name", error);
     if (rule->min_size >= rule->max_size)
         return blame(rule->min_size > 0 ? "min_size" : "max_size",
                      "min_size must be less than max_size", error);
@@ -91,18 +97,20 @@ const char *check_schedule(const struct schedule *schedule, bool has_location, s
                  error);
 }
 
+bool check_rule_name(const struct camera_settings *settings, const char *name, struct error *error)
+{
+    const struct rule *taken = camera_settings_rule(settings, name);
+    return name_check(name, error) &&
+           (!taken || error_set(error, ERROR_CONFLICT,
+                                "this camera already has [%s %s]; each rule needs its own name",
+                                rule_kind_names[taken->kind], name));
+}
+
 struct rule *camera_settings_add_rule(struct camera_settings *settings, enum rule_kind kind,
                                       const char *name, struct error *error)
 {
-    if (!name_check(name, error))
+    if (!check_rule_name(settings, name, error))
         return NULL;
-    const struct rule *taken = camera_settings_rule(settings, name);
-    if (taken) {
-        error_set(error, ERROR_CONFLICT,
-                  "this camera already has [%s %s]; each rule needs its own name",
-                  rule_kind_names[taken->kind], name);
-        return NULL;
-    }
     if (settings->rule_count == RULES_PER_CAMERA) {
         error_set(error, ERROR_TOO_LARGE, "a camera has at most %d rules", RULES_PER_CAMERA);
         return NULL;

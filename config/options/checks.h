@@ -16,3 +16,6 @@ const char *check_schedule(const struct schedule *schedule, bool has_location, s
 /* Adds a rule with default settings. NULL for a bad or taken name, or when the camera is full. */
 struct rule *camera_settings_add_rule(struct camera_settings *settings, enum rule_kind kind,
                                       const char *name, struct error *error);
+
+/* Whether a new rule of the camera may have this name. */
+bool check_rule_name(const struct camera_settings *settings, const char *name, struct error *error);

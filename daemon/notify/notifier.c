@@ -1,5 +1,6 @@
 #include "daemon/notify/notifier.h"
 
+#include "config/values/lists.h"
 #include "daemon/notify/channel.h"
 
 #include <stdio.h>
@@ -152,6 +153,21 @@ void notifier_configure(struct notifier *notifier, const struct daemon_settings 
     pthread_mutex_lock(&notifier->mutex);
     notifier->incomplete = !complete;
     pthread_mutex_unlock(&notifier->mutex);
+}
+
+const char *notifier_target_losing(const struct notifier *notifier,
+                                   const struct camera_status *camera, const char *rule,
+                                   const char *new_name)
+{
+    for (const struct feed *feed = notifier->feeds; feed; feed = feed->next) {
+        if (!feed->channel || strcmp(feed->outlet.name, MQTT) == 0)
+            continue;
+        const struct filter_settings *filter = &feed->channel->target.filter;
+        if (cameras_match(filter->cameras, camera->name, camera->tags) &&
+            patterns_match(filter->rules, rule) && !patterns_match(filter->rules, new_name))
+            return feed->outlet.name;
+    }
+    return NULL;
 }
 
 static void add_problem(struct daemon_status *out, const char *name, const char *text)

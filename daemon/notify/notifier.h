@@ -19,6 +19,12 @@ struct notifier *notifier_create(struct store *store, struct supervisor *supervi
 void notifier_configure(struct notifier *notifier, const struct daemon_settings *settings,
                         const struct target_list *targets);
 
+/* The name of a target whose filter passes the camera's `rule` but not `new_name`, or NULL. Not
+ * during notifier_configure(), whose next call may free the name. */
+const char *notifier_target_losing(const struct notifier *notifier,
+                                   const struct camera_status *camera, const char *rule,
+                                   const char *new_name);
+
 /* Appends its targets and problems. Any thread. */
 void notifier_status(struct notifier *notifier, struct daemon_status *out);
 

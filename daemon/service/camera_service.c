@@ -218,6 +218,24 @@ static bool reload_on_request(void *context, struct error *error)
     return reload(context, RELOAD_ASKED, error);
 }
 
+static bool check_alerts_follow(void *context, const char *name, const char *rule,
+                                const char *new_name, struct error *error)
+{
+    struct daemon *daemon = context;
+    struct camera_status found;
+    if (!camera(context, name, &found, error))
+        return false;
+    pthread_mutex_lock(&daemon->reloading);
+    const char *target =
+        daemon->stopping ? NULL : notifier_target_losing(daemon->notifier, &found, rule, new_name);
+    bool ok = !target || error_set(error, ERROR_CONFLICT,
+                                   "[%s] in vigil.conf alerts on %s by name, and would fall "
+                                   "silent; add %s to its rules first",
+                                   target, rule, new_name);
+    pthread_mutex_unlock(&daemon->reloading);
+    return ok;
+}
+
 static void apply_edits(void *context)
 {
     reload(context, RELOAD_EDITED, NULL);
@@ -271,6 +289,7 @@ struct camera_service camera_service_of(struct daemon *daemon)
         .set_mode = set_mode,
         .reset = reset,
         .reload = reload_on_request,
+        .check_alerts_follow = check_alerts_follow,
         .apply_edits = apply_edits,
         .begin_edit = begin_edit,
         .end_edit = end_edit,

@@ -248,7 +248,7 @@ def test_rules_round_trip_and_refuse_to_overwrite(daemon):
         ([], 400),
         ({"points": [[0, 0], [1, 0], [1, 1.5]]}, 400),
         ({"points": [[0.5, 0.5]] * 129}, 413),
-        ({"name": "other"}, 400),
+        ({"kind": "line"}, 400),
         ({"url": "rtsp://127.0.0.1/other"}, 400),
         ({"loiter": "1s\n[camera]\nurl = /other"}, 400),
     ]:

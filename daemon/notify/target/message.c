@@ -108,8 +108,9 @@ static json_t *sentences(const struct message_params *params)
         return one_line(&out);
     }
     append_subject(&out, event);
-    /* A direction is the line's own, so it keeps the word of its option. */
-    const char *direction = crossing_names[event->detail.direction];
+    const char *direction = event->detail.direction_name[0]
+                                ? event->detail.direction_name
+                                : crossing_names[event->detail.direction];
     if (event->rule[0])
         av_bprintf(&out, " (%s%s%s)", event->rule, direction ? ", " : "",
                    direction ? direction : "");

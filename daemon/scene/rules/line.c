@@ -2,6 +2,8 @@
  * standing on the line, however restlessly, counts once or not at all. */
 #include "daemon/scene/rules/judge.h"
 
+#include <libavutil/avstring.h>
+
 #include <math.h>
 
 static const float MIN_CLEARANCE = 0.01F, MAX_CLEARANCE = 0.06F;
@@ -39,6 +41,8 @@ void line_settle(const struct rule_state *line, const struct line_visit *visit,
     struct sighting sighting = visit->pending;
     sighting_set_rule(&sighting, &line->rule); /* the rules may have been edited since */
     sighting.detail.direction = rightwards ? CROSSING_LEFT_TO_RIGHT : CROSSING_RIGHT_TO_LEFT;
+    av_strlcpy(sighting.detail.direction_name,
+               line_direction_name(&line->rule, sighting.detail.direction), DIRECTION_NAME_SIZE);
     sighting.since_s = fmin(frame->now_s - visit->changed_s, MAX_BACKDATING_S);
     sighting.instant = true;
     rule_report(frame, sighting);
@@ -61,6 +65,13 @@ void line_judge_object(const struct rule_state *line, struct line_visit *visit,
                        const struct rule_frame *frame)
 {
     const struct polygon *shape = &line->rule.shape;
+    /* To step into an ignored area is to vanish, and to step out of it is to start there. */
+    if (object->ignored) {
+        line_settle(line, visit, frame);
+        *visit = (struct line_visit){0};
+        step(shape, visit, standing_point(object->record.box), frame->now_s);
+        return;
+    }
     /* It may have crossed while it was waiting to be confirmed. */
     for (int i = 0; newborn && i < object->record.path_length; i++)
         step(shape, visit, object->record.path[i], frame->now_s);

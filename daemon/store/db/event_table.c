@@ -70,18 +70,19 @@ static void write_event(struct store *store, const void *payload, size_t size)
     sql_run(sql,
             "INSERT INTO events(id, camera, type, rule, start_time, end_time, open, objects,"
             " direction, kind, shift_x, shift_y, cells, video_start, video_end, written, cause,"
-            " ended_by, classes)"
-            " VALUES(nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-            " ON CONFLICT DO UPDATE SET (start_time, end_time, open, objects, direction, kind,"
+            " ended_by, classes, direction_name)"
+            " VALUES(nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+            " nullif(?, '')) ON CONFLICT DO UPDATE SET (start_time, end_time, open, objects, "
+            "direction, kind,"
             " shift_x, shift_y, cells, video_end, written, ended_by, classes) ="
             " (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?15, ?16, ?18, ?19)",
-            "lsssddibssddldddssi", id, event->camera, event_type_names[event->type],
+            "lsssddibssddldddssis", id, event->camera, event_type_names[event->type],
             event->rule[0] ? event->rule : NULL, event->start_time, event->end_time, event->open,
             event->objects, objects_size, crossing_names[event->detail.direction],
             tamper_kind_names[event->detail.kind], event->detail.shift.x, event->detail.shift.y,
             (int64_t)record->cells, member.video_start_s, member.video_end_s, now_s,
             event->cause[0] ? event->cause : NULL, outage_ending_names[event->detail.ended_by],
-            (int)event->classes);
+            (int)event->classes, event->detail.direction_name);
     if (!id) {
         id = sqlite3_last_insert_rowid(sql->database);
         sql_run(sql, "INSERT INTO tokens VALUES(?, ?, NULL)", "ll", record->token, id);
@@ -200,6 +201,7 @@ void event_from_row(sqlite3_stmt *row, struct event *out)
     snprintf(out->camera, sizeof out->camera, "%s", sql_text(row, 1));
     snprintf(out->rule, sizeof out->rule, "%s", sql_text(row, 3));
     snprintf(out->cause, sizeof out->cause, "%s", sql_text(row, 16));
+    snprintf(out->detail.direction_name, DIRECTION_NAME_SIZE, "%s", sql_text(row, 19));
     out->object_count =
         (int)(sql_bytes(row, 7, out->objects, sizeof out->objects) / sizeof *out->objects);
 }

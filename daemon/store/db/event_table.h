@@ -10,10 +10,10 @@ int event_table_recover(struct store *store);
 #define EVENT_COLUMNS                                                                        \
     "e.id, e.camera, e.type, e.rule, e.start_time, e.end_time, e.open, e.objects, e.x, e.y," \
     " e.width, e.height, e.direction, e.kind, e.shift_x, e.shift_y, e.cause, e.ended_by,"    \
-    " e.classes"
+    " e.classes, e.direction_name"
 
 enum {
-    EVENT_COLUMN_COUNT = 19
+    EVENT_COLUMN_COUNT = 20
 };
 
 /* All but `incident`, `has_snapshot` and `has_clip`, which event_find_evidence() looks up. */

@@ -59,6 +59,8 @@ static const char FORMAT_2[] =
     "ALTER TABLE events ADD COLUMN cause TEXT;"
     "ALTER TABLE events ADD COLUMN ended_by TEXT;"
 
+    "ALTER TABLE events ADD COLUMN direction_name TEXT;"
+
     /* A mask of enum object_class. */
     "ALTER TABLE events ADD COLUMN classes INTEGER DEFAULT 0;"
     "DROP INDEX events_by_camera;"

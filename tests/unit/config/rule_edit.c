@@ -90,6 +90,43 @@ static void adding_and_deleting_leave_the_rest(void **state)
     assert_int_equal(error.kind, ERROR_NOT_FOUND);
 }
 
+static void a_rename_changes_only_the_header(void **state)
+{
+    (void)state;
+    start(TOP "[zone  \"yard\" ] ; east\r\npoints = 0,0 1,0 1,1\r\n" BOTTOM);
+    struct rule_target yard = target(RULE_ZONE, "yard");
+    yard.new_name = "door";
+    assert_false(put(yard, "motion", "on"));
+    assert_int_equal(error.kind, ERROR_CONFLICT);
+    yard.new_name = "lawn";
+    assert_true(put(yard, "motion", "on"));
+    assert_false(put(yard, "points", "0,0 1,0 0,1"));
+    assert_int_equal(error.kind, ERROR_NOT_FOUND);
+    assert_file(TOP "[zone  \"lawn\" ] ; east\r\npoints = 0,0 1,0 1,1\r\n" BOTTOM);
+}
+
+static void any_name_of_a_direction_replaces_any_other(void **state)
+{
+    (void)state;
+    const char *values[] = {"", " in", " \"in\" # why", " # why", "\"a\"#why", "; why"};
+    const char *names[] = {"", "out", "a # b", "\"a\" 'b'", "l'entrée", " ;", "a#b"};
+    for (int i = 0; i < COUNT_OF(values) * COUNT_OF(names); i++) {
+        const char *name = names[i / COUNT_OF(values)];
+        char text[128], sent[RULE_ETAG_SIZE], read[RULE_ETAG_SIZE];
+        snprintf(text, sizeof text, "[line door]\nleft_to_right_name =%s\npoints = 0,0 1,1\n",
+                 values[i % COUNT_OF(values)]);
+        start(text);
+        assert_true(put(target(RULE_LINE, "door"), "left_to_right_name", name));
+        rule_etag(&rule, sent);
+        read_rule("door");
+        rule_etag(&rule, read);
+        assert_string_equal(rule.left_to_right_name, name);
+        assert_string_equal(sent, read);
+    }
+    assert_false(put(target(RULE_LINE, "door"), "left_to_right_name", "\"'”’"));
+    assert_false(put(target(RULE_LINE, "door"), "left_to_right_name", "a\n[camera]"));
+}
+
 static void the_mode_and_a_link_are_kept(void **state)
 {
     (void)state;
@@ -272,6 +309,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(only_the_changed_values_are_rewritten),
         scratch_test(adding_and_deleting_leave_the_rest),
+        scratch_test(a_rename_changes_only_the_header),
+        scratch_test(any_name_of_a_direction_replaces_any_other),
         scratch_test(the_mode_and_a_link_are_kept),
         scratch_test(a_newer_edit_is_never_overwritten),
         scratch_test(a_refused_edit_changes_nothing),

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "tests/support/stage.h"
 #include "tests/support/unit.h"
 
@@ -20,6 +21,40 @@ static void a_crossing_has_a_direction_and_its_own_time(void **state)
     assert_int_equal(stage.events[2].detail.direction, CROSSING_RIGHT_TO_LEFT);
     assert_int_equal(stage.events[0].objects[0], walker->record.id);
     assert_true(fabs(stage.events[0].start_time - 5) < 0.15 && !stage.events[0].open);
+}
+
+static void a_direction_is_named_as_it_looks_however_the_line_was_drawn(void **state)
+{
+    (void)state;
+    stage_configure("[line up]\npoints = 0.3,1 0.3,0\n[line down]\npoints = 0.4,0 0.4,1\n"
+                    "[line east]\npoints = 0,0.5 1,0.5\n[line west]\npoints = 1,0.7 0,0.7\n"
+                    "left_to_right_name = in");
+    struct scene_object *walker = stage_enter(0.1F, 0.3F);
+    stage_walk(walker, 0.6F, 0.3F, 3);
+    stage_walk(walker, 0.6F, 0.9F, 3);
+    stage_walk(walker, 0.6F, 0.3F, 3);
+    stage_walk(walker, 0.1F, 0.3F, 3);
+    const char *names[] = {"rightwards", "rightwards", "downwards", "downwards",
+                           "in",         "upwards",    "leftwards", "leftwards"};
+    assert_int_equal(stage.event_count, COUNT_OF(names));
+    for (int i = 0; i < COUNT_OF(names); i++)
+        assert_string_equal(stage.events[i].detail.direction_name, names[i]);
+}
+
+static void an_ignored_area_neither_adds_a_crossing_nor_loses_one(void **state)
+{
+    (void)state;
+    stage_configure(DOOR);
+    struct scene_object *walker = stage_enter(0.3F, 0.6F);
+    stage_walk(walker, 0.505F, 0.6F, 1);
+    walker->ignored = true;
+    stage_walk(walker, 0.3F, 0.6F, 1);
+    assert_int_equal(stage.event_count, 1);
+    walker->ignored = false;
+    stage_walk(walker, 0.2F, 0.6F, 1);
+    assert_int_equal(stage.event_count, 1);
+    stage_walk(walker, 0.7F, 0.6F, 1);
+    assert_int_equal(stage.event_count, 2);
 }
 
 static void standing_on_the_line_counts_once_or_not_at_all(void **state)
@@ -113,6 +148,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         stage_test(a_crossing_has_a_direction_and_its_own_time),
+        stage_test(a_direction_is_named_as_it_looks_however_the_line_was_drawn),
+        stage_test(an_ignored_area_neither_adds_a_crossing_nor_loses_one),
         stage_test(standing_on_the_line_counts_once_or_not_at_all),
         stage_test(going_around_an_end_is_no_crossing),
         stage_test(a_hidden_object_counts_where_it_comes_out),

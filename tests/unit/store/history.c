@@ -20,7 +20,7 @@ static void event_survives_a_restart_whole(void **state)
                          .object_count = 2,
                          .objects = {7, UINT32_MAX},
                          .box = {0.1f, 0.2f, 0.3f, 0.4f},
-                         .detail = {CROSSING_RIGHT_TO_LEFT, TAMPER_MOVED, {0.5f, -0.25f}}};
+                         .detail = {CROSSING_RIGHT_TO_LEFT, "out", TAMPER_MOVED, {0.5f, -0.25f}}};
     rig_event(rig, sent);
     rig_snapshot(rig, (const uint8_t *)"first", 5);
     rig_snapshot(rig, (const uint8_t *)"better", 6);
