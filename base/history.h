@@ -36,6 +36,8 @@ struct event_query {
     int64_t after_id, before_id; /* both exclusive; 0 when not given */
     bool oldest_first;           /* by id; the limit keeps the first ones in this order */
     int limit;                   /* at least 1 */
+    /* For a caller that reads every page, and needs no `incident`, `has_snapshot` or `has_clip`. */
+    bool in_bulk;
 };
 
 /* Incidents that overlap the period and have an event that passes all the other filters. The ids

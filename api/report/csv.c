@@ -19,16 +19,21 @@ static bool is_formula(const char *cell)
 void csv_text(AVBPrint *out, const char *text)
 {
     text = text ? text : "";
-    bool quoted = strpbrk(text, ",;\"\t\r\n");
-    av_bprint_chars(out, '"', quoted);
+    if (!strpbrk(text, ",;\"\t\r\n")) {
+        if (is_formula(text))
+            av_bprint_chars(out, '\'', 1);
+        av_bprint_append_data(out, text, strlen(text));
+        av_bprint_chars(out, ',', 1);
+        return;
+    }
+    av_bprint_chars(out, '"', 1);
     for (const char *at = text; *at; at++) {
         /* In many countries a spreadsheet splits at semicolons, and then misreads the quotes. */
         if ((at == text || strchr(";\t\r\n", at[-1])) && is_formula(at))
             av_bprint_chars(out, '\'', 1);
         av_bprint_chars(out, *at, *at == '"' ? 2 : 1);
     }
-    av_bprint_chars(out, '"', quoted);
-    av_bprint_chars(out, ',', 1);
+    av_bprint_append_data(out, "\",", 2);
 }
 
 void csv_classes(AVBPrint *out, unsigned classes)

@@ -52,17 +52,31 @@ static int offset_at(struct time_zone *zone, double time)
         rules, g_time_zone_find_interval(rules, G_TIME_TYPE_UNIVERSAL, (gint64)floor(time)));
 }
 
+/* With printf(), the times would be a third of the cost of a CSV of events. */
+static char *put_field(char *out, char separator, int value, int digits)
+{
+    out[0] = separator;
+    for (int i = digits; i > 0; i--, value /= 10)
+        out[i] = (char)('0' + value % 10);
+    return out + 1 + digits;
+}
+
 void time_zone_format(struct time_zone *zone, double time, char out[LOCAL_TIME_SIZE])
 {
     double total_ms = round(time * 1000), whole_s = floor(total_ms / 1000);
     int offset_s = offset_at(zone, whole_s), milliseconds = (int)(total_ms - whole_s * 1000);
     struct tm fields = {0};
     gmtime_r(&(time_t){(time_t)whole_s + offset_s}, &fields);
-    strftime(out, LOCAL_TIME_SIZE, "%FT%T", &fields);
+    out += strftime(out, LOCAL_TIME_SIZE, "%Y", &fields);
+    out = put_field(out, '-', fields.tm_mon + 1, 2);
+    out = put_field(out, '-', fields.tm_mday, 2);
+    out = put_field(out, 'T', fields.tm_hour, 2);
+    out = put_field(out, ':', fields.tm_min, 2);
+    out = put_field(out, ':', fields.tm_sec, 2);
     if (milliseconds)
-        av_strlcatf(out, LOCAL_TIME_SIZE, ".%03d", milliseconds);
-    av_strlcatf(out, LOCAL_TIME_SIZE, "%c%02d:%02d", offset_s < 0 ? '-' : '+', abs(offset_s) / 3600,
-                abs(offset_s) / 60 % 60);
+        out = put_field(out, '.', milliseconds, 3);
+    out = put_field(out, offset_s < 0 ? '-' : '+', abs(offset_s) / 3600, 2);
+    *put_field(out, ':', abs(offset_s) / 60 % 60, 2) = '\0';
 }
 
 /* When the clock first gets to `clock_s`, or jumps past it, coming from `earlier_offset_s`. */

@@ -31,10 +31,10 @@ static void write_event(const struct report_format *report, const struct event *
     time_zone_format(report->zone, event->start_time, start);
     time_zone_format(report->zone, event->end_time, end);
     if (event->open)
-        av_bprintf(out, "%s,,,", start);
+        av_bprintf(out, "%s,,,%" PRId64 ",", start, event->id);
     else
-        av_bprintf(out, "%s,%s,%.3f,", start, end, event->end_time - event->start_time);
-    av_bprintf(out, "%" PRId64 ",", event->id);
+        av_bprintf(out, "%s,%s,%.3f,%" PRId64 ",", start, end, event->end_time - event->start_time,
+                   event->id);
     csv_text(out, event->camera);
     csv_text(out, report_camera_name(report, event->camera));
     csv_text(out, event->rule);
@@ -101,6 +101,7 @@ bool reply_events_csv(struct request *request, struct report_format *report,
     self->cameras = request->chosen_set;
     request->chosen_set = (struct camera_set){0};
     self->query = *query;
+    self->query.in_bulk = true;
     self->query.cameras = query->cameras ? &self->cameras : NULL;
     if (query->rule)
         self->query.rule = strncpy(self->rule, query->rule, NAME_SIZE - 1);

@@ -99,7 +99,13 @@ def test_counts_equal_the_events_in_each_bucket(daemon, events):
 
 @pytest.mark.parametrize(
     "choice",
-    ["", "camera=tag:docks&type=line", "camera=gone,a&class=vehicle&order=oldest", "rule=-yard"],
+    [
+        "",
+        "camera=tag:docks&type=line",
+        "camera=gone,a&class=vehicle&order=oldest",
+        "rule=-yard",
+        "camera=a,b," + ",".join(f"x{i}" for i in range(40)),  # so many are read in another way
+    ],
 )
 def test_the_events_csv_is_the_whole_search_and_has_the_same_totals(daemon, choice):
     query = f"{PERIOD}&{choice}"

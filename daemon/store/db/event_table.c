@@ -5,7 +5,7 @@
 #include "daemon/store/db/recording_table.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+#include <libavutil/avstring.h>
 #include <string.h>
 
 /* How long after an event's end its token still finds it. */
@@ -198,10 +198,10 @@ void event_from_row(sqlite3_stmt *row, struct event *out)
                    .shift = {column_float(row, 14), column_float(row, 15)},
                    .ended_by = name_index(row, 17, outage_ending_names, OUTAGE_ENDING_COUNT)},
     };
-    snprintf(out->camera, sizeof out->camera, "%s", sql_text(row, 1));
-    snprintf(out->rule, sizeof out->rule, "%s", sql_text(row, 3));
-    snprintf(out->cause, sizeof out->cause, "%s", sql_text(row, 16));
-    snprintf(out->detail.direction_name, DIRECTION_NAME_SIZE, "%s", sql_text(row, 19));
+    av_strlcpy(out->camera, sql_text(row, 1), sizeof out->camera);
+    av_strlcpy(out->rule, sql_text(row, 3), sizeof out->rule);
+    av_strlcpy(out->cause, sql_text(row, 16), sizeof out->cause);
+    av_strlcpy(out->detail.direction_name, sql_text(row, 19), DIRECTION_NAME_SIZE);
     out->object_count =
         (int)(sql_bytes(row, 7, out->objects, sizeof out->objects) / sizeof *out->objects);
 }

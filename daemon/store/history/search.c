@@ -10,6 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MANY_CAMERAS = 32
+};
+
 struct id_range search_ids_of_period(struct sql *sql, double since, double until)
 {
     struct id_range range = {0, INT64_MAX};
@@ -48,7 +52,9 @@ const char *search_camera_condition(const struct camera_set *cameras)
 /* Only constants go into the text. The index is named because the planner has no statistics. */
 static void build_list_query(const struct event_query *query, char *text, size_t size)
 {
-    const char *index = query->cameras                          ? "INDEXED BY events_by_camera"
+    /* The index by camera would read a page's worth of each camera for every page. */
+    bool by_camera = query->cameras && !(query->in_bulk && query->cameras->count > MANY_CAMERAS);
+    const char *index = by_camera                               ? "INDEXED BY events_by_camera"
                         : __builtin_popcount(query->types) == 1 ? "INDEXED BY events_by_type"
                                                                 : "NOT INDEXED";
     snprintf(text, size,
@@ -121,7 +127,8 @@ int search_events(struct sql *sql, const struct event_query *query, struct event
                                    event_read(sql, match.id, &out[count], NULL);
          count++) {
         out[count].hit = match.hit;
-        event_find_evidence(sql, &out[count]);
+        if (!query->in_bulk)
+            event_find_evidence(sql, &out[count]);
     }
     return count;
 }
