@@ -175,3 +175,25 @@ void polygon_fill(const struct polygon *polygon, uint8_t *mask, int width, int h
         }
     }
 }
+
+static int pixel_at(float position, int side)
+{
+    return (int)fminf(fmaxf(position, 0), side - 1);
+}
+
+/* Steps of half a pixel along each edge, which each set the pixels within half a pixel. */
+void polygon_cover(const struct polygon *polygon, uint8_t *mask, int width, int height)
+{
+    polygon_fill(polygon, mask, width, height);
+    for (int i = 0; i < polygon->count; i++) {
+        struct point from = corner(polygon, i), to = corner(polygon, i + 1);
+        float dx = (to.x - from.x) * width, dy = (to.y - from.y) * height;
+        int steps = 1 + (int)(2 * hypotf(dx, dy));
+        for (int step = 0; step <= steps; step++) {
+            float x = from.x * width + dx * step / steps, y = from.y * height + dy * step / steps;
+            int left = pixel_at(x - 0.5F, width), right = pixel_at(x + 0.5F, width);
+            for (int row = pixel_at(y - 0.5F, height); row <= pixel_at(y + 0.5F, height); row++)
+                memset(mask + (size_t)row * width + left, 255, right - left + 1);
+        }
+    }
+}

@@ -62,3 +62,5 @@ float polygon_edge_distance(const struct polygon *polygon, struct point point);
 
 /* Sets to 255 each pixel of `mask` (tight rows) whose centre is inside, and leaves the others. */
 void polygon_fill(const struct polygon *polygon, uint8_t *mask, int width, int height);
+/* The same for every pixel that it touches, however thin it is, and for some beside those. */
+void polygon_cover(const struct polygon *polygon, uint8_t *mask, int width, int height);

@@ -93,6 +93,7 @@ struct tracks {
     uint64_t frame; /* from 1 */
     double time;
     int width, height; /* the analysed size */
+    uint32_t privacy;  /* camera_settings_privacy() of the frame's camera */
     int object_count, rejected_count, point_count, flow_count, rule_count;
     /* For the stored paths: this many more follow the objects. Rules still judge them, but they
      * have been hidden for too long to be shown. */

@@ -111,7 +111,9 @@ struct camera_status {
     const char *backend; /* literals: "cuda" or "cpu"; "nvdec" or "software"; "h264". NULL: */
     const char *decoder; /* not known yet */
     const char *codec;
-    int gpu; /* read only when `backend` is "cuda" */
+    int gpu;              /* read only when `backend` is "cuda" */
+    uint32_t privacy;     /* camera_settings_privacy() */
+    double privacy_since; /* Unix time; its events from then on are known to hide these areas */
     bool stereo;
     bool measures_distance; /* camera_settings_measure_distance() */
     bool has_location;      /* its schedules can go by the sun */

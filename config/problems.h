@@ -14,6 +14,7 @@ enum {
 struct problems {
     int errors;         /* the settings must not be used */
     int warnings;       /* they are usable, but may not be what was meant */
+    bool spoil_privacy; /* an error is in a privacy area, or in what may be meant as one */
     struct error first; /* the first error */
     char *text;         /* NULL, or the errors and warnings, each ending in a newline */
 };

@@ -2,10 +2,12 @@
 
 #include "config/options/options.h"
 
+#include <libavutil/crc.h>
+
 #include <math.h>
 #include <string.h>
 
-const char *const rule_kind_names[RULE_KIND_COUNT] = {"zone", "line", "ignore"};
+const char *const rule_kind_names[RULE_KIND_COUNT] = {"zone", "line", "ignore", "privacy"};
 const char *const provider_names[PROVIDER_COUNT] = {"auto", "cuda", "openvino", "cpu"};
 
 void options_set_defaults(unsigned sections, void *base, size_t size)
@@ -82,6 +84,32 @@ bool camera_settings_equal(const struct camera_settings *a, const struct camera_
 bool camera_settings_same_source(const struct camera_settings *a, const struct camera_settings *b)
 {
     return options_equal(IN_CAMERA, OPTION_SOURCE, a, b);
+}
+
+bool camera_settings_same_framing(const struct camera_settings *a, const struct camera_settings *b)
+{
+    return a->aspect == b->aspect && a->rotate == b->rotate &&
+           camera_settings_privacy(a) == camera_settings_privacy(b);
+}
+
+uint32_t camera_settings_privacy(const struct camera_settings *settings)
+{
+    const AVCRC *table = av_crc_get_table(AV_CRC_32_IEEE_LE);
+    /* These decide where an area lies in what the camera sends. */
+    int placing[] = {settings->rotate, 0, 0};
+    if (settings->stereo != STEREO_OFF) {
+        placing[1] = settings->disparities;
+        placing[2] = settings->analysis_height;
+    }
+    uint32_t crc = av_crc(table, UINT32_MAX, (const uint8_t *)placing, sizeof placing);
+    bool found = false;
+    for (int i = 0; i < settings->rule_count; i++) {
+        const struct rule *rule = &settings->rules[i];
+        if (rule->kind == RULE_PRIVACY)
+            crc = av_crc(table, crc, (const uint8_t *)&rule->shape, sizeof rule->shape);
+        found |= rule->kind == RULE_PRIVACY;
+    }
+    return found ? crc + !crc : 0;
 }
 
 bool rule_equal(const struct rule *a, const struct rule *b)

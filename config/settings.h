@@ -23,11 +23,18 @@ enum rule_kind {
     RULE_ZONE,
     RULE_LINE,
     RULE_IGNORE,
+    RULE_PRIVACY,
     RULE_KIND_COUNT,
 };
 
-/* "zone", "line" and "ignore", as in the section headers. */
+/* As in the section headers. */
 extern const char *const rule_kind_names[RULE_KIND_COUNT];
+
+/* Whether it takes an area out of the analysis, rather than raising events. */
+static inline bool rule_kind_masks(enum rule_kind kind)
+{
+    return kind == RULE_IGNORE || kind == RULE_PRIVACY;
+}
 
 /* Directions on the screen, clockwise in steps of 45 degrees. */
 enum heading {
@@ -88,6 +95,15 @@ enum decode_mode {
     DECODE_ON_ACTIVITY,
 };
 
+/* Clockwise. */
+enum rotation {
+    ROTATE_AUTO, /* as the stream signals */
+    ROTATE_0,
+    ROTATE_90,
+    ROTATE_180,
+    ROTATE_270,
+};
+
 enum stereo_layout {
     STEREO_OFF,
     STEREO_SIDE_BY_SIDE,
@@ -120,12 +136,14 @@ struct camera_settings {
     enum decode_mode decode;
     int gpu; /* or GPU_AUTO */
 
+    double aspect; /* width over height, before `rotate`; negative: as signalled */
+    enum rotation rotate;
+
     int analysis_height;
     bool color;
     int modes;
     double sensitivity; /* 1..10 */
     double memory_s;
-    double pixel_aspect; /* negative: by the stream */
 
     double event_hold_s, event_max_length_s;
     bool motion; /* of the whole picture */
@@ -235,6 +253,10 @@ bool camera_settings_same_source(const struct camera_settings *a, const struct c
  * "rightwards". */
 const char *line_direction_name(const struct rule *line, enum crossing direction);
 
+/* Whether both give pictures the same shape, and hide the same parts of them. */
+bool camera_settings_same_framing(const struct camera_settings *a, const struct camera_settings *b);
+/* A fingerprint of what its privacy areas hide; 0 if it has none. */
+uint32_t camera_settings_privacy(const struct camera_settings *settings);
 bool rule_equal(const struct rule *a, const struct rule *b);
 
 /* Whether it is a stereo camera with a focal length and a baseline. */

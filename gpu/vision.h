@@ -5,6 +5,7 @@
  * work. Waits block and never spin. Nothing here starts threads, opens files, logs or exits. */
 #pragma once
 
+#include "gpu/vision/canvas.h"
 #include "gpu/vision/core.h"
 #include "gpu/vision/flow.h"
 #include "gpu/vision/motion.h"

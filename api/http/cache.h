@@ -9,11 +9,13 @@
 
 /* Compared as bytes, so the name is padded with zeros. */
 struct variant {
-    char camera[NAME_SIZE];
+    uint32_t privacy; /* of its frame: a reply from before an area was drawn is another variant */
+    int32_t width;
+    uint16_t layers;
     uint8_t product;
-    uint16_t width, layers;
+    char camera[NAME_SIZE];
 };
-_Static_assert(sizeof(struct variant) == NAME_SIZE + 5, "padding would be compared too");
+_Static_assert(sizeof(struct variant) == NAME_SIZE + 11, "padding would be compared too");
 
 /* Counted by reference, and never changed once it is shared. */
 struct rendering {

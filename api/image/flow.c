@@ -11,6 +11,11 @@ struct flo_header {
     int32_t width, height;
 };
 
+static bool is_unknown(const float *vector)
+{
+    return fabsf(vector[0]) >= FLOW_UNKNOWN || fabsf(vector[1]) >= FLOW_UNKNOWN;
+}
+
 static float length_of(const float *vector)
 {
     return sqrtf(vector[0] * vector[0] + vector[1] * vector[1]);
@@ -26,7 +31,7 @@ static float full_length(const float *vectors, size_t count)
     };
     unsigned histogram[BINS] = {0};
     for (size_t i = 0; i < count; i++) {
-        float bin = length_of(vectors + 2 * i) * BINS_PER_PIXEL;
+        float bin = is_unknown(vectors + 2 * i) ? 0 : length_of(vectors + 2 * i) * BINS_PER_PIXEL;
         histogram[bin < BINS ? (int)bin : BINS - 1]++;
     }
     int bins = BINS;
@@ -51,7 +56,8 @@ bool flow_encode_picture(const struct image *flow, struct encoded *out, struct e
         for (int channel = 0; channel < 3; channel++) {
             float along = vector[0] * primaries[channel][0] + vector[1] * primaries[channel][1];
             float value = 255.5F - (length - along) * scale;
-            picture.planes[0][3 * i + channel] = value > 0 ? (uint8_t)value : 0;
+            picture.planes[0][3 * i + channel] =
+                value > 0 && !is_unknown(vector) ? (uint8_t)value : 0;
         }
     }
     bool ok = png_encode(&picture, out, error);
@@ -90,7 +96,7 @@ bool flow_decode_field(const uint8_t *bytes, size_t size, struct image *flow, st
                          flow->width, flow->height);
     float *vector = memcpy(flow->planes[0], bytes + sizeof header, size - sizeof header);
     for (size_t i = 0; i < (size_t)flow->width * flow->height; i++, vector += 2)
-        if (fabsf(vector[0]) >= 1e9F || fabsf(vector[1]) >= 1e9F)
+        if (is_unknown(vector))
             vector[0] = vector[1] = 0;
     return true;
 }

@@ -3,8 +3,12 @@
 
 #include "api/image/codec.h"
 
-/* A PNG picture. Hue is direction: red to the right, cyan to the left. Still is white, and the
- * colour is full at the length of the longest vectors, or at one pixel if they are shorter. */
+/* Middlebury's mark for a vector that is not known. */
+#define FLOW_UNKNOWN 1e9F
+
+/* A PNG picture. Hue is direction: red to the right, cyan to the left. Still is white, unknown is
+ * black, and the colour is full at the length of the longest vectors, or at one pixel if they are
+ * shorter. */
 bool flow_encode_picture(const struct image *flow, struct encoded *out, struct error *error);
 
 /* Middlebury's .flo format. */

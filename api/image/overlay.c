@@ -15,8 +15,10 @@ static struct color object_color(uint32_t id)
 
 static void draw_rule(struct image *picture, const struct rule *rule)
 {
-    static const uint32_t colors[] = {
-        [RULE_ZONE] = 0x38bdf8, [RULE_LINE] = 0xfbbf24, [RULE_IGNORE] = 0xa8a8b0};
+    static const uint32_t colors[] = {[RULE_ZONE] = 0x38bdf8,
+                                      [RULE_LINE] = 0xfbbf24,
+                                      [RULE_IGNORE] = 0xa8a8b0,
+                                      [RULE_PRIVACY] = 0xf87171};
     struct color color = color_from_rgb(colors[rule->kind]);
     const struct point *points = rule->shape.points;
     if (rule->shape.count < 2)

@@ -7,7 +7,7 @@
 
 enum overlay_layer {
     OVERLAY_MASK = 1 << 0,
-    OVERLAY_RULES = 1 << 1, /* zones, lines and ignored areas */
+    OVERLAY_RULES = 1 << 1, /* zones, lines and areas */
     OVERLAY_REJECTED = 1 << 2,
     OVERLAY_TRAILS = 1 << 3,
     OVERLAY_POINTS = 1 << 4,

@@ -15,7 +15,7 @@ static bool parse_identity(const json_t *body, struct rule_target *target, struc
     const json_t *name = json_object_get(body, "name");
     int kind = 0;
     if (!kind_text)
-        return error_set(error, ERROR_INVALID, "kind: expected zone, line or ignore");
+        return error_set(error, ERROR_INVALID, "kind: expected zone, line, ignore or privacy");
     if (!parse_choice(kind_text, rule_kind_names, RULE_KIND_COUNT, &kind, error))
         return error_prefix(error, "kind");
     if (name && !json_is_string(name))

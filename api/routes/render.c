@@ -1,5 +1,6 @@
 #include "api/routes/render.h"
 
+#include "api/image/blackout.h"
 #include "api/image/flow.h"
 #include "api/image/overlay.h"
 #include "api/json/records.h"
@@ -113,6 +114,17 @@ void render_free_view(struct server *server, struct camera_view *view)
         server->cameras.release_tracks(server->cameras.context, view->tracks);
 }
 
+bool render_black_out(struct server *server, const char *camera, float hidden_flow,
+                      struct image *image, struct error *error)
+{
+    struct rule *rules = NULL;
+    int count;
+    bool ok = server->cameras.list_rules(server->cameras.context, camera, &rules, &count, error) &&
+              blackout_draw(image, rules, count, hidden_flow, error);
+    free(rules);
+    return ok;
+}
+
 static bool draw_overlay(struct server *server, const struct variant *variant,
                          struct camera_view *view, struct error *error)
 {
@@ -168,7 +180,10 @@ static bool make_picture(const struct cache_request *request, struct rendering *
         &server->semaphores[is_computed(wanted.kind) ? SEMAPHORE_COMPUTE : SEMAPHORE_ENCODE];
     bool ok = semaphore_acquire(semaphore, request->deadline_s, error);
     if (ok) {
-        ok = draw_overlay(server, variant, &view, error) &&
+        float hidden_flow = variant->product == PRODUCT_FLOW_PICTURE ? FLOW_UNKNOWN : 0;
+        ok = (!is_computed(wanted.kind) ||
+              render_black_out(server, variant->camera, hidden_flow, &view.image, error)) &&
+             draw_overlay(server, variant, &view, error) &&
              products[variant->product].encode(&view.image, &out->file, error) &&
              (variant->product != PRODUCT_FRAME || attach_tracks(view.tracks, &out->file, error));
         semaphore_release(semaphore);
@@ -196,6 +211,7 @@ struct rendering *render(struct server *server, const struct variant *variant,
         .make = variant->product == PRODUCT_TRACKS ? make_tracks : make_picture,
         .context = server,
     };
+    request.variant.privacy = newest->privacy;
     request.variant.width = FFMIN(variant->width, newest->width);
     return cache_get(&server->cache, &request, error);
 }

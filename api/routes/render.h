@@ -30,4 +30,9 @@ struct view_request render_plan(const struct variant *variant, int full_width, i
 /* Bypasses the cache. Free the view with render_free_view(). */
 bool render_read_view(struct server *server, const char *camera, struct view_request wanted,
                       double deadline_s, struct camera_view *out, struct error *error);
+/* Draws the camera's privacy areas over a picture that was computed; frames have them already.
+ * `hidden_flow` is as for blackout_draw(). */
+bool render_black_out(struct server *server, const char *camera, float hidden_flow,
+                      struct image *image, struct error *error);
+
 void render_free_view(struct server *server, struct camera_view *view);

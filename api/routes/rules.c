@@ -1,4 +1,4 @@
-/* Zones, lines and ignored areas. The camera's file is the only place where they are kept. */
+/* Zones, lines and areas. The camera's file is the only place where they are kept. */
 #include "api/json/records.h"
 #include "api/routes/routes.h"
 #include "api/routes/rule_body.h"

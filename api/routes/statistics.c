@@ -210,7 +210,8 @@ bool get_heatmap(struct request *request, struct error *error)
               semaphore_acquire(semaphore, request->deadline_s, error);
     if (ok) {
         overlay_heat(&view.image, heat.cells, heat.width, heat.height);
-        ok = png_encode(&view.image, &file, error) &&
+        ok = render_black_out(request->server, request->camera, 0, &view.image, error) &&
+             png_encode(&view.image, &file, error) &&
              reply_bytes(request, "image/png", file.bytes, file.size, error);
         semaphore_release(semaphore);
     }

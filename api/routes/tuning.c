@@ -51,7 +51,7 @@ bool get_rejected(struct request *request, struct error *error)
 static bool is_ignored(struct box place, const struct rule *rules, int count)
 {
     for (int i = 0; i < count; i++)
-        if (rules[i].kind == RULE_IGNORE && polygon_contains(&rules[i].shape, box_centre(place)))
+        if (rule_kind_masks(rules[i].kind) && polygon_contains(&rules[i].shape, box_centre(place)))
             return true;
     return false;
 }

@@ -1,4 +1,4 @@
-// Drawing a camera's zones, lines and ignored areas, and saving them to its file.
+// Drawing a camera's zones, lines, ignored areas and privacy areas, and saving them to its file.
 import { ApiError, get, may, request } from "./api.js";
 import { button, card, chips, field, fill, h, heading, icon, notice, refill } from "./dom.js";
 import { displayName } from "./names.js";
@@ -18,7 +18,11 @@ import { sentence } from "./words.js";
  * @typedef {Shape & Work} Draft
  */
 
-const KINDS = { zone: "zone", line: "line", ignore: "ignored area" };
+const KINDS = { zone: "zone", line: "line", ignore: "ignored area", privacy: "privacy area" };
+const COLLECTIONS = { zone: "zones", line: "lines", ignore: "ignores", privacy: "privacy" };
+
+const PRIVACY =
+  "From saving on, this area is black in every picture and clip, and nothing in it is tracked. Earlier evidence stays as it is. The camera restarts, and its clips take more CPU time and disk.";
 
 /** @type {Record<string, string>} */
 const HINTS = {
@@ -142,7 +146,7 @@ class Editor {
       ),
     );
     const none =
-      "None yet. A zone reports what enters it, a line counts crossings, and an ignored area raises nothing.";
+      "None yet. A zone reports what enters it, a line counts crossings, an ignored area raises nothing, and a privacy area is blacked out.";
     const fileless =
       "This camera was given on the command line. To save shapes, give it a file in cameras.d.";
     fill(
@@ -182,6 +186,7 @@ class Editor {
       "form",
       { class: "stack" },
       field("Name", name),
+      draft.kind === "privacy" && h("p", { class: "muted" }, PRIVACY),
       draft.kind !== "line" && toolChoice,
       h(
         "div",
@@ -292,7 +297,7 @@ class Editor {
       return;
     }
     try {
-      await request(`cameras/${this.camera}/${kind}s/${name}`, {
+      await request(`cameras/${this.camera}/${COLLECTIONS[kind]}/${name}`, {
         method,
         body: method === "PUT" ? { ...changes, points } : undefined,
         headers: saved ? { "If-Match": saved.etag } : { "If-None-Match": "*" },
@@ -315,7 +320,10 @@ class Editor {
     const takeTheirs = async () => {
       try {
         // This route reads the file; the list of rules in force follows it a moment later.
-        this.start(kind, await get(`cameras/${this.camera}/${kind}s/${name}`, this.signal));
+        this.start(
+          kind,
+          await get(`cameras/${this.camera}/${COLLECTIONS[kind]}/${name}`, this.signal),
+        );
       } catch (error) {
         if (error instanceof ApiError && error.status === 404) this.open(undefined);
         else fill(this.message, notice("bad", sentence(error)));

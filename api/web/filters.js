@@ -140,7 +140,7 @@ export class Filters {
       if (!knownCameras().some(({ name }) => name === this.camera)) return;
       /** @type {Rules} */
       const { rules } = await get(`cameras/${this.camera}/rules`, signal);
-      this.rules = rules.filter(({ kind }) => kind !== "ignore");
+      this.rules = rules.filter(({ kind }) => kind === "zone" || kind === "line");
       this.show();
     };
     repeat(signal, 30_000, load);

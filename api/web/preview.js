@@ -41,7 +41,7 @@ export async function previewOf(camera, rule, signal) {
     real_incidents: real,
   } = await (await request(path, { method: "POST", body: rule, signal })).json();
   const effect =
-    rule.kind === "ignore"
+    rule.kind === "ignore" || rule.kind === "privacy"
       ? `silenced ${plural(total, "event")}`
       : `fired ${plural(total, "time")}`;
   return h(

@@ -2,7 +2,7 @@
 
 /** @typedef {[number, number]} Point */
 /** @typedef {[number, number, number, number]} Box */
-/** @typedef {"zone" | "line" | "ignore"} RuleKind */
+/** @typedef {"zone" | "line" | "ignore" | "privacy"} RuleKind */
 
 /**
  * @typedef {object} Camera

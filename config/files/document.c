@@ -4,6 +4,9 @@
 #include "config/options/checks.h"
 #include "config/values/values.h"
 
+#include <libavutil/macros.h>
+
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,8 +17,9 @@ enum {
 struct document_reader {
     struct document document;
     enum section section;
-    void *base;    /* where the section's keys go; NULL before the first header */
-    bool skipping; /* the header was wrong, so its keys mean nothing */
+    void *base;      /* where the section's keys go; NULL before the first header */
+    bool skipping;   /* the header was wrong, so its keys mean nothing */
+    bool in_privacy; /* under a header that is, or may be meant as, [privacy] */
     int header_line, errors_at_header;
     int camera_line;
     int rule_lines[RULES_PER_CAMERA];
@@ -59,6 +63,8 @@ static void end_section(struct document_reader *reader)
             complain(reader, line_of(reader, reader->section, key, reader->header_line),
                      error.message);
     }
+    if (reader->in_privacy && reader->document.problems->errors > reader->errors_at_header)
+        reader->document.problems->spoil_privacy = true;
     if (target && is_plain_webhook(reader->base))
         memcpy(reader->webhook_lines, reader->option_lines, sizeof reader->option_lines);
     EACH_OPTION (option, IN_RULES | IN_TARGETS)
@@ -123,7 +129,6 @@ static void read_header(struct document_reader *reader, const struct ini_line *l
     unsigned allowed = IN_CAMERA | (daemon ? IN_DAEMON_SETTINGS | IN_TARGETS : IN_RULES);
     struct error error;
     reader->header_line = line->number;
-    reader->errors_at_header = document->problems->errors;
     if (!section_find(line->word, allowed, &reader->section, &error)) {
         enum section other;
         if (section_find(line->word, ~allowed, &other, NULL))
@@ -275,10 +280,27 @@ static void read_setting(struct document_reader *reader, const struct ini_line *
         complain(reader, line->number, error.message);
 }
 
+/* Also when it is misspelt, or has lost a bracket. No other section or key is that close. */
+static bool looks_like_privacy(const struct ini_line *line)
+{
+    const char *text = line->whole.start;
+    while (text < line->whole.end && !isalpha((unsigned char)*text))
+        text++;
+    struct span word = scan_letters(&text);
+    const char *name = section_names[SECTION_PRIVACY];
+    word.end = FFMIN(word.end, word.start + strlen(name));
+    return line->kind != INI_COMMENT && word.start < line->whole.end &&
+           span_distance(word, name) <= 2;
+}
+
 static void read_line(struct document_reader *reader, const struct ini_line *line)
 {
-    if (line->kind == INI_HEADER || line->kind == INI_BAD_HEADER)
+    if (line->kind == INI_HEADER || line->kind == INI_BAD_HEADER) {
         end_section(reader);
+        reader->errors_at_header = reader->document.problems->errors;
+        reader->in_privacy = false;
+    }
+    reader->in_privacy |= looks_like_privacy(line);
     if (line->kind == INI_HEADER) {
         read_header(reader, line);
     } else if (line->kind == INI_BAD_HEADER) {

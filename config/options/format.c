@@ -123,6 +123,7 @@ void option_describe(const struct config_option *option, char *text, size_t size
         [OPTION_INTEGER] = "a whole number",
         [OPTION_SIZE] = "a size with its unit,",
         [OPTION_NUMBER] = "a number",
+        [OPTION_ASPECT] = "a ratio such as 16:9,",
         [OPTION_SHARE] = "0 to 1, or a percentage",
         [OPTION_LENGTH] = "a length",
         [OPTION_DURATION] = "a duration",

@@ -2,7 +2,7 @@
 
 const char *const section_names[SECTION_COUNT] = {
     "daemon", "http",   "storage", "classifier", "mqtt",   "webhook",
-    "email",  "camera", "zone",    "line",       "ignore",
+    "email",  "camera", "zone",    "line",       "ignore", "privacy",
 };
 
 static const char *const backends[] = {"auto", "cuda", "cpu"};
@@ -10,6 +10,7 @@ static const char *const log_levels[] = {"error", "warning", "info", "debug"};
 static const char *const transports[] = {"tcp", "udp"};
 static const char *const decoders[] = {"auto", "nvdec", "software"};
 static const char *const decode_modes[] = {"always", "on_activity"};
+static const char *const rotations[] = {"auto", "0", "90", "180", "270"};
 static const char *const stereo_layouts[] = {"off", "side_by_side"};
 static const char *const headings[] = {"any",  "up",        "up_right", "right",  "down_right",
                                        "down", "down_left", "left",     "up_left"};
@@ -184,6 +185,10 @@ const struct config_option config_options[] = {
      .help = "`on_activity` decodes only the keyframes of a quiet camera. It can miss something small and brief."},
     {CAMERA("gpu", gpu), OPTION_INTEGER, OPTION_SOURCE | OPTION_AUTO, RANGE(0, 63),
      .initial = "auto", .help = "Pins the camera to one GPU. `auto` places it by load."},
+    {CAMERA("aspect", aspect), OPTION_ASPECT, OPTION_AUTO, RANGE(0.1, 10), .initial = "auto",
+     .help = "The picture's true width to its height, before `rotate`. `auto` follows the stream."},
+    {CAMERA("rotate", rotate), OPTION_CHOICE, CHOICES(rotations), .initial = "auto",
+     .help = "Degrees clockwise that turn the picture upright. `auto` follows the stream."},
     {CAMERA("analysis_height", analysis_height), OPTION_INTEGER, RANGE(32, 4320),
      .initial = "720", .help = "Taller pictures are scaled down to this. None is scaled up."},
     {CAMERA("sensitivity", sensitivity), OPTION_NUMBER, RANGE(1, 10), .initial = "5",
@@ -194,9 +199,6 @@ const struct config_option config_options[] = {
      .help = "How many appearances each pixel's background may have."},
     {CAMERA("memory", memory_s), OPTION_DURATION, RANGE(1, HOUR), .initial = "60s",
      .help = "How far back the background remembers. An object that stands still joins it after five times as long."},
-    {CAMERA("pixel_aspect", pixel_aspect), OPTION_NUMBER, OPTION_AUTO, RANGE(0.25, 4),
-     .initial = "auto",
-     .help = "For classes: a pixel's true width over its height; 2 if people look half as wide as they are."},
     {CAMERA("event_hold", event_hold_s), OPTION_DURATION, RANGE(0, HOUR), .initial = "5s",
      .help = "A motion event ends after this long without motion."},
     {CAMERA("event_max_length", event_max_length_s), OPTION_DURATION, RANGE(1, DAY),

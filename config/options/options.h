@@ -15,9 +15,10 @@ enum section {
     SECTION_WEBHOOK, /* these two are in the order of enum target_kind */
     SECTION_EMAIL,
     SECTION_CAMERA,
-    SECTION_ZONE, /* the last three are in the order of enum rule_kind */
+    SECTION_ZONE, /* the last four are in the order of enum rule_kind */
     SECTION_LINE,
     SECTION_IGNORE,
+    SECTION_PRIVACY,
     SECTION_COUNT,
 };
 
@@ -30,7 +31,7 @@ enum {
     IN_CAMERA = 1 << SECTION_CAMERA,
     IN_ZONE = 1 << SECTION_ZONE,
     IN_LINE = 1 << SECTION_LINE,
-    IN_RULES = IN_ZONE | IN_LINE | 1 << SECTION_IGNORE,
+    IN_RULES = IN_ZONE | IN_LINE | 1 << SECTION_IGNORE | 1 << SECTION_PRIVACY,
 };
 
 enum option_type {
@@ -39,7 +40,8 @@ enum option_type {
     OPTION_SET,     /* unsigned, with a bit for each choice; the word `all` is 0 */
     OPTION_INTEGER, /* int */
     OPTION_SIZE,    /* int64_t */
-    OPTION_NUMBER,  /* this and the next three: double */
+    OPTION_NUMBER,  /* this and the next four: double */
+    OPTION_ASPECT,
     OPTION_SHARE,
     OPTION_LENGTH,
     OPTION_DURATION,

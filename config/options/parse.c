@@ -23,6 +23,8 @@ static bool read_in_units(const struct config_option *option, const char *text, 
                    : parse_integer(text, INT32_MIN, INT32_MAX, &whole, NULL);
         *out = whole;
         return read;
+    case OPTION_ASPECT:
+        return parse_ratio(text, out, NULL);
     case OPTION_LENGTH:
         return parse_length(text, out, NULL);
     case OPTION_DURATION:
@@ -234,6 +236,7 @@ static bool parse_field(const struct config_option *option, const char *text, co
     case OPTION_INTEGER:
     case OPTION_SIZE:
     case OPTION_NUMBER:
+    case OPTION_ASPECT:
     case OPTION_LENGTH:
     case OPTION_DURATION:
         return parse_amount(option, text, field, error);

@@ -201,6 +201,20 @@ bool parse_length(const char *text, double *out_m, struct error *error)
     return true;
 }
 
+bool parse_ratio(const char *text, double *out, struct error *error)
+{
+    double above = 0, below = 1;
+    if (scan_number(&text, &above) &&
+        (scan_literal(&text, ":") || scan_literal(&text, "/") || scan_literal(&text, "x") ||
+         scan_literal(&text, "×")) &&
+        !scan_number(&text, &below))
+        below = 0;
+    if (!at_end(text) || above <= 0 || below <= 0)
+        return error_set(error, ERROR_INVALID, "expected a ratio such as 16:9%s", comma_hint(text));
+    *out = above / below;
+    return true;
+}
+
 bool parse_share(const char *text, double *out, struct error *error)
 {
     double value = -1;

@@ -39,6 +39,9 @@ bool parse_size(const char *text, int64_t *out_bytes, struct error *error);
 /* "12 cm", "0.12m", "40 ft"; never negative. A bare number is metres. */
 bool parse_length(const char *text, double *out_m, struct error *error);
 
+/* "16:9", "16/9", "1920x1080" or "1.78"; more than 0. */
+bool parse_ratio(const char *text, double *out, struct error *error);
+
 /* "0.02" or "2%"; from 0 to 1. */
 bool parse_share(const char *text, double *out, struct error *error);
 

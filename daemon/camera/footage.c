@@ -3,17 +3,20 @@
 #include "daemon/ingest/sleep/policy.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A stream that has sent nothing for this long is not relied on. */
 static const double SILENCE_S = 3;
 /* With the recorder's own margin, enough for a snapshot that is made seconds after its moment. */
 static const double SNAPSHOT_PRE_ROLL_S = 4;
 
-bool footage_start(struct footage *footage, struct store *store, const char *camera)
+bool footage_start(struct footage *footage, struct store *store,
+                   const struct camera_settings *settings)
 {
+    footage->record_url_is_file = !strstr(settings->record_url, "://");
     for (int role = 0; role < STREAM_ROLE_COUNT; role++) {
         if (!footage->recorders[role] &&
-            !(footage->recorders[role] = recorder_create(store, camera)))
+            !(footage->recorders[role] = recorder_create(store, settings)))
             return false;
     }
     return true;
@@ -34,6 +37,18 @@ void footage_configure(struct footage *footage, const struct camera_settings *se
     recorder_configure(footage->recorders[STREAM_ANALYSED], settings->clips, pre_roll_s + late_s);
     recorder_configure(footage->recorders[STREAM_RECORDED], footage->has_record_url,
                        fmax(pre_roll_s + late_s, SNAPSHOT_PRE_ROLL_S));
+}
+
+void footage_note_view(struct footage *footage, struct decoded_view view)
+{
+    if (orientation_equal(footage->view.orientation, view.orientation) &&
+        footage->view.aspect == view.aspect)
+        return;
+    footage->view = view;
+    recorder_follow(footage->recorders[STREAM_ANALYSED], view);
+    if (footage->record_url_is_file) /* whose container speaks for it */
+        view.orientation = (struct vision_orientation){0};
+    recorder_follow(footage->recorders[STREAM_RECORDED], view);
 }
 
 bool footage_has_recorded_stream(const struct footage *footage, double since_s, double now_s)

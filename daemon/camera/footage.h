@@ -17,6 +17,8 @@ enum stream_role {
 struct footage {
     struct recorder *recorders[STREAM_ROLE_COUNT];
     atomic_bool has_record_url;
+    bool record_url_is_file;
+    struct decoded_view view; /* that was last noted */
     /* The video that was left to `record_url`, until it is known to have come. */
     bool is_awaiting;
     struct time_span awaited;
@@ -24,11 +26,15 @@ struct footage {
 };
 
 /* May be repeated. False when out of memory. */
-bool footage_start(struct footage *footage, struct store *store, const char *camera);
+bool footage_start(struct footage *footage, struct store *store,
+                   const struct camera_settings *settings);
 void footage_stop(struct footage *footage);
 
 /* Any thread. */
 void footage_configure(struct footage *footage, const struct camera_settings *settings);
+
+/* Of `url`. A camera's other stream is taken to lie the same way. */
+void footage_note_view(struct footage *footage, struct decoded_view view);
 
 /* Asks for the clip of an event that began at `event_s`. */
 void footage_want(struct footage *footage, struct time_span clip, double event_s, double now_s);

@@ -68,6 +68,7 @@ static bool analyze(struct camera *camera, struct video_frame *frame, struct err
         pipeline_reset(camera->pipeline);
     bool analyzed = pipeline_process(camera->pipeline, frame, &output, error);
     if (analyzed) {
+        open_events_note_view(camera->events, pipeline_view(camera->pipeline));
         wants_picture =
             open_events_update(camera->events, &output.tracks, output.changes, output.change_count);
         result = result_create(&output.tracks);

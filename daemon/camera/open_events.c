@@ -51,8 +51,9 @@ struct open_events {
     struct snapshot_client snapshots;
     atomic_bool clips;
     _Atomic double pre_roll_s;
-    int unsaved_ends; /* before this frame */
-    double next_save; /* Unix time, as the frames are dated */
+    bool parts_incidents; /* at the next event: earlier ones may show what is now hidden */
+    int unsaved_ends;     /* before this frame */
+    double next_save;     /* Unix time, as the frames are dated */
     struct trail_book trails;
     struct rejection_book rejections;
 
@@ -80,8 +81,9 @@ struct open_events *open_events_create(struct store *store, const struct camera_
 bool open_events_start_video(struct open_events *events, const struct camera_settings *settings,
                              struct error *error)
 {
-    if (!footage_start(&events->footage, events->store, events->camera))
+    if (!footage_start(&events->footage, events->store, settings))
         return error_no_memory(error);
+    events->parts_incidents = camera_settings_privacy(settings);
     events->snapshots.store = events->store;
     events->snapshots.recorder = events->footage.recorders[STREAM_RECORDED];
     open_events_configure(events, settings);
@@ -103,6 +105,11 @@ struct packet_tap open_events_tap(struct open_events *events, enum stream_role r
 struct snapshot_client *open_events_snapshots(struct open_events *events)
 {
     return &events->snapshots;
+}
+
+void open_events_note_view(struct open_events *events, struct decoded_view view)
+{
+    footage_note_view(&events->footage, view);
 }
 
 void open_events_describe_record_url(struct open_events *events, struct record_status *out)
@@ -150,6 +157,9 @@ static struct open_event *begin_event(struct open_events *events, const struct e
     if (age_s + change->lead_s <= BACKDATING_LIMIT_S)
         age_s += change->lead_s;
     double now_s = clock_monotonic_s(), start_s = now_s - age_s - events->pre_roll_s;
+    const struct recorder *recorder = events->footage.recorders[STREAM_ANALYSED];
+    if (recorder)
+        start_s = fmax(start_s, recorder_earliest_s(recorder));
     list[events->count] = (struct open_event){
         .key = change->key,
         .began_s = now_s - age_s,
@@ -158,8 +168,10 @@ static struct open_event *begin_event(struct open_events *events, const struct e
         .record = {.token = store_begin_event(events->store, change->event.type),
                    .run = events->run,
                    .video_start_s = start_s,
-                   .video_end_s = start_s},
+                   .video_end_s = start_s,
+                   .begins_incident = events->parts_incidents},
     };
+    events->parts_incidents = false;
     return &list[events->count++];
 }
 

@@ -37,6 +37,9 @@ struct snapshot_client *open_events_snapshots(struct open_events *events);
 /* Fills in what comes of `record_url`: `in_use` and `snapshots_missed`. Any thread. */
 void open_events_describe_record_url(struct open_events *events, struct record_status *out);
 
+/* Comes before the update of each frame. */
+void open_events_note_view(struct open_events *events, struct decoded_view view);
+
 /* Takes one frame's objects and changes, as the scene gave them; times are Unix seconds. `tracks`
  * is NULL when there is no picture. Returns whether an event wants this frame's picture. */
 bool open_events_update(struct open_events *events, const struct tracks *tracks,

@@ -13,6 +13,9 @@ static const double MAX_FRAME_GAP_S = 2;
 
 struct pipeline {
     struct vision_stream *stream;
+    struct framer *framer;
+    struct video_frame shown; /* of the last frame that came in; nothing else here sees one */
+    uint32_t privacy;         /* camera_settings_privacy() */
     struct scene *scene;
     struct vision_motion *motion; /* NULL until a frame gives it a size */
     struct vision_motion_shape shape;
@@ -38,12 +41,14 @@ struct pipeline *pipeline_create(struct vision_stream *stream, struct classifier
 {
     struct pipeline *pipeline = calloc(1, sizeof *pipeline);
     if (!pipeline || !(pipeline->scene = scene_create(settings)) ||
+        !(pipeline->framer = framer_create(settings, stream, NULL)) ||
         (classifier && !(pipeline->classifier = classifier_join(classifier)))) {
         pipeline_destroy(pipeline);
         error_no_memory(error);
         return NULL;
     }
     pipeline->stream = stream;
+    pipeline->privacy = camera_settings_privacy(settings);
     take_settings(pipeline, settings);
     return pipeline;
 }
@@ -65,6 +70,7 @@ void pipeline_destroy(struct pipeline *pipeline)
     depth_destroy(pipeline->depth);
     classifier_leave(pipeline->classifier);
     scene_destroy(pipeline->scene);
+    framer_destroy(pipeline->framer);
     free(pipeline);
 }
 
@@ -79,15 +85,27 @@ bool pipeline_configure(struct pipeline *pipeline, const struct camera_settings 
     return true;
 }
 
-static struct vision_motion_shape shape_for(const struct camera_settings *settings,
+/* Makes `frame` the one that is shown, and gives the part of it that is analysed. */
+static bool show(struct pipeline *pipeline, const struct video_frame *frame,
+                 struct vision_frame *view, struct error *error)
+{
+    if (!framer_apply(pipeline->framer, frame, &pipeline->shown, error))
+        return false;
+    *view = analysed_view(&pipeline->settings, &pipeline->shown.pixels);
+    return true;
+}
+
+static struct vision_motion_shape shape_for(const struct pipeline *pipeline,
                                             const struct vision_frame *view)
 {
+    const struct camera_settings *settings = &pipeline->settings;
     struct vision_motion_shape shape = {
         .width = view->planes[0].width,
         .height = view->planes[0].height,
         .channels = settings->color ? view->channels : 1,
         .modes = settings->modes,
     };
+    picture_true_size(pipeline->shown.shape.pixel_aspect, &shape.width, &shape.height);
     if (shape.height > settings->analysis_height) {
         double width = (double)shape.width * settings->analysis_height / shape.height;
         shape.width = (int)fmin(shape.width, fmax(VISION_MIN_SIDE, 2 * round(width / 2)));
@@ -102,11 +120,16 @@ static bool apply_ignored_areas(struct pipeline *pipeline, struct error *error)
     int width = pipeline->shape.width, height = pipeline->shape.height;
     uint8_t *ignored = NULL;
     for (int i = 0; i < settings->rule_count; i++) {
-        if (settings->rules[i].kind != RULE_IGNORE)
+        const struct rule *rule = &settings->rules[i];
+        if (!rule_kind_masks(rule->kind))
             continue;
         if (!ignored && !(ignored = calloc(width, height)))
             return error_no_memory(error);
-        polygon_fill(&settings->rules[i].shape, ignored, width, height);
+        /* Black stays as it is when the light changes or the camera shakes, and so would show. */
+        if (rule->kind == RULE_PRIVACY)
+            polygon_cover(&rule->shape, ignored, width, height);
+        else
+            polygon_fill(&rule->shape, ignored, width, height);
     }
     bool ok = vision_ok(vision_motion_ignore(pipeline->motion, ignored), error);
     free(ignored);
@@ -117,7 +140,7 @@ static bool apply_ignored_areas(struct pipeline *pipeline, struct error *error)
 static bool prepare_model(struct pipeline *pipeline, const struct vision_frame *view,
                           struct error *error)
 {
-    struct vision_motion_shape shape = shape_for(&pipeline->settings, view);
+    struct vision_motion_shape shape = shape_for(pipeline, view);
     if (memcmp(&shape, &pipeline->shape, sizeof shape) != 0)
         drop_model(pipeline);
     if (!pipeline->motion) {
@@ -145,24 +168,25 @@ static struct vision_motion_params params_for(const struct pipeline *pipeline,
     };
 }
 
-static void ask_for_looks(struct pipeline *pipeline, const struct video_frame *frame,
-                          const struct vision_frame *view, const struct scene_output *output)
+static void ask_for_looks(struct pipeline *pipeline, const struct vision_frame *view,
+                          const struct scene_output *output)
 {
-    struct crop_source source = {pipeline->stream, *view, pipeline->settings.pixel_aspect};
-    if (source.pixel_aspect <= 0)
+    struct crop_source source = {pipeline->stream, *view,
+                                 (float)pixel_aspect_value(pipeline->shown.shape.pixel_aspect)};
+    if (source.pixel_aspect == 1 && pipeline->settings.aspect <= 0)
         source.pixel_aspect =
-            crop_pixel_aspect(view->planes[0].width, view->planes[0].height, frame->pixel_aspect);
+            crop_guess_pixel_aspect(view->planes[0].width, view->planes[0].height);
     classifier_ask(pipeline->classifier, &source, output->looks, output->look_count);
 }
 
 bool pipeline_process(struct pipeline *pipeline, const struct video_frame *frame,
                       struct scene_output *out, struct error *error)
 {
-    const struct vision_frame left = analysed_view(&pipeline->settings, &frame->pixels);
+    struct vision_frame left;
     const struct vision_frame *view = &left;
-    if (!prepare_model(pipeline, view, error))
+    if (!show(pipeline, frame, &left, error) || !prepare_model(pipeline, view, error))
         return false;
-    struct depth_frame pair = {frame, pipeline->motion, pipeline->shape.width,
+    struct depth_frame pair = {&pipeline->shown, pipeline->motion, pipeline->shape.width,
                                pipeline->shape.height};
     if (!depth_begin_frame(&pipeline->depth, pipeline->stream, &pipeline->settings, &pair, error))
         return false;
@@ -195,10 +219,11 @@ bool pipeline_process(struct pipeline *pipeline, const struct video_frame *frame
     };
     scene_update(pipeline->scene, &input, out);
     if (out->look_count)
-        ask_for_looks(pipeline, frame, view, out);
+        ask_for_looks(pipeline, view, out);
     pipeline->feedback = out->feedback;
     pipeline->last_time_s = frame->time_s;
     out->tracks.frame = ++pipeline->frames;
+    out->tracks.privacy = pipeline->privacy;
     memcpy(out->tracks.camera, pipeline->settings.name, NAME_SIZE);
     return true;
 }
@@ -210,10 +235,18 @@ enum activity_level pipeline_activity(const struct pipeline *pipeline)
     return scene_is_stirred(pipeline->scene) ? ACTIVITY_CHANGED : ACTIVITY_QUIET;
 }
 
+struct decoded_view pipeline_view(const struct pipeline *pipeline)
+{
+    return (struct decoded_view){framer_signalled(pipeline->framer),
+                                 (double)pipeline->shape.width / pipeline->shape.height};
+}
+
 enum activity_level pipeline_probe(struct pipeline *pipeline, const struct video_frame *frame)
 {
-    const struct vision_frame view = analysed_view(&pipeline->settings, &frame->pixels);
-    struct vision_motion_shape shape = shape_for(&pipeline->settings, &view);
+    struct vision_frame view;
+    if (!show(pipeline, frame, &view, NULL))
+        return ACTIVITY_CHANGED;
+    struct vision_motion_shape shape = shape_for(pipeline, &view);
     struct vision_motion_params params = params_for(pipeline, frame);
     struct vision_motion_result motion;
     bool tested = pipeline->motion && !frame->damaged && !pipeline->ignored_areas_stale &&
@@ -256,8 +289,8 @@ bool pipeline_save(struct pipeline *pipeline, struct checkpoint *out, struct err
 bool pipeline_restore(struct pipeline *pipeline, const struct video_frame *first,
                       const struct checkpoint *checkpoint, struct error *error)
 {
-    struct vision_frame view = analysed_view(&pipeline->settings, &first->pixels);
-    if (!prepare_model(pipeline, &view, error) ||
+    struct vision_frame view;
+    if (!show(pipeline, first, &view, error) || !prepare_model(pipeline, &view, error) ||
         !vision_ok(
             vision_motion_restore(pipeline->motion, checkpoint->model, checkpoint->model_size),
             error))
@@ -272,8 +305,12 @@ bool pipeline_read(struct pipeline *pipeline, const struct video_frame *frame, e
 {
     if (!pipeline->motion)
         return error_set(error, ERROR_UNAVAILABLE, "no frame has been analysed");
+    /* A probe may have shown a later frame since. */
+    struct vision_frame view = {0};
+    if ((kind == VIEW_FRAME || kind == VIEW_DISPARITY) && !show(pipeline, frame, &view, error))
+        return false;
     if (kind == VIEW_DISPARITY)
-        return depth_read_map(pipeline->depth, frame, out, error);
+        return depth_read_map(pipeline->depth, &pipeline->shown, out, error);
     bool is_mask = kind == VIEW_MASK;
     if (!image_create(out, is_mask ? IMAGE_GREY8 : IMAGE_YUV420,
                       is_mask ? pipeline->shape.width : width,
@@ -282,9 +319,6 @@ bool pipeline_read(struct pipeline *pipeline, const struct video_frame *frame, e
 
     struct vision_picture picture = {
         width, height, {out->planes[0], out->planes[1], out->planes[2]}};
-    struct vision_frame view = {0};
-    if (kind == VIEW_FRAME)
-        view = analysed_view(&pipeline->settings, &frame->pixels);
     enum vision_status status = is_mask ? vision_motion_mask(pipeline->motion, out->planes[0])
                                 : kind == VIEW_BACKGROUND
                                     ? vision_motion_background(pipeline->motion, &picture)

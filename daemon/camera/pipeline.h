@@ -4,7 +4,7 @@
 
 #include "api/service.h"
 #include "daemon/classify/classifier.h"
-#include "daemon/ingest/decode/frame.h"
+#include "daemon/ingest/decode/framer.h"
 #include "daemon/ingest/sleep/policy.h"
 #include "daemon/scene/scene.h"
 #include "daemon/store/checkpoint.h"
@@ -17,7 +17,8 @@ struct pipeline *pipeline_create(struct vision_stream *stream, struct classifier
                                  const struct camera_settings *settings, struct error *error);
 void pipeline_destroy(struct pipeline *pipeline);
 
-/* Takes effect with the next frame, and keeps the model unless its shape changes. */
+/* Takes settings with the same framing. They hold from the next frame, and the model is kept unless
+ * its shape changes. */
 bool pipeline_configure(struct pipeline *pipeline, const struct camera_settings *settings,
                         struct error *error);
 
@@ -30,6 +31,7 @@ void pipeline_sharpen_looks(struct pipeline *pipeline, struct look_sharpener sha
 
 /* Of the last frame processed. */
 enum activity_level pipeline_activity(const struct pipeline *pipeline);
+struct decoded_view pipeline_view(const struct pipeline *pipeline);
 
 /* Tests a frame against the frozen model, and leaves the pipeline as it was. What cannot be tested
  * counts as changed, so that processing it reports the cause. */

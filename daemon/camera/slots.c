@@ -50,6 +50,8 @@ static void describe(const struct supervisor *supervisor, const struct slot *slo
     *out = (struct camera_status){
         .backend = devices_backend_name(supervisor->devices),
         .gpu = slot->device,
+        .privacy = slot->privacy,
+        .privacy_since = slot->privacy_since,
         .stereo = slot->settings.stereo != STEREO_OFF,
         .measures_distance = camera_settings_measure_distance(&slot->settings),
         .has_model = classifier_has_model(supervisor->classifier),

@@ -11,12 +11,14 @@ struct slot {
     char path[CONFIG_PATH_SIZE];
     char config_error[STATUS_TEXT_SIZE];
     struct error start_error;
-    bool has_settings; /* its file was good at least once */
+    bool has_settings; /* its file was good, and has not since asked to hide more than that did */
     bool switched_off;
     bool planned;    /* it is in the configuration */
     bool new_source; /* `camera` was started with another one */
     struct camera *camera, *retiring;
     struct open_events *outage; /* while the camera cannot start; it then takes this over */
+    uint32_t privacy;           /* as in camera_status */
+    double privacy_since;
     int device;
     int loans;
     struct camera_settings settings;

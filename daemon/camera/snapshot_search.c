@@ -25,6 +25,7 @@ static const float SURE = 0.97F, GOOD = 0.9F, UNLIKE = 0.6F, COST_PER_S = 0.01F;
 
 struct frame_comparison {
     struct snapshot_subject subject;
+    struct framer *framer;
     double expected_s, reach_s;
 
     bool shows_scene;
@@ -44,7 +45,8 @@ static double time_of(const struct video_frame *frame)
 static void compare(struct frame_comparison *comparison, struct video_frame *frame)
 {
     double time_s = time_of(frame), error_s = time_s - comparison->expected_s;
-    if (frame->damaged) {
+    struct video_frame shown;
+    if (frame->damaged || !framer_apply(comparison->framer, frame, &shown, NULL)) {
         video_frame_free(frame);
         return;
     }
@@ -52,8 +54,8 @@ static void compare(struct frame_comparison *comparison, struct video_frame *fra
         comparison->first_s = time_s;
     comparison->last_s = time_s;
     struct box view;
-    float scene = subject_find_view(&comparison->subject, &frame->pixels, &view);
-    float likeness = subject_likeness(&comparison->subject, &frame->pixels, view);
+    float scene = subject_find_view(&comparison->subject, &shown.pixels, &view);
+    float likeness = subject_likeness(&comparison->subject, &shown.pixels, view);
     comparison->shows_scene |= fmaxf(scene, likeness) > UNLIKE;
     likeness = likeness > UNLIKE ? likeness : 0;
     float score = likeness - COST_PER_S * (float)fabs(error_s);
@@ -141,10 +143,11 @@ static void learn(struct alignment *alignment, const struct snapshot_search *sea
 
 static bool read_picture(const struct video_frame *frame, struct image *out)
 {
-    const struct vision_plane *luma = &frame->pixels.planes[0];
+    int width = frame->pixels.planes[0].width, height = frame->pixels.planes[0].height;
+    picture_true_size(frame->shape.pixel_aspect, &width, &height);
     struct vision_device *device = NULL;
     struct vision_stream *stream = NULL;
-    bool read = image_create(out, IMAGE_YUV420, luma->width, luma->height, NULL) &&
+    bool read = image_create(out, IMAGE_YUV420, width, height, NULL) &&
                 vision_device_open(&(struct vision_device_params){.backend = VISION_CPU},
                                    &device) == VISION_OK &&
                 vision_stream_create(device, &stream) == VISION_OK &&
@@ -171,9 +174,10 @@ static bool replace_snapshot(struct snapshot_search *search,
     for (int i = 0; i < marks->count; i++)
         marks->items[i].box = box_in_view(marks->items[i].box, comparison->view);
     struct image picture = {0};
+    struct video_frame shown;
     struct encoded file;
-    bool made =
-        read_picture(comparison->best, &picture) && snapshot_encode(&picture, marks, &file, NULL);
+    bool made = framer_apply(comparison->framer, comparison->best, &shown, NULL) &&
+                read_picture(&shown, &picture) && snapshot_encode(&picture, marks, &file, NULL);
     image_free(&picture);
     if (made) {
         free(search->snapshot.bytes);
@@ -228,11 +232,14 @@ enum search_outcome snapshot_search_step(struct snapshot_search *search,
     struct packet_queue video = {0};
     recorder_copy(recorder, span, &video);
     if (now_s < search->deadline_s && video.packets <= MAX_PACKETS &&
-        read_subject(search, &marks, &comparison.subject))
+        read_subject(search, &marks, &comparison.subject) &&
+        (comparison.framer = recorder_framer(recorder)))
         compare_video(&comparison, &video, search->deadline_s, cancelled);
     packet_queue_clear(&video);
-    if (!comparison.best)
+    if (!comparison.best) {
+        framer_destroy(comparison.framer);
         return SEARCH_FAILED;
+    }
 
     enum search_outcome outcome = SEARCH_FAILED;
     bool doubtful = is_doubtful(&comparison, alignment);
@@ -248,5 +255,6 @@ enum search_outcome snapshot_search_step(struct snapshot_search *search,
         outcome = replace_snapshot(search, &comparison, &marks) ? SEARCH_FOUND : SEARCH_FAILED;
     }
     video_frame_free(comparison.best);
+    framer_destroy(comparison.framer);
     return outcome;
 }

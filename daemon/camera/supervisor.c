@@ -1,8 +1,10 @@
 /* Starts, changes and stops cameras. */
 #include "daemon/camera/slots.h"
 
+#include "base/clock.h"
 #include "daemon/log.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +58,7 @@ static void start(struct supervisor *supervisor, struct slot *slot)
     struct error error = {0};
     struct camera *camera = NULL;
     int device = 0;
+    double now = clock_wall_s();
     struct open_events *events =
         slot->outage ? slot->outage
                      : open_events_create(supervisor->store, &slot->settings, &error);
@@ -78,6 +81,7 @@ static void start(struct supervisor *supervisor, struct slot *slot)
     slot->device = camera ? device : 0;
     slot->start_error = error;
     slot->new_source = false;
+    slot->privacy_since = fmin(slot->privacy_since, now);
     pthread_mutex_unlock(&supervisor->lock);
     if (slot->outage)
         open_events_begin_outage(slot->outage, error.message);
@@ -194,6 +198,23 @@ static bool is_switched_off(struct supervisor *supervisor, const struct slot *sl
     return off;
 }
 
+/* Whether the last good settings might show what a broken file is meant to hide. */
+static bool would_expose(const struct slot *slot, const struct camera_plan *plan)
+{
+    return plan->spoils_privacy || (plan->privacy && plan->privacy != slot->privacy);
+}
+
+/* Needs the lock. */
+static void take_settings(struct slot *slot, const struct camera_settings *settings)
+{
+    uint32_t privacy = camera_settings_privacy(settings);
+    if (privacy != slot->privacy)
+        slot->privacy_since = privacy ? INFINITY : 0; /* until it starts */
+    slot->privacy = privacy;
+    slot->settings = *settings;
+    slot->has_settings = true;
+}
+
 static bool apply_plan(struct supervisor *supervisor, const struct camera_plan *plan,
                        struct error *error)
 {
@@ -201,12 +222,19 @@ static bool apply_plan(struct supervisor *supervisor, const struct camera_plan *
     const struct camera_settings *settings = plan->settings;
     bool known = slot && slot->has_settings;
     bool changed = settings && !(known && camera_settings_equal(&slot->settings, settings));
-    bool new_source = changed && !(known && camera_settings_same_source(&slot->settings, settings));
+    /* A new framing starts the camera anew, so that nothing it has learned or buffered is left. */
+    bool new_source =
+        changed && !(known && camera_settings_same_source(&slot->settings, settings) &&
+                     camera_settings_same_framing(&slot->settings, settings));
+    bool withheld = !settings && known && would_expose(slot, plan);
     if (changed && !new_source && slot->camera && !camera_configure(slot->camera, settings, error))
         return false;
     if (changed && known)
         log_info("%s: new settings applied", plan->name);
-    if (!settings && known && strcmp(slot->config_error, plan->problem) != 0)
+    if (withheld)
+        log_error("%s: stops until its file is corrected, because its privacy areas are in doubt",
+                  plan->name);
+    else if (!settings && known && strcmp(slot->config_error, plan->problem) != 0)
         log_warning("%s: keeps running with its last good settings", plan->name);
     if (changed && !new_source && slot->camera)
         camera_retry(slot->camera);
@@ -221,9 +249,9 @@ static bool apply_plan(struct supervisor *supervisor, const struct camera_plan *
         slot->planned = true;
         slot->new_source |= new_source;
         slot->switched_off = switched_off;
-        slot->has_settings |= changed;
+        slot->has_settings &= !withheld;
         if (changed)
-            slot->settings = *settings;
+            take_settings(slot, settings);
     }
     pthread_mutex_unlock(&supervisor->lock);
     return slot != NULL;

@@ -13,6 +13,10 @@ struct camera_plan {
     const struct camera_settings *settings; /* NULL when the file is broken */
     const char *problem;                    /* what is wrong with it; otherwise empty */
     bool unsaved; /* its file is being saved, so the camera, if there is one, stays as it is */
+    /* Of a broken file: camera_settings_privacy() of what could be read, and whether a mistake is
+     * in a privacy area. */
+    uint32_t privacy;
+    bool spoils_privacy;
 };
 
 /* `devices`, `classifier`, `store` and its folder `storage` must outlive it. */

@@ -23,10 +23,8 @@ static const struct {
     {704, 288, 0.55F}, {720, 240, 0.45F}, {720, 288, 0.55F},
 };
 
-float crop_pixel_aspect(int width, int height, float signalled)
+float crop_guess_pixel_aspect(int width, int height)
 {
-    if (signalled >= 0.25F && signalled <= 4 && signalled != 1)
-        return signalled;
     for (int i = 0; i < COUNT_OF(SQUEEZED); i++)
         if (SQUEEZED[i].width == width && SQUEEZED[i].height == height)
             return SQUEEZED[i].pixel_aspect;

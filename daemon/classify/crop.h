@@ -20,8 +20,9 @@ struct crop {
     struct vision_picture picture; /* no larger than that, nor than it was in the frame */
 };
 
-/* The shape of a frame's pixels. `signalled` is what the stream says, or 0. */
-float crop_pixel_aspect(int width, int height, float signalled);
+/* For a frame whose shape is neither set nor signalled. Only crops go by it: a camera with two
+ * lenses sends some of the same sizes, and a wrong guess must not distort evidence. */
+float crop_guess_pixel_aspect(int width, int height);
 
 /* Takes the smallest area around `box` that has the proportions of `shape`, moved into the frame.
  * Scales it on the source's stream and waits for that. After a success, call crop_free(). */

@@ -30,13 +30,14 @@ static bool decode_first(struct video_file *file, AVFrame *picture)
 
 /* To packed grey or RGB of the file's own depth. swscale does that exactly, whereas it dithers
  * between depths and loses levels between RGB and grey. */
-static bool unpack(const AVFrame *picture, const struct still *still, AVFrame *packed)
+static bool unpack(const AVFrame *picture, const struct still *still, bool transposed,
+                   AVFrame *packed)
 {
     static const enum AVPixelFormat formats[2][2] = {{AV_PIX_FMT_RGB24, AV_PIX_FMT_RGB48},
                                                      {AV_PIX_FMT_GRAY8, AV_PIX_FMT_GRAY16}};
     packed->format = formats[still->file_grey][still->file_bits > 8];
-    packed->width = picture->width;
-    packed->height = picture->height;
+    packed->width = transposed ? still->height : still->width;
+    packed->height = transposed ? still->width : still->height;
     struct SwsContext *converter = sws_getContext(
         picture->width, picture->height, picture->format, packed->width, packed->height,
         packed->format, SWS_BILINEAR | SWS_FULL_CHR_H_INT | SWS_ACCURATE_RND, NULL, NULL, NULL);
@@ -54,16 +55,21 @@ static unsigned sample_at(const uint8_t *row, const struct still *still, int x, 
     return still->file_bits > 8 ? ((const uint16_t *)row)[index] : row[index] * 257U;
 }
 
-static void copy_samples(const AVFrame *packed, struct still *still, int sample_bytes)
+static void copy_samples(const AVFrame *packed, struct vision_orientation way, struct still *still,
+                         int sample_bytes)
 {
     size_t index = 0;
     for (int y = 0; y < still->height; y++) {
-        const uint8_t *row = packed->data[0] + (size_t)y * packed->linesize[0];
         for (int x = 0; x < still->width; x++) {
+            int across = way.flipped_x ? still->width - 1 - x : x;
+            int down = way.flipped_y ? still->height - 1 - y : y;
+            if (way.transposed)
+                FFSWAP(int, across, down);
+            const uint8_t *row = packed->data[0] + (size_t)down * packed->linesize[0];
             unsigned samples[3];
             int channels = still->channels == 1 ? 1 : 3;
             for (int channel = 0; channel < 3; channel++)
-                samples[channel] = sample_at(row, still, x, channel);
+                samples[channel] = sample_at(row, still, across, channel);
             if (channels == 1)
                 samples[0] = (299 * samples[0] + 587 * samples[1] + 114 * samples[2] + 500) / 1000;
             for (int channel = 0; channel < channels; channel++, index++) {
@@ -76,23 +82,31 @@ static void copy_samples(const AVFrame *packed, struct still *still, int sample_
     }
 }
 
-static bool fill(struct still *still, const AVFrame *picture, enum still_format format)
+static bool fill(struct still *still, const AVFrame *picture, AVRational container_aspect,
+                 enum still_format format)
 {
+    struct vision_orientation way = {0};
+    frame_orientation(picture, &way);
+    int width = picture->width, height = picture->height;
+    picture_true_size(pixel_aspect_of(container_aspect, picture), &width, &height);
+    if (way.transposed)
+        FFSWAP(int, width, height);
+
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(picture->format);
     int sample_bytes = format == STILL_GREY16 || format == STILL_RGB16 ? 2 : 1;
     int channels = format == STILL_RGB || format == STILL_RGB16 ? 3 : 1;
-    *still = (struct still){
-        .width = picture->width,
-        .height = picture->height,
-        .channels = channels,
-        .file_bits = layout->comp[0].depth,
-        .file_grey = layout->nb_components < 3 && !(layout->flags & AV_PIX_FMT_FLAG_PAL),
-        .data = malloc((size_t)picture->width * picture->height * channels * sample_bytes),
-        .frame.channels = channels};
+    *still = (struct still){.width = width,
+                            .height = height,
+                            .channels = channels,
+                            .file_bits = layout->comp[0].depth,
+                            .file_grey =
+                                layout->nb_components < 3 && !(layout->flags & AV_PIX_FMT_FLAG_PAL),
+                            .data = malloc((size_t)width * height * channels * sample_bytes),
+                            .frame.channels = channels};
     AVFrame *packed = av_frame_alloc();
-    bool done = still->data && packed && unpack(picture, still, packed);
+    bool done = still->data && packed && unpack(picture, still, way.transposed, packed);
     if (done)
-        copy_samples(packed, still, sample_bytes);
+        copy_samples(packed, way, still, sample_bytes);
     av_frame_free(&packed);
 
     int high_byte = sample_bytes == 2 && !AV_HAVE_BIGENDIAN;
@@ -116,7 +130,7 @@ bool still_read(const char *path, enum still_format format, struct still *out, s
     bool done = video_file_open(&file, path, error) &&
                 (decode_first(&file, picture) ||
                  error_set(error, ERROR_INVALID, "%s is not a picture, or is damaged", path));
-    if (done && !fill(out, picture, format)) {
+    if (done && !fill(out, picture, file.shape.pixel_aspect, format)) {
         still_free(out);
         done = error_set(error, ERROR_FAILED, "cannot convert the pixels of %s", path);
     }

@@ -1,4 +1,4 @@
-/* Reads a picture file: PNG, JPEG, or whatever else FFmpeg knows. */
+/* Reads a picture file: PNG, JPEG, or whatever else FFmpeg knows, upright and in square pixels. */
 #pragma once
 
 #include "base/error.h"

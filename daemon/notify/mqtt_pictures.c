@@ -12,9 +12,9 @@ void mqtt_pictures_free(struct mqtt_pictures *pictures)
     json_decref(pictures->due);
 }
 
-static json_int_t shown_part(const struct mqtt_pictures *pictures, const char *camera, int index)
+static double shown_part(const struct mqtt_pictures *pictures, const char *camera, int index)
 {
-    return json_integer_value(json_array_get(json_object_get(pictures->shown, camera), index));
+    return json_number_value(json_array_get(json_object_get(pictures->shown, camera), index));
 }
 
 static void publish(struct mqtt_pictures *pictures, struct mqtt_topics *topics, const char *topic,
@@ -43,12 +43,13 @@ void mqtt_pictures_blame(struct mqtt_pictures *pictures)
 }
 
 static void send_snapshot(struct mqtt_pictures *pictures, struct mqtt_topics *topics,
-                          const char *camera, int64_t id, bool again)
+                          const char *camera, int64_t id, double start_time, bool again)
 {
     const struct history_service *history = &topics->outlet->history;
     char topic[TOPIC_SIZE];
     struct encoded jpeg;
-    if (!mqtt_topics_picture(topics, camera, topic) || !snapshot_read(history, id, &jpeg))
+    if (!mqtt_topics_picture(topics, camera, start_time, topic) ||
+        !snapshot_read(history, id, &jpeg))
         return;
     /* The events of one frame share a picture, and an event's end may have no better one. */
     json_int_t checksum = av_adler32_update(1, jpeg.bytes, jpeg.size);
@@ -57,14 +58,15 @@ static void send_snapshot(struct mqtt_pictures *pictures, struct mqtt_topics *to
     free(jpeg.bytes);
     if (!pictures->shown)
         pictures->shown = json_object();
-    json_object_set_new(pictures->shown, camera, json_pack("[II]", (json_int_t)id, checksum));
+    json_object_set_new(pictures->shown, camera,
+                        json_pack("[IIf]", (json_int_t)id, checksum, start_time));
 }
 
 void mqtt_pictures_show(struct mqtt_pictures *pictures, struct mqtt_topics *topics,
                         const struct event *event)
 {
     if (event->has_snapshot && event->id >= shown_part(pictures, event->camera, 0))
-        send_snapshot(pictures, topics, event->camera, event->id, false);
+        send_snapshot(pictures, topics, event->camera, event->id, event->start_time, false);
 }
 
 void mqtt_pictures_reconnect(struct mqtt_pictures *pictures)
@@ -79,6 +81,7 @@ void mqtt_pictures_catch_up(struct mqtt_pictures *pictures, struct mqtt_topics *
     const char *camera = json_object_iter_key(json_object_iter(pictures->due));
     if (!camera || mosquitto_want_write(topics->client))
         return;
-    send_snapshot(pictures, topics, camera, shown_part(pictures, camera, 0), true);
+    send_snapshot(pictures, topics, camera, (int64_t)shown_part(pictures, camera, 0),
+                  shown_part(pictures, camera, 2), true);
     json_object_del(pictures->due, camera);
 }

@@ -5,7 +5,7 @@
 
 /* Starts zeroed, and outlives connections. */
 struct mqtt_pictures {
-    json_t *shown;       /* camera -> [the event's id, the picture's checksum] */
+    json_t *shown;       /* camera -> [the event's id, the picture's checksum, the event's start] */
     json_t *due;         /* those of them that this connection has yet to send */
     int awaited_id;      /* of the last picture that was sent, until the broker answers; else 0 */
     size_t awaited_size; /* its bytes */

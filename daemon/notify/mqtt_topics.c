@@ -78,10 +78,12 @@ bool mqtt_topics_camera(const struct mqtt_topics *topics, const char *topic, cha
     return length < NAME_SIZE && rest[length] == '/';
 }
 
-bool mqtt_topics_picture(const struct mqtt_topics *topics, const char *camera, char out[TOPIC_SIZE])
+bool mqtt_topics_picture(const struct mqtt_topics *topics, const char *camera, double start_time,
+                         char out[TOPIC_SIZE])
 {
     camera_topic(topics, camera, PICTURE.path, out);
-    return json_object_get(topics->retained, out);
+    const char *since = json_string_value(json_object_get(topics->retained, out));
+    return since && start_time >= strtod(since, NULL);
 }
 
 bool mqtt_topics_event(const struct mqtt_topics *topics, const char *camera, char out[TOPIC_SIZE])
@@ -234,13 +236,18 @@ static bool publish_entity(struct mqtt_topics *topics, const struct camera_statu
     return true;
 }
 
-/* The picture itself comes with an event. Keeping its topic has it cleared with the camera. */
+/* The picture itself comes with an event. Keeping its topic has it cleared with the camera, and
+ * what is kept is the time before which pictures may show a privacy area. */
 static bool offer_picture(struct mqtt_topics *topics, const struct camera_status *camera,
                           bool everything)
 {
     char topic[TOPIC_SIZE];
     camera_topic(topics, camera->name, PICTURE.path, topic);
-    keep(topics, topic, "", everything);
+    char since[32];
+    snprintf(since, sizeof since, "%.3f", camera->privacy_since);
+    /* With the quality of service of the pictures, so that it overtakes none. */
+    if (keep(topics, topic, since, false) && camera->privacy)
+        mosquitto_publish(topics->client, NULL, topic, 0, "", 1, true);
     return announce(topics, camera, &PICTURE, everything);
 }
 

@@ -39,8 +39,9 @@ void mqtt_topics_clear_stale(struct mqtt_topics *topics, const struct mosquitto_
 /* Copies the CAMERA of "PREFIX/CAMERA/..."; false for any other topic. */
 bool mqtt_topics_camera(const struct mqtt_topics *topics, const char *topic, char out[NAME_SIZE]);
 
-/* These give a camera's topic. False when it has none: the camera is gone, or the option is off. */
-bool mqtt_topics_picture(const struct mqtt_topics *topics, const char *camera,
+/* These give a camera's topic. False when it has none: the camera is gone, or the option is off.
+ * An event that started before the camera's privacy areas has none for its picture. */
+bool mqtt_topics_picture(const struct mqtt_topics *topics, const char *camera, double start_time,
                          char out[TOPIC_SIZE]);
 bool mqtt_topics_event(const struct mqtt_topics *topics, const char *camera, char out[TOPIC_SIZE]);
 

@@ -67,6 +67,10 @@ bool scene_configure(struct scene *scene, const struct camera_settings *settings
     scene->max_length_s = (float)settings->event_max_length_s;
     scene->report_motion = settings->motion;
     scene->report_tamper = settings->tamper;
+    scene->tamper.hidden = 0;
+    for (int i = 0; i < settings->rule_count; i++)
+        if (settings->rules[i].kind == RULE_PRIVACY)
+            scene->tamper.hidden |= view_blocks_under(&settings->rules[i].shape);
     return true;
 }
 

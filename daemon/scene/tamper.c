@@ -34,8 +34,8 @@ static struct suspicion search_shift(struct tamper *tamper, const struct view *r
     /* A camera on a swaying pole also comes to rest in a slightly different place each time. */
     float least =
         (MIN_SHIFT + 4 * watch->jitter) * (watch->settled.kind == TAMPER_MOVED ? 0.7f : 1);
-    bool moved =
-        view_find_shift(reference, &tamper->current, &shift) && point_length(shift) > least;
+    bool moved = view_find_shift(reference, &tamper->current, tamper->hidden, &shift) &&
+                 point_length(shift) > least;
     watch->searched_s = now_s;
     watch->searched = moved ? (struct suspicion){TAMPER_MOVED, shift} : (struct suspicion){0};
     return watch->searched;
@@ -64,7 +64,7 @@ static struct suspicion judge(struct tamper *tamper, const struct view *referenc
     if (likeness.matched >= 0.3f * slack || likeness.correlation >= 0.12f * slack)
         return (struct suspicion){0};
     /* Noise is no other place. If it is stronger than the view was, that may still lie under it. */
-    if (view_is_noise(&tamper->current))
+    if (view_is_noise(&tamper->current, tamper->hidden))
         return (struct suspicion){.kind = likeness.contrast < 1 ? TAMPER_COVERED : TAMPER_NONE};
     return (struct suspicion){.kind = likeness.contrast < 0.5f ? TAMPER_COVERED : TAMPER_MOVED};
 }
@@ -83,9 +83,9 @@ static bool compare(const struct tamper *tamper, enum lighting lighting, const s
 {
     const struct long_term_view *reference = &tamper->references[lighting];
     return reference->learned_s >= FIRST_LEARNING_S &&
-           view_compare(&reference->view, view, likeness) &&
+           view_compare(&reference->view, view, tamper->hidden, likeness) &&
            (tamper->watch.grainy[lighting] || likeness->matched >= WELL_MATCHED ||
-            !view_is_noise(&reference->view));
+            !view_is_noise(&reference->view, tamper->hidden));
 }
 
 /* Compares the picture with the long-term view, which learns from it if nothing is wrong. */
@@ -97,7 +97,7 @@ static struct suspicion look(struct tamper *tamper, float elapsed_s, double now_
     struct suspicion suspicion = {0};
     struct view_likeness likeness;
     if (compare(tamper, lighting, &tamper->current, &likeness)) {
-        tamper->watch.grainy[lighting] = view_is_noise(&own->view);
+        tamper->watch.grainy[lighting] = view_is_noise(&own->view, tamper->hidden);
         suspicion = judge(tamper, &own->view, likeness, now_s);
     } else {
         /* The camera is starting up, or this lighting is new. A first picture under new lighting
@@ -114,10 +114,11 @@ static struct suspicion look(struct tamper *tamper, float elapsed_s, double now_
     return suspicion;
 }
 
-static enum lighting lighting_of(const struct tamper_watch *watch, const struct vision_cells *cells)
+static enum lighting lighting_of(const struct tamper *tamper, const struct vision_cells *cells)
 {
-    float threshold = watch->lighting == LIGHTING_COLOUR ? MONOCHROME_BELOW : COLOUR_ABOVE;
-    return view_colourfulness(cells) > threshold ? LIGHTING_COLOUR : LIGHTING_MONOCHROME;
+    float threshold = tamper->watch.lighting == LIGHTING_COLOUR ? MONOCHROME_BELOW : COLOUR_ABOVE;
+    return view_colourfulness(cells, tamper->hidden) > threshold ? LIGHTING_COLOUR
+                                                                 : LIGHTING_MONOCHROME;
 }
 
 /* Capped, so that one knock is no jitter. */
@@ -182,7 +183,7 @@ static bool review(struct tamper *tamper, const struct scene_input *input, struc
     double now_s = input->time.monotonic_s;
     float most_s = input->slept ? INFINITY : 1; /* nothing was seen during an outage */
     float elapsed_s = watch->started ? lesser((float)(now_s - watch->looked_s), most_s) : 0.01f;
-    watch->lighting = lighting_of(watch, &motion->cells);
+    watch->lighting = lighting_of(tamper, &motion->cells);
     follow_jitter(watch, motion, elapsed_s);
     view_take(&tamper->current, &motion->cells);
     if (!watch->started) {
@@ -235,7 +236,7 @@ bool tamper_would_stay_calm(const struct tamper *tamper, const struct vision_cel
     struct view view;
     struct view_likeness likeness;
     view_take(&view, cells);
-    return lighting_of(&tamper->watch, cells) == lighting &&
+    return lighting_of(tamper, cells) == lighting &&
            (!compare(tamper, lighting, &view, &likeness) ||
             (likeness.matched >= WELL_MATCHED && likeness.sharpness > 0.55f &&
              likeness.contrast > 0.3f));
@@ -248,7 +249,9 @@ void tamper_forget_watch(struct tamper *tamper)
 
 void tamper_forget_views(struct tamper *tamper)
 {
+    hidden_blocks hidden = tamper->hidden;
     memset(tamper, 0, sizeof *tamper);
+    tamper->hidden = hidden;
 }
 
 /* The stored form is this tag, then the views in this machine's byte order. */

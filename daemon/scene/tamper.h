@@ -46,6 +46,7 @@ struct tamper_watch {
 struct tamper {
     struct long_term_view references[LIGHTING_COUNT];
     struct view current;
+    hidden_blocks hidden; /* for the caller to set */
     struct tamper_watch watch;
 };
 

@@ -17,6 +17,28 @@ static const float LEAST_FAR_RATIO = 1.6f; /* noise has 1 to 1.3, and open water
 static const float MAX_HUE_DEVIATION = 3;
 static const float MATCHING_CORRELATION = 0.5f;
 
+_Static_assert(BLOCKS <= 8 * sizeof(hidden_blocks), "a block is a bit");
+
+static hidden_blocks block_at(int x, int y)
+{
+    return (hidden_blocks)1 << (y / BLOCK * (VIEW_WIDTH / BLOCK) + x / BLOCK);
+}
+
+hidden_blocks view_blocks_under(const struct polygon *area)
+{
+    uint8_t covered[VIEW_SIZE] = {0};
+    polygon_cover(area, covered, VIEW_WIDTH, VIEW_HEIGHT);
+    hidden_blocks hidden = 0;
+    for (int i = 0; i < VIEW_SIZE; i++)
+        hidden |= covered[i] ? block_at(i % VIEW_WIDTH, i / VIEW_WIDTH) : 0;
+    return hidden;
+}
+
+bool view_hides(hidden_blocks hidden, int x, int y)
+{
+    return hidden && (hidden & block_at(x, y));
+}
+
 /* How much of cell `cell` lies in pixel `index` of the view, along an axis that has `cells` cells
  * and `pixels` pixels. A whole pixel weighs `cells`. */
 static int weight_of(int cell, int cells, int index, int pixels)
@@ -149,22 +171,25 @@ static float median_of_best(float *values, const float *merits, int count)
 }
 
 /* In any scene, distant pixels differ more than neighbours do. In noise they differ as much. */
-bool view_is_noise(const struct view *view)
+bool view_is_noise(const struct view *view, hidden_blocks hidden)
 {
     enum {
         FAR = VIEW_WIDTH / 4,
         SAMPLES = VIEW_HEIGHT * FAR,
     };
     float near[SAMPLES], far[SAMPLES];
+    int count = 0;
     for (int i = 0; i < SAMPLES; i++) {
-        const float *at = &view->brightness[i / FAR * VIEW_WIDTH + i % FAR * 3];
-        near[i] = fabsf(at[1] - at[0]);
-        far[i] = fabsf(at[FAR] - at[0]);
+        int x = i % FAR * 3, y = i / FAR;
+        const float *at = &view->brightness[y * VIEW_WIDTH + x];
+        near[count] = fabsf(at[1] - at[0]);
+        far[count] = fabsf(at[FAR] - at[0]);
+        count += !view_hides(hidden, x, y) && !view_hides(hidden, x + FAR, y);
     }
-    return median(far, SAMPLES) < LEAST_FAR_RATIO * median(near, SAMPLES);
+    return count > 0 && median(far, count) < LEAST_FAR_RATIO * median(near, count);
 }
 
-bool view_compare(const struct view *reference, const struct view *view,
+bool view_compare(const struct view *reference, const struct view *view, hidden_blocks hidden,
                   struct view_likeness *likeness)
 {
     float correlations[BLOCKS], contrasts[BLOCKS], sharpnesses[BLOCKS], details[BLOCKS];
@@ -173,7 +198,7 @@ bool view_compare(const struct view *reference, const struct view *view,
         int columns = VIEW_WIDTH / BLOCK;
         int corner = (block / columns * VIEW_WIDTH + block % columns) * BLOCK;
         float energy = step_product(reference, reference, corner);
-        if (energy < TEXTURED_STEP * TEXTURED_STEP)
+        if (hidden >> block & 1 || energy < TEXTURED_STEP * TEXTURED_STEP)
             continue;
         correlations[textured] = step_product(reference, view, corner) /
                                  sqrtf(energy * step_product(view, view, corner) + 1e-6f);
@@ -202,7 +227,7 @@ bool view_compare(const struct view *reference, const struct view *view,
 
 /* Each cell counts for little, and the foreground only when it is most of the picture, so that one
  * red van does not colour a grey scene. */
-float view_colourfulness(const struct vision_cells *cells)
+float view_colourfulness(const struct vision_cells *cells, hidden_blocks hidden)
 {
     enum {
         SAMPLES = 509
@@ -211,12 +236,16 @@ float view_colourfulness(const struct vision_cells *cells)
     for (int anywhere = 0; anywhere < 2 && chosen_count < SAMPLES / 3; anywhere++) {
         chosen_count = 0;
         for (int i = 0; i < SAMPLES; i++) {
-            if (anywhere || cells->foreground[i * count / SAMPLES] == 0)
-                chosen[chosen_count++] = i * count / SAMPLES;
+            int cell = i * count / SAMPLES;
+            if (hidden && view_hides(hidden, cell % cells->width * VIEW_WIDTH / cells->width,
+                                     cell / cells->width * VIEW_HEIGHT / cells->height))
+                continue;
+            if (anywhere || cells->foreground[cell] == 0)
+                chosen[chosen_count++] = cell;
         }
     }
     float spread = 0, values[SAMPLES];
-    for (int channel = 0; channel < 2 && cells->colour[channel]; channel++) {
+    for (int channel = 0; channel < 2 && cells->colour[channel] && chosen_count > 0; channel++) {
         for (int i = 0; i < chosen_count; i++)
             values[i] = cells->colour[channel][chosen[i]];
         float tint = median(values, chosen_count);

@@ -26,20 +26,27 @@ struct view_likeness {
     float sharpness;   /* relative to the reference, at equal contrast */
 };
 
+/* The blocks of a view that a privacy area touches, a bit each. They say nothing of the camera:
+ * the area's edge stays sharp and in place whatever happens to the lens. */
+typedef uint64_t hidden_blocks;
+hidden_blocks view_blocks_under(const struct polygon *area);
+bool view_hides(hidden_blocks hidden, int x, int y);
+
 void view_take(struct view *view, const struct vision_cells *cells);
 
 /* Moves `reference` toward `view` by the share `rate`. */
 void view_learn(struct view *reference, const struct view *view, float rate);
 
 /* False when the reference has too little texture to judge by. */
-bool view_compare(const struct view *reference, const struct view *view,
+bool view_compare(const struct view *reference, const struct view *view, hidden_blocks hidden,
                   struct view_likeness *likeness);
 
 /* Whether it shows nothing but noise, as a camera at full gain does in the dark. */
-bool view_is_noise(const struct view *view);
+bool view_is_noise(const struct view *view, hidden_blocks hidden);
 
 /* Whether `view` shows the reference displaced, and by what share of the picture. */
-bool view_find_shift(const struct view *reference, const struct view *view, struct point *shift);
+bool view_find_shift(const struct view *reference, const struct view *view, hidden_blocks hidden,
+                     struct point *shift);
 
 /* How much hue varies over the picture, in grey levels: near 0 under infrared, even if tinted. */
-float view_colourfulness(const struct vision_cells *cells);
+float view_colourfulness(const struct vision_cells *cells, hidden_blocks hidden);

@@ -26,7 +26,8 @@ static float mean_brightness(const struct view *view, int x, int y, int scale)
     return sum / (float)(scale * scale);
 }
 
-static void find_edges(const struct view *view, int scale, struct edges *edges)
+static void find_edges(const struct view *view, hidden_blocks hidden, int scale,
+                       struct edges *edges)
 {
     edges->width = VIEW_WIDTH / scale - 2;
     edges->height = VIEW_HEIGHT / scale - 2;
@@ -37,6 +38,8 @@ static void find_edges(const struct view *view, int scale, struct edges *edges)
         edges->at[i] = (struct point){
             mean_brightness(view, x + 1, y, scale) - mean_brightness(view, x - 1, y, scale),
             mean_brightness(view, x, y + 1, scale) - mean_brightness(view, x, y - 1, scale)};
+        if (view_hides(hidden, x * scale, y * scale))
+            edges->at[i] = (struct point){0};
         total += point_length(edges->at[i]);
     }
     float typical = total / (float)count + 0.01f;
@@ -82,15 +85,16 @@ static float peak(float before, float middle, float after)
     return curvature > 0 ? clamped((after - before) / (2 * curvature), -0.5f, 0.5f) : 0;
 }
 
-bool view_find_shift(const struct view *reference, const struct view *view, struct point *shift)
+bool view_find_shift(const struct view *reference, const struct view *view, hidden_blocks hidden,
+                     struct point *shift)
 {
     struct edges then, now;
-    find_edges(reference, 2, &then);
-    find_edges(view, 2, &now);
+    find_edges(reference, hidden, 2, &then);
+    find_edges(view, hidden, 2, &now);
     struct offset best = search(&then, &now, 0, 0, then.width / 3, then.height / 3);
 
-    find_edges(reference, 1, &then);
-    find_edges(view, 1, &now);
+    find_edges(reference, hidden, 1, &then);
+    find_edges(view, hidden, 1, &now);
     best = search(&then, &now, 2 * best.x, 2 * best.y, 2, 2);
     if (best.correlation < greater(MIN_CORRELATION, correlate(&then, &now, 0, 0) + MIN_GAIN))
         return false;

@@ -15,7 +15,8 @@ struct checkpointer {
     struct supervisor *supervisor;
     pthread_t thread;
     pthread_mutex_t lock;
-    pthread_cond_t finishing;
+    pthread_cond_t woken;
+    bool purge_wanted;
     _Atomic double deadline_s; /* infinite until the stop */
     bool failing;
 };
@@ -52,16 +53,42 @@ static void save_all(struct checkpointer *checkpointer)
     free(cameras);
 }
 
+static void purge_all(struct checkpointer *checkpointer)
+{
+    struct camera_status *cameras;
+    int count;
+    if (!supervisor_list(checkpointer->supervisor, &cameras, &count, NULL))
+        return;
+    for (int i = 0; i < count; i++)
+        if (cameras[i].privacy)
+            checkpoint_purge(checkpointer->storage, cameras[i].name, cameras[i].privacy);
+    free(cameras);
+}
+
+/* Purges meanwhile, when asked to. Returns whether the next round is the last. */
+static bool wait_for_round(struct checkpointer *checkpointer)
+{
+    double due_s = clock_monotonic_s() + INTERVAL_S;
+    pthread_mutex_lock(&checkpointer->lock);
+    do {
+        while (checkpointer->purge_wanted) {
+            checkpointer->purge_wanted = false;
+            pthread_mutex_unlock(&checkpointer->lock);
+            purge_all(checkpointer);
+            pthread_mutex_lock(&checkpointer->lock);
+        }
+    } while (isinf(checkpointer->deadline_s) &&
+             clock_wait_until(&checkpointer->woken, &checkpointer->lock, due_s));
+    bool last = isfinite(checkpointer->deadline_s);
+    pthread_mutex_unlock(&checkpointer->lock);
+    return last;
+}
+
 static void *keep_saving(void *argument)
 {
     struct checkpointer *checkpointer = argument;
     for (bool last = false; !last;) {
-        double due_s = clock_monotonic_s() + INTERVAL_S;
-        pthread_mutex_lock(&checkpointer->lock);
-        while (!(last = isfinite(checkpointer->deadline_s)) &&
-               clock_wait_until(&checkpointer->finishing, &checkpointer->lock, due_s))
-            continue;
-        pthread_mutex_unlock(&checkpointer->lock);
+        last = wait_for_round(checkpointer);
         save_all(checkpointer);
         if (!last)
             checkpoint_sweep(checkpointer->storage, clock_wall_s());
@@ -81,7 +108,7 @@ struct checkpointer *checkpointer_start(const char *storage, struct supervisor *
         .storage = storage,
         .supervisor = supervisor,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .finishing = PTHREAD_COND_INITIALIZER,
+        .woken = PTHREAD_COND_INITIALIZER,
         .deadline_s = INFINITY,
     };
     int cause = pthread_create(&checkpointer->thread, NULL, keep_saving, checkpointer);
@@ -92,13 +119,21 @@ struct checkpointer *checkpointer_start(const char *storage, struct supervisor *
     return NULL;
 }
 
+void checkpointer_purge(struct checkpointer *checkpointer)
+{
+    pthread_mutex_lock(&checkpointer->lock);
+    checkpointer->purge_wanted = true;
+    pthread_cond_signal(&checkpointer->woken);
+    pthread_mutex_unlock(&checkpointer->lock);
+}
+
 void checkpointer_finish(struct checkpointer *checkpointer, double deadline_s)
 {
     if (!checkpointer)
         return;
     pthread_mutex_lock(&checkpointer->lock);
     checkpointer->deadline_s = deadline_s;
-    pthread_cond_signal(&checkpointer->finishing);
+    pthread_cond_signal(&checkpointer->woken);
     pthread_mutex_unlock(&checkpointer->lock);
 }
 

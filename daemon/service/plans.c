@@ -143,13 +143,17 @@ static int make_plans(struct daemon *daemon, const struct config *config,
     int count = 0;
     for (int i = 0; i < daemon->launch.source_count; i++)
         if (roster_takes(&daemon->roster, sources[i].name))
-            plans[count++] = (struct camera_plan){sources[i].name, "", &sources[i], "", false};
+            plans[count++] = (struct camera_plan){sources[i].name, "", &sources[i], .problem = ""};
     for (int i = 0; i < config->camera_count; i++) {
         const struct camera_file *file = &config->cameras[i];
         if (plans_include(daemon, file))
-            plans[count++] = (struct camera_plan){file->settings.name, file->path,
-                                                  file->problems.errors ? NULL : &file->settings,
-                                                  file->problems.first.message, false};
+            plans[count++] =
+                (struct camera_plan){file->settings.name,
+                                     file->path,
+                                     file->problems.errors ? NULL : &file->settings,
+                                     file->problems.first.message,
+                                     .privacy = camera_settings_privacy(&file->settings),
+                                     .spoils_privacy = file->problems.spoil_privacy};
     }
     const char *name;
     for (int i = 0; (name = watch_unsaved_name(daemon->watch, i)); i++)
@@ -207,6 +211,7 @@ bool plans_apply(struct daemon *daemon, const struct config *config, struct erro
              audit_plans(daemon, plans, count, error) &&
              supervisor_apply(daemon->supervisor, plans, count, error);
     }
+    checkpointer_purge(daemon->checkpointer);
     free(plans);
     free(sources);
     return ok && check_names(daemon, config, error);

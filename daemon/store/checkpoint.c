@@ -1,4 +1,5 @@
-/* Format 1, little-endian: the header below, the model, the view, and a CRC-32 of all before it. */
+/* Format 1, little-endian: the header below, the model, the view, and a CRC-32 of all before it.
+ * The CRC starts from the camera's privacy fingerprint, so it holds only with the same areas. */
 #include "daemon/store/checkpoint.h"
 
 #include <libavutil/crc.h>
@@ -16,6 +17,7 @@
 #include <unistd.h>
 
 #define FOLDER "%s/checkpoints"
+#define PATH FOLDER "/%s.checkpoint"
 
 static const char MAGIC[8] = "vigilckp";
 /* By then the light has changed more than a cold start costs. */
@@ -38,9 +40,10 @@ static uint32_t add_crc(uint32_t crc, const void *bytes, size_t size)
     return size ? av_crc(av_crc_get_table(AV_CRC_32_IEEE_LE), crc, bytes, size) : crc;
 }
 
-static uint32_t checksum(const uint8_t *header, const struct checkpoint *checkpoint)
+static uint32_t checksum(uint32_t privacy, const uint8_t *header,
+                         const struct checkpoint *checkpoint)
 {
-    uint32_t crc = add_crc(UINT32_MAX, header, HEADER_SIZE);
+    uint32_t crc = add_crc(~privacy, header, HEADER_SIZE);
     crc = add_crc(crc, checkpoint->model, checkpoint->model_size);
     return ~add_crc(crc, checkpoint->view, checkpoint->view_size);
 }
@@ -48,8 +51,10 @@ static uint32_t checksum(const uint8_t *header, const struct checkpoint *checkpo
 void checkpoint_locate(const char *storage, const struct camera_settings *settings,
                        struct checkpoint_file *out)
 {
-    snprintf(out->path, sizeof out->path, FOLDER "/%s.checkpoint", storage, settings->name);
-    out->source = (uint16_t)add_crc(UINT32_MAX, settings->url, strlen(settings->url));
+    snprintf(out->path, sizeof out->path, PATH, storage, settings->name);
+    out->privacy = camera_settings_privacy(settings);
+    uint32_t url = add_crc(UINT32_MAX, settings->url, strlen(settings->url));
+    out->source = (uint16_t)(url + out->privacy + settings->rotate);
 }
 
 static bool put(FILE *stream, const void *bytes, size_t size)
@@ -67,7 +72,7 @@ bool checkpoint_write(const struct checkpoint_file *file, const struct checkpoin
     AV_WL64(header + AT_TIME, (uint64_t)checkpoint->time);
     AV_WL32(header + AT_MODEL_SIZE, checkpoint->model_size);
     AV_WL32(header + AT_VIEW_SIZE, checkpoint->view_size);
-    AV_WL32(trailer, checksum(header, checkpoint));
+    AV_WL32(trailer, checksum(file->privacy, header, checkpoint));
 
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s", (int)(strrchr(file->path, '/') - file->path), file->path);
@@ -92,22 +97,31 @@ static bool get(FILE *stream, uint8_t **out, size_t size)
            fread(*out, 1, size, stream) == size;
 }
 
-/* Returns what is wrong with it, or NULL. */
-static const char *parse(FILE *stream, uint16_t source, double now, struct checkpoint *out)
+/* What follows the header; false unless the checksum holds. */
+static bool get_body(FILE *stream, const uint8_t *header, uint32_t privacy, struct checkpoint *out)
 {
-    uint8_t header[HEADER_SIZE], trailer[4];
+    uint8_t trailer[4];
+    out->time = (double)AV_RL64(header + AT_TIME);
+    out->model_size = AV_RL32(header + AT_MODEL_SIZE);
+    out->view_size = AV_RL32(header + AT_VIEW_SIZE);
+    return get(stream, &out->model, out->model_size) && get(stream, &out->view, out->view_size) &&
+           fread(trailer, sizeof trailer, 1, stream) == 1 &&
+           AV_RL32(trailer) == checksum(privacy, header, out);
+}
+
+/* Returns what is wrong with it, or NULL. */
+static const char *parse(FILE *stream, const struct checkpoint_file *file, double now,
+                         struct checkpoint *out)
+{
+    uint8_t header[HEADER_SIZE];
     if (fread(header, sizeof header, 1, stream) != 1 || memcmp(header, MAGIC, sizeof MAGIC) != 0)
         return "damaged";
     if (AV_RL16(header + AT_FORMAT) != FORMAT)
         return "from a newer vigil";
-    out->time = (double)AV_RL64(header + AT_TIME);
-    out->model_size = AV_RL32(header + AT_MODEL_SIZE);
-    out->view_size = AV_RL32(header + AT_VIEW_SIZE);
-    if (!get(stream, &out->model, out->model_size) || !get(stream, &out->view, out->view_size) ||
-        fread(trailer, sizeof trailer, 1, stream) != 1 || AV_RL32(trailer) != checksum(header, out))
-        return "damaged";
-    if (AV_RL16(header + AT_SOURCE) != source)
+    if (AV_RL16(header + AT_SOURCE) != file->source)
         return "of another source";
+    if (!get_body(stream, header, file->privacy, out))
+        return "damaged";
     return fabs(now - out->time) > STALE_AFTER_S ? "stale" : NULL;
 }
 
@@ -119,12 +133,16 @@ bool checkpoint_read(const struct checkpoint_file *file, double now, struct chec
     if (!stream)
         return error_set(error, errno == ENOENT ? ERROR_NOT_FOUND : ERROR_FAILED,
                          "cannot read %s: %m", file->path);
-    const char *fault = parse(stream, file->source, now, out);
+    const char *fault = parse(stream, file, now, out);
     fclose(stream);
     if (!fault)
         return true;
 
     checkpoint_free(out);
+    if (file->privacy) {
+        unlink(file->path);
+        return error_set(error, ERROR_INVALID, "its checkpoint is %s, and was deleted", fault);
+    }
     char aside[PATH_MAX];
     snprintf(aside, sizeof aside, "%s.unused", file->path);
     rename(file->path, aside);
@@ -136,6 +154,26 @@ void checkpoint_free(struct checkpoint *checkpoint)
     free(checkpoint->model);
     free(checkpoint->view);
     *checkpoint = (struct checkpoint){0};
+}
+
+void checkpoint_purge(const char *storage, const char *camera, uint32_t privacy)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, PATH ".unused", storage, camera);
+    unlink(path);
+    snprintf(path, sizeof path, PATH ".new", storage, camera);
+    unlink(path);
+
+    snprintf(path, sizeof path, PATH, storage, camera);
+    FILE *stream = fopen(path, "rbe");
+    uint8_t header[HEADER_SIZE];
+    struct checkpoint checkpoint = {0};
+    if (!stream || fread(header, sizeof header, 1, stream) != 1 ||
+        !get_body(stream, header, privacy, &checkpoint))
+        unlink(path);
+    checkpoint_free(&checkpoint);
+    if (stream)
+        fclose(stream);
 }
 
 void checkpoint_sweep(const char *storage, double now)

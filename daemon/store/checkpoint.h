@@ -8,7 +8,8 @@
 
 struct checkpoint_file {
     char path[CONFIG_PATH_SIZE + NAME_SIZE + 32];
-    uint16_t source; /* tells one url from another, and is too short to give a password away */
+    uint16_t source;  /* tells one view from another, and is too short to give a password away */
+    uint32_t privacy; /* camera_settings_privacy() */
 };
 
 /* Free both parts with checkpoint_free(). */
@@ -26,11 +27,15 @@ bool checkpoint_write(const struct checkpoint_file *file, const struct checkpoin
                       struct error *error);
 
 /* ERROR_NOT_FOUND when there is none. One that is damaged, too old at `now`, or of another source
- * is renamed to NAME.checkpoint.unused, and the error says which. */
+ * is renamed to NAME.checkpoint.unused, and the error says which. If the camera has privacy areas,
+ * it is deleted. */
 bool checkpoint_read(const struct checkpoint_file *file, double now, struct checkpoint *out,
                      struct error *error);
 
 void checkpoint_free(struct checkpoint *checkpoint);
+
+/* Deletes those of a camera's files that may show what its privacy areas hide. */
+void checkpoint_purge(const char *storage, const char *camera, uint32_t privacy);
 
 /* Deletes what nothing has written for a day, such as the files of removed cameras. */
 void checkpoint_sweep(const char *storage, double now);

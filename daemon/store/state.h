@@ -77,6 +77,7 @@ struct store {
     char shortfall[SHORTFALL_SIZE];
     double clip_hours;
     int64_t log_end;
+    double retired_video_s;         /* monotonic: the latest picture of any recorder that is gone */
     struct leap leaps[KNOWN_LEAPS]; /* the latest; unused ones are zero */
     int writer_count, recorder_count;
     int idle_count;

@@ -71,6 +71,7 @@ struct event_record {
     int64_t run;                       /* see struct log_entry */
     uint64_t cells;                    /* see trail_cells() */
     double video_start_s, video_end_s; /* monotonic */
+    bool begins_incident;              /* however near the last one is */
     struct event event;                /* last, as its unused objects are not queued */
 };
 

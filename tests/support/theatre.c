@@ -87,6 +87,14 @@ static void paint(struct theatre *theatre)
             }
         }
     }
+    uint8_t hidden[THEATRE_CELLS] = {0};
+    for (int i = 0; i < theatre->settings.rule_count; i++)
+        if (theatre->settings.rules[i].kind == RULE_PRIVACY)
+            polygon_fill(&theatre->settings.rules[i].shape, hidden, COLUMNS,
+                         THEATRE_CELLS / COLUMNS);
+    for (int i = 0; i < THEATRE_CELLS; i++)
+        for (int plane = 0; hidden[i] && plane < 4; plane++)
+            theatre->planes[plane][i] = plane < 2 ? 0 : 128;
 }
 
 static int add_to_blob(const struct actor *actor, struct box *boxes, struct vision_blob *blobs,

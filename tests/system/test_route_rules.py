@@ -8,7 +8,7 @@ from rig.api import bearer, messages, refusal
 
 ROLES = [None, "media", "viewer", "operator", "admin"]
 CAMERA = "/api/v1/cameras/{camera}"
-RULE_KINDS = ("zones", "lines", "ignores")
+RULE_KINDS = ("zones", "lines", "ignores", "privacy")
 MEDIA = "snapshot.jpg stream.mjpg background.jpg mask.png flow.png flow.flo disparity.png"
 
 # The least role that each route takes, and what it does for a limited token: nothing special

@@ -26,8 +26,9 @@ struct decoder {
     struct nvdec_target nvdec;
     struct pinned_pictures pictures;
     struct error fallback;
-    bool damaged;        /* frames are flagged until a keyframe comes out */
-    bool clean_keyframe; /* nothing was lost since the last keyframe went in */
+    AVRational container_aspect; /* which goes before the pictures' own */
+    bool damaged;                /* frames are flagged until a keyframe comes out */
+    bool clean_keyframe;         /* nothing was lost since the last keyframe went in */
     /* Keyframes sent since the last damage. With intra refresh none comes out as a keyframe, and
      * the picture is whole once a period has passed from one to the next. */
     int refreshes;
@@ -59,6 +60,7 @@ static int open_codec(struct decoder *decoder, const struct decoder_params *para
     if (status < 0)
         return status;
     decoder->nvdec = params->nvdec;
+    decoder->container_aspect = params->format->sample_aspect_ratio;
     codec->pkt_timebase = AV_TIME_BASE_Q;
     codec->max_pixels = (int64_t)VISION_MAX_SIDE * VISION_MAX_SIDE;
     codec->thread_count = FFMIN(params->threads, MAX_IN_FLIGHT);
@@ -173,6 +175,9 @@ bool decoder_receive(struct decoder *decoder, AVBufferRef **surfaces, struct vid
         decoder->damaged = false;
     }
     int64_t pts_us = picture->pts;
+    struct picture_shape shape = {.pixel_aspect =
+                                      pixel_aspect_of(decoder->container_aspect, picture)};
+    frame_orientation(picture, &shape.orientation);
     if (picture->format != AV_PIX_FMT_CUDA ||
         nvdec_finish_picture(decoder->codec, decoder->nvdec, picture, surfaces, error))
         *out = video_frame_take(picture, &decoder->converter, error);
@@ -180,6 +185,7 @@ bool decoder_receive(struct decoder *decoder, AVBufferRef **surfaces, struct vid
     if (!*out)
         return false;
     (*out)->pts_us = pts_us;
+    (*out)->shape = shape;
     (*out)->keyframe = keyframe;
     (*out)->damaged = decoder->damaged;
     return true;

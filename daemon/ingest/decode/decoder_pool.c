@@ -108,6 +108,7 @@ bool pooled_decoder_suits(const struct pooled_decoder *pooled, const AVCodecPara
     const AVCodecParameters *own = pooled->format;
     return own && own->codec_id == format->codec_id && own->width == format->width &&
            own->height == format->height &&
+           pixel_aspect_equal(own->sample_aspect_ratio, format->sample_aspect_ratio) &&
            parameter_sets_equal(own, format->extradata, (size_t)format->extradata_size);
 }
 

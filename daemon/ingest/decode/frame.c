@@ -93,8 +93,6 @@ struct video_frame *video_frame_take(AVFrame *decoded, struct SwsContext **conve
         error_no_memory(error);
         return NULL;
     }
-    if (decoded->sample_aspect_ratio.den > 0)
-        frame->pixel_aspect = av_q2d(decoded->sample_aspect_ratio);
     if (is_describable(decoded)) {
         av_frame_move_ref(frame->buffer, decoded);
     } else if (!convert(decoded, frame->buffer, converter)) {

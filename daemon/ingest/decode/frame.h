@@ -2,14 +2,12 @@
 #pragma once
 
 #include "base/error.h"
-#include "gpu/vision.h"
-
-struct AVFrame;
+#include "daemon/ingest/input/picture_shape.h"
 
 /* Immutable, so any thread may read it. Whoever was given it owns it. */
 struct video_frame {
     struct vision_frame pixels;
-    float pixel_aspect; /* a pixel's width over its height, as the stream says; 0 if it does not */
+    struct picture_shape shape; /* as it is signalled; see framer.h before showing any pixel */
     /* Stream time, later in each frame than in the one before, across reconnects too. A live
      * source keeps it near clock_monotonic_s(); a file reader counts from 0. */
     double time_s;

@@ -164,7 +164,9 @@ static bool acquire_decoder(struct decoder_front *front, const struct queued_pac
 static bool must_change_decoder(struct decoder_front *front, const struct queued_packet *keyframe)
 {
     if (keyframe->connection != front->connection ||
-        keyframe->format->codec_id != front->format->codec_id)
+        keyframe->format->codec_id != front->format->codec_id ||
+        !pixel_aspect_equal(keyframe->format->sample_aspect_ratio,
+                            front->format->sample_aspect_ratio))
         return true;
     if (!front->loan)
         return claim_nvdec(front, keyframe) != front->asked_nvdec;

@@ -63,6 +63,7 @@ bool video_file_open(struct video_file *file, const char *path, struct error *er
     if (status < 0 || (status = find_video(file->container)) < 0)
         return open_failed(path, status, file->cut_short, error);
     file->stream = file->container->streams[status];
+    file->shape = stream_take_shape(file->stream);
     for (unsigned i = 0; i < file->container->nb_streams; i++)
         if (file->container->streams[i] != file->stream)
             file->container->streams[i]->discard = AVDISCARD_ALL;
@@ -149,7 +150,7 @@ int video_file_read(struct video_file *file, AVPacket *packet)
         advance_clock(file, packet);
         file->joined = true;
         file->last_partial = packet->flags & AV_PKT_FLAG_CORRUPT;
-        return status;
+        return packet_set_orientation(packet, file->shape.orientation);
     }
     if (status != AVERROR_EOF && status != AVERROR_INVALIDDATA && !file->cut_short)
         return status;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "daemon/ingest/input/picture_shape.h"
 
 #include <libavformat/avformat.h>
 
@@ -20,8 +21,9 @@ struct file_clock {
 struct video_file {
     AVFormatContext *container;
     AVStream *stream;
-    AVRational rate; /* frames per second; a guess when the file does not say */
-    bool cut_short;  /* more was promised; certain only once reading has reached the end */
+    struct picture_shape shape; /* as the container says; its packets carry the orientation */
+    AVRational rate;            /* frames per second; a guess when the file does not say */
+    bool cut_short; /* more was promised; certain only once reading has reached the end */
     bool ended;
     struct file_clock clock;
 

@@ -65,6 +65,7 @@ static void write_event(struct store *store, const void *payload, size_t size)
         .video_start_s = record->video_start_s + store->clock_offset_s,
         .video_end_s = record->video_end_s + store->clock_offset_s,
         .is_new = !id,
+        .begins_incident = record->begins_incident,
         .has_new_objects = id && sql_run(sql, "SELECT length(objects) < ? FROM events WHERE id = ?",
                                          "ll", (int64_t)objects_size, id)};
     sql_run(sql,

@@ -22,9 +22,10 @@ int64_t incident_of_event(struct sql *sql, const char *camera, int64_t event)
 
 /* An outage has no pictures and may last for days, so it is an incident by itself. The test
  * against the incident's start parts the two sides of a clock that was set back. */
-static int64_t find_incident_to_join(struct sql *sql, const struct event *event)
+static int64_t find_incident_to_join(struct sql *sql, const struct incident_member *member)
 {
-    if (event->type == EVENT_OFFLINE)
+    const struct event *event = member->event;
+    if (event->type == EVENT_OFFLINE || member->begins_incident)
         return 0;
     return sql_run(sql,
                    "SELECT iif(NOT types & ?2 AND (open OR ?3 <= end_time + ?4)"
@@ -37,7 +38,7 @@ static int64_t find_incident_to_join(struct sql *sql, const struct event *event)
 void incident_table_note(struct sql *sql, const struct incident_member *member)
 {
     const struct event *event = member->event;
-    int64_t id = member->is_new ? find_incident_to_join(sql, event)
+    int64_t id = member->is_new ? find_incident_to_join(sql, member)
                                 : incident_of_event(sql, event->camera, member->id);
     bool has_video = member->video_end_s > member->video_start_s;
     /* An outage's end is known only when it is over, and is no news. */

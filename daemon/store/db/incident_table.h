@@ -13,7 +13,7 @@ struct incident_member {
     int64_t id;
     uint64_t cells;
     double video_start_s, video_end_s; /* on the store's clock */
-    bool is_new, has_new_objects;
+    bool is_new, has_new_objects, begins_incident;
 };
 
 void incident_table_note(struct sql *sql, const struct incident_member *member);

@@ -95,7 +95,7 @@ static bool run(struct trial *trial, float aspect)
     struct preview *preview = trial->preview;
     limit_period(trial->sql, preview);
     preview->has_bare_paths = has_bare_paths(trial->sql, &preview->period);
-    bool prevents = trial->rule->kind != RULE_ZONE && trial->rule->kind != RULE_LINE;
+    bool prevents = rule_kind_masks(trial->rule->kind);
     /* A stored event is judged by all of its length. */
     double overhang_s = prevents ? trial->settings->event_max_length_s : 0;
     struct camera_period played = preview->period;

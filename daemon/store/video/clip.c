@@ -114,8 +114,9 @@ static bool assemble(struct cut *cut, struct clip *clip, struct error *error)
         return error_no_memory(error);
     for (int i = 0; i < cut->sample_count; i++)
         cut->samples[i].pts -= origin;
-    int result = clip_index_build(cut->format, cut->samples, cut->sample_count,
-                                  cut->is_export ? clip->spans[0].time : 0, &cut->index);
+    int result =
+        clip_index_build(cut->format->format, cut->format->orientation, cut->samples,
+                         cut->sample_count, cut->is_export ? clip->spans[0].time : 0, &cut->index);
     if (result < 0)
         return error_set(error, ERROR_FAILED, "cannot make the clip: %s", av_err2str(result));
     return list_parts(cut, result, clip) || error_no_memory(error);

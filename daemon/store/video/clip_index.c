@@ -111,13 +111,14 @@ static void set_date(AVFormatContext *muxer, time_t time)
     av_dict_set(&muxer->metadata, "creation_time", date, 0);
 }
 
-int clip_index_build(const AVCodecParameters *format, const struct clip_sample *samples, int count,
-                     double creation_time, uint8_t **out)
+int clip_index_build(const AVCodecParameters *format, struct vision_orientation orientation,
+                     const struct clip_sample *samples, int count, double creation_time,
+                     uint8_t **out)
 {
     int index_bytes = INDEX_FIXED_BYTES + format->extradata_size + count * INDEX_BYTES_PER_SAMPLE;
     struct front front = {.size = index_bytes + OTHER_BOXES_BYTES};
     *out = front.bytes = av_mallocz(front.size);
-    AVFormatContext *muxer = video_muxer_create(format);
+    AVFormatContext *muxer = video_muxer_create(format, orientation);
     uint8_t buffer[4096];
     AVIOContext *output =
         avio_alloc_context(buffer, sizeof buffer, 1, &front, NULL, write_front, seek_front);

@@ -1,9 +1,7 @@
 /* The front of an MP4 file whose pictures lie elsewhere. */
 #pragma once
 
-#include <libavformat/avformat.h>
-
-#include <stdbool.h>
+#include "daemon/ingest/input/picture_shape.h"
 
 /* One coded picture. */
 struct clip_sample {
@@ -18,5 +16,6 @@ struct clip_sample {
  * are in decoding order, in the form that an MP4 track of `format` holds.
  * `creation_time` dates the file, unless it is 0. Returns their size, or an FFmpeg error. Free
  * `*out` with av_free(), after a failure too. */
-int clip_index_build(const AVCodecParameters *format, const struct clip_sample *samples, int count,
-                     double creation_time, uint8_t **out);
+int clip_index_build(const AVCodecParameters *format, struct vision_orientation orientation,
+                     const struct clip_sample *samples, int count, double creation_time,
+                     uint8_t **out);

@@ -28,9 +28,10 @@ static bool add_sample(struct cut *cut, struct clip_sample sample)
 }
 
 /* An unreadable file has none, and is a gap. */
-static bool has_format(const struct source_file *source, const AVCodecParameters *format)
+static bool has_format(const struct source_file *source, const struct recording_scan *format)
 {
-    return source->scan.sample_count && video_same_format(source->scan.format, format);
+    return source->scan.sample_count && video_same_format(source->scan.format, format->format) &&
+           orientation_equal(source->scan.orientation, format->orientation);
 }
 
 static int64_t end_of(const struct source_file *source)
@@ -38,7 +39,7 @@ static int64_t end_of(const struct source_file *source)
     return source->start + source->scan.samples[source->scan.sample_count - 1].pts;
 }
 
-static int64_t ticks_in_format(const struct cut *cut, const AVCodecParameters *format)
+static int64_t ticks_in_format(const struct cut *cut, const struct recording_scan *format)
 {
     int64_t ticks = 0;
     for (const struct source_file *source = cut->files; source < cut->files + cut->file_count;
@@ -58,21 +59,21 @@ static int pixels_of(const struct source_file *source)
 
 /* A track has one format. There are more when a camera changed its own, or when both of its streams
  * were recorded; the one that shows most of the clip is the best guess at the event. */
-static const AVCodecParameters *choose_format(const struct cut *cut)
+static const struct recording_scan *choose_format(const struct cut *cut)
 {
     int most_pixels = 0;
     for (int i = 0; i < cut->file_count; i++)
         most_pixels = FFMAX(most_pixels, pixels_of(&cut->files[i]));
-    const AVCodecParameters *best = NULL;
+    const struct recording_scan *best = NULL;
     int64_t best_ticks = -1;
     for (const struct source_file *source = cut->files; source < cut->files + cut->file_count;
          source++) {
         if (!source->scan.sample_count || (best && has_format(source, best)))
             continue;
-        int64_t ticks = ticks_in_format(cut, source->scan.format) +
+        int64_t ticks = ticks_in_format(cut, &source->scan) +
                         (pixels_of(source) == most_pixels ? SIZE_BONUS_TICKS : 0);
         if (ticks > best_ticks) {
-            best = source->scan.format;
+            best = &source->scan;
             best_ticks = ticks;
         }
     }
@@ -80,7 +81,7 @@ static const AVCodecParameters *choose_format(const struct cut *cut)
 }
 
 /* That of the largest pictures at its start. The files are in order. */
-static const AVCodecParameters *choose_first_format(const struct cut *cut)
+static const struct recording_scan *choose_first_format(const struct cut *cut)
 {
     const struct source_file *best = NULL;
     int64_t latest = INT64_MAX;
@@ -93,7 +94,7 @@ static const AVCodecParameters *choose_first_format(const struct cut *cut)
         if (!best || (overlaps && pixels_of(source) > pixels_of(best)))
             best = source;
     }
-    return best ? best->scan.format : NULL;
+    return best ? &best->scan : NULL;
 }
 
 /* Whether another format has video between the last sample and `until`. */

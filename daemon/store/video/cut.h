@@ -23,7 +23,7 @@ struct cut {
     int file_count;
     struct source_file files[CUT_MAX_FILES];
 
-    const AVCodecParameters *format; /* of one of the scans */
+    const struct recording_scan *format; /* one of the scans */
     int sample_count;
     struct clip_sample *samples;
     int64_t newest_pts, skipped; /* ticks; `skipped` is the missing video so far */

@@ -42,7 +42,8 @@ static int64_t write_samples(int out, const struct original *original, int first
     for (int i = 0; i < count; i++)
         samples[i].pts -= original->scan.samples[first].pts;
     uint8_t *index = NULL;
-    int64_t bytes = clip_index_build(original->scan.format, samples, count, 0, &index);
+    int64_t bytes = clip_index_build(original->scan.format, original->scan.orientation, samples,
+                                     count, 0, &index);
     errno = ENOSPC; /* a short write sets none */
     bool written = bytes > 0 && write(out, index, bytes) == bytes;
     for (int i = 0; written && i < count; i++) {

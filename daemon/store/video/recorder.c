@@ -22,6 +22,7 @@ static const double GATHER_S = 0.25;
 struct recorder {
     struct store *store;
     char camera[NAME_SIZE];
+    double earliest_s;
 
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
@@ -30,6 +31,7 @@ struct recorder {
     bool gathering; /* a new packet need not wake the thread */
     /* A packet was left out of that queue, so the next that it takes must be a keyframe. */
     bool recent_broken, outbox_broken;
+    struct framer *framer; /* only ever copied */
     double pre_roll_s, until_s;
     double held_from_s, held_until_s; /* see recorder_hold() */
     struct time_span unbroken;
@@ -45,12 +47,13 @@ static struct queued_packet *copy_packet(const struct tapped_packet *tapped)
     struct queued_packet *held = queued_packet_copy(&(struct queued_packet){
         .packet = (AVPacket *)tapped->packet, .format = (AVCodecParameters *)tapped->format});
     /* A reference would pin the demuxer's buffer, which can be larger than the bound allows for. */
-    if (!held || av_packet_make_writable(held->packet) < 0) {
-        queued_packet_free(held);
-        return NULL;
+    if (held && av_packet_make_writable(held->packet) >= 0) {
+        av_packet_free_side_data(held->packet);
+        if (packet_set_orientation(held->packet, packet_orientation(tapped->packet)) >= 0)
+            return held;
     }
-    av_packet_free_side_data(held->packet);
-    return held;
+    queued_packet_free(held);
+    return NULL;
 }
 
 static bool is_overfull(const struct packet_queue *queue)
@@ -241,6 +244,21 @@ static struct queued_packet *next_packet(struct recorder *recorder)
     return held;
 }
 
+static struct recording *open_recording(struct recorder *recorder,
+                                        const struct queued_packet *keyframe)
+{
+    struct recording_start start = {keyframe->format, packet_orientation(keyframe->packet),
+                                    keyframe->packet->pts};
+    struct framer *framer = recorder_framer(recorder);
+    if (!framer) {
+        store_count_drop(recorder->store);
+        return NULL;
+    }
+    struct recording *recording = recording_open(recorder->store, recorder->camera, framer, start);
+    framer_destroy(framer);
+    return recording;
+}
+
 static void write_recordings(struct recorder *recorder)
 {
     struct recording *recording = NULL;
@@ -249,8 +267,7 @@ static void write_recordings(struct recorder *recorder)
             (recording && held->format && !recording_continues(recording, held->format)))
             recording_close(&recording);
         if (held->format && !recording)
-            recording =
-                recording_open(recorder->store, recorder->camera, held->format, held->packet->pts);
+            recording = open_recording(recorder, held);
         if (recording && !recording_write(recording, held->packet))
             recording_close(&recording);
     }
@@ -266,6 +283,7 @@ static void release(struct recorder *recorder)
         return;
     packet_queue_clear(&recorder->recent);
     packet_queue_clear(&recorder->outbox);
+    framer_destroy(recorder->framer);
     free(recorder);
 }
 
@@ -287,26 +305,65 @@ static void *run(void *context)
     return NULL;
 }
 
-struct recorder *recorder_create(struct store *store, const char *camera)
+/* Notes the time of a last picture, and returns a time after all that were noted. A stream's time
+ * can be seconds ahead of the clock. */
+static double pass_retired_video(struct store *store, double time_s)
 {
-    struct recorder *recorder = malloc(sizeof *recorder);
-    if (!recorder)
+    const double margin_s = 0.05; /* for the rounding of stored times */
+    pthread_mutex_lock(&store->mutex);
+    double latest_s = store->retired_video_s = fmax(store->retired_video_s, time_s);
+    pthread_mutex_unlock(&store->mutex);
+    return latest_s + margin_s;
+}
+
+struct recorder *recorder_create(struct store *store, const struct camera_settings *settings)
+{
+    struct framer *framer = framer_create(settings, NULL, NULL);
+    struct recorder *recorder = framer ? malloc(sizeof *recorder) : NULL;
+    if (!recorder) {
+        framer_destroy(framer);
         return NULL;
+    }
     *recorder = (struct recorder){.store = store,
+                                  .framer = framer,
+                                  .earliest_s = framer_hides(framer)
+                                                    ? pass_retired_video(store, clock_monotonic_s())
+                                                    : -INFINITY,
                                   .mutex = PTHREAD_MUTEX_INITIALIZER,
                                   .changed = PTHREAD_COND_INITIALIZER,
                                   .recent_broken = true,
                                   .held_until_s = -INFINITY,
                                   .unbroken = {INFINITY, -INFINITY},
                                   .posted_dts_us = INT64_MIN};
-    snprintf(recorder->camera, sizeof recorder->camera, "%s", camera);
+    snprintf(recorder->camera, sizeof recorder->camera, "%s", settings->name);
     return recorder;
+}
+
+double recorder_earliest_s(const struct recorder *recorder)
+{
+    return recorder->earliest_s;
+}
+
+struct framer *recorder_framer(struct recorder *recorder)
+{
+    pthread_mutex_lock(&recorder->mutex);
+    struct framer *framer = framer_copy(recorder->framer);
+    pthread_mutex_unlock(&recorder->mutex);
+    return framer;
+}
+
+void recorder_follow(struct recorder *recorder, struct decoded_view view)
+{
+    pthread_mutex_lock(&recorder->mutex);
+    framer_follow(recorder->framer, view);
+    pthread_mutex_unlock(&recorder->mutex);
 }
 
 void recorder_destroy(struct recorder *recorder)
 {
     if (!recorder)
         return;
+    pass_retired_video(recorder->store, recorder_unbroken(recorder).end_s);
     pthread_mutex_lock(&recorder->mutex);
     recorder->stopping = true;
     pthread_cond_signal(&recorder->changed);

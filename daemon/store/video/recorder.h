@@ -3,6 +3,7 @@
  * at keyframes. Times are monotonic. Any thread. */
 #pragma once
 
+#include "daemon/ingest/decode/framer.h"
 #include "daemon/ingest/input/packet_queue.h"
 #include "daemon/ingest/input/tap.h"
 #include "daemon/store/store.h"
@@ -13,8 +14,18 @@ struct time_span {
     double start_s, end_s;
 };
 
-/* It holds nothing until it is configured. NULL when out of memory. */
-struct recorder *recorder_create(struct store *store, const char *camera);
+/* Keeps the camera's name and framing. It holds nothing until it is configured. NULL when out of
+ * memory. */
+struct recorder *recorder_create(struct store *store, const struct camera_settings *settings);
+
+/* No clip may begin before this time: video that was stored earlier may show a privacy area. */
+double recorder_earliest_s(const struct recorder *recorder);
+
+/* See framer_follow(). */
+void recorder_follow(struct recorder *recorder, struct decoded_view view);
+
+/* A new framer, which every frame decoded from its packets must pass. NULL without memory. */
+struct framer *recorder_framer(struct recorder *recorder);
 
 void recorder_configure(struct recorder *recorder, bool enabled, double pre_roll_s);
 

@@ -25,7 +25,7 @@ struct recording {
     AVCodecParameters *source_format;
     struct transcoder *transcoder; /* NULL when packets are copied */
     AVFormatContext *muxer;
-    bool has_header, has_row;
+    bool has_header, has_row, failed;
     int64_t first_dts_us, newest_pts_us;
     int64_t last_dts; /* in the file; -1 before the first packet */
 };
@@ -33,16 +33,20 @@ struct recording {
 bool video_same_format(const AVCodecParameters *a, const AVCodecParameters *b)
 {
     return a->codec_id == b->codec_id && a->width == b->width && a->height == b->height &&
+           pixel_aspect_equal(a->sample_aspect_ratio, b->sample_aspect_ratio) &&
            a->extradata_size == b->extradata_size &&
            (!a->extradata_size || memcmp(a->extradata, b->extradata, a->extradata_size) == 0);
 }
 
-AVFormatContext *video_muxer_create(const AVCodecParameters *format)
+AVFormatContext *video_muxer_create(const AVCodecParameters *format,
+                                    struct vision_orientation orientation)
 {
     AVFormatContext *muxer = NULL;
     avformat_alloc_output_context2(&muxer, NULL, "mp4", NULL);
     AVStream *stream = muxer ? avformat_new_stream(muxer, NULL) : NULL;
-    if (!stream || avcodec_parameters_copy(stream->codecpar, format) < 0) {
+    if (!stream || avcodec_parameters_copy(stream->codecpar, format) < 0 ||
+        stream_set_shape(stream, (struct picture_shape){format->sample_aspect_ratio, orientation}) <
+            0) {
         avformat_free_context(muxer);
         return NULL;
     }
@@ -71,9 +75,10 @@ static int create_file(struct recording *recording)
     return recording->file < 0 ? AVERROR(errno) : 0;
 }
 
-static int write_header(struct recording *recording, const AVCodecParameters *format)
+static int write_header(struct recording *recording, const AVCodecParameters *format,
+                        struct vision_orientation orientation)
 {
-    if (!(recording->muxer = video_muxer_create(format)))
+    if (!(recording->muxer = video_muxer_create(format, orientation)))
         return AVERROR(ENOMEM);
     char url[32];
     snprintf(url, sizeof url, "pipe:%d", recording->file);
@@ -92,37 +97,51 @@ static int write_header(struct recording *recording, const AVCodecParameters *fo
     return result;
 }
 
-static bool begin(struct recording *recording, const AVCodecParameters *format)
+/* For packets that are copied, which get their shape as metadata. */
+static int write_source_header(struct recording *recording, const struct framer *framer,
+                               struct recording_start start)
 {
+    AVCodecParameters shaped = *start.format; /* shallow: it is only read */
+    struct picture_shape shape = {shaped.sample_aspect_ratio, start.orientation};
+    shape = framer_shape(framer, shaped.width, shaped.height, shape);
+    shaped.sample_aspect_ratio = shape.pixel_aspect;
+    return write_header(recording, &shaped, shape.orientation);
+}
+
+static bool begin(struct recording *recording, const struct framer *framer,
+                  struct recording_start start)
+{
+    const AVCodecParameters *format = start.format;
     recording->source_format = avcodec_parameters_alloc();
     if (!check(recording, "write",
                recording->source_format ? avcodec_parameters_copy(recording->source_format, format)
                                         : AVERROR(ENOMEM)))
         return false;
-    if (format->codec_id != AV_CODEC_ID_H264 && format->codec_id != AV_CODEC_ID_HEVC) {
-        if (!check(recording, "convert", transcoder_open(format, &recording->transcoder)))
-            return false;
-        format = transcoder_format(recording->transcoder);
-    }
+    bool playable = format->codec_id == AV_CODEC_ID_H264 || format->codec_id == AV_CODEC_ID_HEVC;
+    if (!playable || framer_hides(framer))
+        return check(recording, "convert",
+                     transcoder_open(format, framer, &recording->transcoder)) &&
+               check(recording, "write", create_file(recording));
     return check(recording, "write", create_file(recording)) &&
-           check(recording, "write", write_header(recording, format));
+           check(recording, "write", write_source_header(recording, framer, start));
 }
 
 struct recording *recording_open(struct store *store, const char *camera,
-                                 const AVCodecParameters *format, int64_t pts_us)
+                                 const struct framer *framer, struct recording_start start)
 {
     struct recording *recording = store->space_is_low ? NULL : av_malloc(sizeof *recording);
     if (!recording) {
         store_count_drop(store);
         return NULL;
     }
-    *recording = (struct recording){.store = store,
-                                    .record = {.start_s = (double)pts_us * 1e-6, .open = true},
-                                    .file = -1,
-                                    .newest_pts_us = pts_us,
-                                    .last_dts = -1};
+    *recording =
+        (struct recording){.store = store,
+                           .record = {.start_s = (double)start.pts_us * 1e-6, .open = true},
+                           .file = -1,
+                           .newest_pts_us = start.pts_us,
+                           .last_dts = -1};
     snprintf(recording->record.camera, sizeof recording->record.camera, "%s", camera);
-    if (!begin(recording, format))
+    if (!begin(recording, framer, start))
         recording_close(&recording);
     return recording;
 }
@@ -157,9 +176,8 @@ static void report(struct recording *recording)
     recording->has_row = true;
 }
 
-static int mux(void *context, AVPacket *packet)
+static int mux(struct recording *recording, AVPacket *packet)
 {
-    struct recording *recording = context;
     int64_t pts_us = packet->pts;
     if (recording->last_dts < 0)
         recording->first_dts_us = packet->dts;
@@ -186,16 +204,29 @@ static int mux(void *context, AVPacket *packet)
     return result;
 }
 
+static int mux_converted(void *context, AVPacket *packet)
+{
+    struct recording *recording = context;
+    int result = recording->muxer
+                     ? 0
+                     : write_header(recording, transcoder_format(recording->transcoder),
+                                    (struct vision_orientation){0});
+    return result < 0 ? result : mux(recording, packet);
+}
+
 bool recording_write(struct recording *recording, AVPacket *packet)
 {
-    return check(recording, "write",
-                 recording->transcoder
-                     ? transcoder_convert(recording->transcoder, packet, mux, recording)
-                     : mux(recording, packet));
+    int result = recording->transcoder
+                     ? transcoder_convert(recording->transcoder, packet, mux_converted, recording)
+                     : mux(recording, packet);
+    recording->failed = result < 0;
+    return check(recording, "write", result);
 }
 
 static void finish_file(struct recording *recording)
 {
+    if (recording->transcoder && !recording->failed)
+        recording_write(recording, NULL);
     bool whole =
         recording->has_header && check(recording, "write", av_write_trailer(recording->muxer));
     struct stat file;

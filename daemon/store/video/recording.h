@@ -2,15 +2,23 @@
  * happens to the process. Failures show in the store's status. One thread at a time. */
 #pragma once
 
+#include "daemon/ingest/decode/framer.h"
 #include "daemon/store/state.h"
 
 #include <libavformat/avformat.h>
 
 struct recording;
 
-/* Begins at a keyframe of this format and time. NULL after a failure, and when the disk is full. */
+/* The keyframe at which a recording begins. */
+struct recording_start {
+    const AVCodecParameters *format;
+    struct vision_orientation orientation; /* as it is signalled */
+    int64_t pts_us;
+};
+
+/* NULL after a failure, and when the disk is full. */
 struct recording *recording_open(struct store *store, const char *camera,
-                                 const AVCodecParameters *format, int64_t pts_us);
+                                 const struct framer *framer, struct recording_start start);
 
 /* Whether a keyframe of this format belongs in the same file. */
 bool recording_continues(const struct recording *recording, const AVCodecParameters *format);
@@ -28,4 +36,5 @@ void recording_close(struct recording **pointer);
 bool video_same_format(const AVCodecParameters *a, const AVCodecParameters *b);
 
 /* An MP4 muxer with one track of H.264 or H.265 as browsers want it, and no output yet. */
-AVFormatContext *video_muxer_create(const AVCodecParameters *format);
+AVFormatContext *video_muxer_create(const AVCodecParameters *format,
+                                    struct vision_orientation orientation);

@@ -29,6 +29,7 @@ static bool set_format(struct recording_scan *scan, const AVCodecParameters *for
 
 static bool copy_scan(struct recording_scan *out, const struct recording_scan *scan)
 {
+    out->orientation = scan->orientation;
     out->sample_count = scan->sample_count;
     out->samples = av_memdup(scan->samples, scan->sample_count * sizeof *scan->samples);
     return out->samples && set_format(out, scan->format);
@@ -37,6 +38,7 @@ static bool copy_scan(struct recording_scan *out, const struct recording_scan *s
 /* Returns what ended the reading: AVERROR_EOF when there is no more to be had from the file. */
 static int read_samples(AVFormatContext *demuxer, struct recording_scan *out)
 {
+    out->orientation = stream_take_shape(demuxer->streams[0]).orientation;
     AVPacket *packet = av_packet_alloc();
     int result = packet && set_format(out, demuxer->streams[0]->codecpar) ? 0 : AVERROR(ENOMEM);
     int64_t first_pts = 0;

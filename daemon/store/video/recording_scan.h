@@ -7,7 +7,8 @@
 #include <pthread.h>
 
 struct recording_scan {
-    AVCodecParameters *format;
+    AVCodecParameters *format; /* with the file's pixel shape */
+    struct vision_orientation orientation;
     int sample_count;            /* 0 for a file that is no video */
     struct clip_sample *samples; /* `pts` counts from the first; `file` is not set */
 };

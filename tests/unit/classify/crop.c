@@ -54,9 +54,8 @@ static void squeezed_pixels_get_their_true_width(void **state)
     assert_area(crop.area, 320, 120, 40, 80);
     assert_true(crop.covered.width == 64 && crop.covered.height == 64);
     crop_free(&crop);
-    assert_float_equal(crop_pixel_aspect(960, 1080, 1), 2, 0);
-    assert_float_equal(crop_pixel_aspect(960, 1080, 1.5F), 1.5F, 0);
-    assert_float_equal(crop_pixel_aspect(720, 1280, 0), 1, 0);
+    assert_float_equal(crop_guess_pixel_aspect(960, 1080), 2, 0);
+    assert_float_equal(crop_guess_pixel_aspect(720, 1280), 1, 0);
 }
 
 static void a_box_at_the_edge_is_moved_inside(void **state)

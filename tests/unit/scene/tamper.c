@@ -43,6 +43,21 @@ static void each_kind_is_one_event_that_ends_when_the_view_returns(void **state)
     }
 }
 
+/* Their edges stay sharp and in place, whatever happens to the camera. */
+static void privacy_areas_hide_no_tampering(void **state)
+{
+    struct theatre *theatre = *state;
+    for (int i = 0; i < 2; i++) {
+        struct rule *rule = &theatre->settings.rules[theatre->settings.rule_count++];
+        float left = 0.06F + 0.62F * (float)i, right = left + 0.25F;
+        rule_init(rule, RULE_PRIVACY, i ? "window" : "garden");
+        rule->shape =
+            (struct polygon){4, {{left, 0.08F}, {right, 0.08F}, {right, 0.6F}, {left, 0.6F}}};
+    }
+    assert_true(scene_configure(theatre->scene, &theatre->settings));
+    each_kind_is_one_event_that_ends_when_the_view_returns(state);
+}
+
 static void trouble_that_keeps_changing_its_kind_is_one_event(void **state)
 {
     struct theatre *theatre = *state;
@@ -178,6 +193,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         THEATRE_TEST(each_kind_is_one_event_that_ends_when_the_view_returns),
+        THEATRE_TEST(privacy_areas_hide_no_tampering),
         THEATRE_TEST(trouble_that_keeps_changing_its_kind_is_one_event),
         THEATRE_TEST(dim_light_and_a_brief_cover_are_no_tampering),
         THEATRE_TEST(a_light_that_comes_on_in_a_dim_room_is_no_blur),
