@@ -142,6 +142,14 @@ static int cuts_at(const struct polygon *polygon, float y, float cuts[POLYGON_MA
     return count;
 }
 
+/* Or nearly so. It spares most edges the measuring. */
+static bool is_between(float value, float a, float b)
+{
+    float margin = 2 * on_edge;
+    return (value >= a - margin || value >= b - margin) &&
+           (value <= a + margin || value <= b + margin);
+}
+
 bool polygon_contains(const struct polygon *polygon, struct point point)
 {
     float cuts[POLYGON_MAX_POINTS];
@@ -149,7 +157,13 @@ bool polygon_contains(const struct polygon *polygon, struct point point)
     for (int i = 0; i + 1 < count; i += 2)
         if (point.x >= cuts[i] && point.x <= cuts[i + 1])
             return true;
-    return polygon_edge_distance(polygon, point) <= on_edge;
+    for (int i = 0; i < polygon->count; i++) {
+        struct point a = corner(polygon, i), b = corner(polygon, i + 1);
+        if (is_between(point.x, a.x, b.x) && is_between(point.y, a.y, b.y) &&
+            line_segment_distance(a, b, point) <= on_edge)
+            return true;
+    }
+    return false;
 }
 
 float polygon_edge_distance(const struct polygon *polygon, struct point point)

@@ -2,6 +2,7 @@
 
 #include "daemon/scene/boxes.h"
 
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -257,6 +258,18 @@ static bool take_best_picture(struct book_entry *entry)
     return true;
 }
 
+/* Most of an event is unused room for objects, which is not copied. */
+static void describe_change(const struct book_entry *entry, enum event_phase phase, bool best,
+                            struct event_change *out)
+{
+    out->phase = phase;
+    out->key = entry->key;
+    out->best_picture = best;
+    out->lead_s = phase == EVENT_ENDED ? 0 : entry->lead_s;
+    memcpy(&out->event, &entry->event,
+           offsetof(struct event, objects) + entry->event.object_count * sizeof(uint32_t));
+}
+
 int event_book_end_frame(struct event_book *book, const struct event_change **changes)
 {
     int count = 0, kept = 0;
@@ -265,17 +278,15 @@ int event_book_end_frame(struct event_book *book, const struct event_change **ch
         bool ends = entry->closing || book->now.monotonic_s - entry->sighted_s > entry->hold_s;
         if (!entry->announced || ((entry->sighted || entry->renamed) && !ends)) {
             bool best = take_best_picture(entry);
-            book->changes[count++] =
-                (struct event_change){entry->announced ? EVENT_UPDATED : EVENT_STARTED, entry->key,
-                                      best, entry->event, entry->lead_s};
+            describe_change(entry, entry->announced ? EVENT_UPDATED : EVENT_STARTED, best,
+                            &book->changes[count++]);
             entry->announced = true;
         }
         if (ends) {
             entry->event.open = false;
-            book->changes[count++] =
-                (struct event_change){EVENT_ENDED, entry->key, false, entry->event, 0};
-        } else {
-            book->entries[kept++] = *entry;
+            describe_change(entry, EVENT_ENDED, false, &book->changes[count++]);
+        } else if (kept++ != i) {
+            book->entries[kept - 1] = *entry;
         }
     }
     book->count = kept;

@@ -5,6 +5,7 @@
 #include "daemon/scene/rules/ignore.h"
 #include "daemon/scene/rules/judge.h"
 
+#include <libavutil/common.h>
 #include <libavutil/mem.h>
 
 #include <stdlib.h>
@@ -22,6 +23,7 @@ struct rules {
     bool running;
     double first_s, previous_s, intact_s;
     uint32_t slots[RULE_SLOTS]; /* the id of the object in each; 0: free */
+    int slots_used;             /* those from here on are free */
     struct company companies[RULE_SLOTS];
     double settled_s[RULE_SLOTS]; /* when its class was last not pending, or it was first seen */
     struct class_filter filter;
@@ -76,6 +78,7 @@ bool rules_configure(struct rules *rules, const struct camera_settings *settings
 void rules_reset(struct rules *rules)
 {
     memset(rules->slots, 0, sizeof rules->slots);
+    rules->slots_used = 0;
     rules->running = false;
     for (int i = 0; i < rules->count; i++)
         rules->states[i].flow_course_s = 0;
@@ -120,7 +123,7 @@ static void arm(struct rules *rules, double label)
 static void release_lost_objects(struct rules *rules, const struct rules_input *input,
                                  const struct rule_frame *frame)
 {
-    for (int slot = 0; slot < RULE_SLOTS; slot++) {
+    for (int slot = 0; slot < rules->slots_used; slot++) {
         bool lost = rules->slots[slot] != 0;
         for (int i = 0; lost && i < input->object_count; i++)
             lost = input->objects[i].record.id != rules->slots[slot];
@@ -133,6 +136,8 @@ static void release_lost_objects(struct rules *rules, const struct rules_input *
                 line_settle(state, &state->visits[slot].line, frame);
         }
     }
+    while (rules->slots_used && !rules->slots[rules->slots_used - 1])
+        rules->slots_used--;
 }
 
 static int find_slot(const struct rules *rules, uint32_t id)
@@ -152,6 +157,7 @@ static struct object_findings judge_object(struct rules *rules, const struct sce
     if (newborn && (slot = find_slot(rules, 0)) < 0)
         return all;
     rules->slots[slot] = object->record.id;
+    rules->slots_used = FFMAX(rules->slots_used, slot + 1);
     if (newborn)
         rules->companies[slot] = (struct company){0};
     if (newborn || !object->class_pending)

@@ -1,6 +1,7 @@
 #include "daemon/store/history/search.h"
 
 #include "daemon/store/db/event_table.h"
+#include "daemon/store/db/incident_table.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/common.h>
@@ -141,4 +142,16 @@ sqlite3_stmt *search_camera(struct sql *sql, const char *camera, double since, d
                      " WHERE camera = ? AND id BETWEEN ? AND ? AND (end_time >= ? OR open)"
                      " AND start_time <= ? ORDER BY id",
                      "slldd", camera, ids.first, ids.last, since, until);
+}
+
+/* Through the few incidents that can hold them, as an hour's events may be thousands. */
+sqlite3_stmt *search_instant(struct sql *sql, const char *camera, double time)
+{
+    return sql_query(sql,
+                     "SELECT " EVENT_COLUMNS " FROM (SELECT * FROM incidents WHERE camera = ?1"
+                     " AND id <= ?2 AND start_time <= ?3 ORDER BY id DESC LIMIT 4) i"
+                     " CROSS JOIN events e INDEXED BY events_by_camera"
+                     " WHERE (i.end_time >= ?3 OR i.open) AND " EVENT_IS_IN_INCIDENT
+                     " AND (e.end_time >= ?3 OR e.open) AND e.start_time <= ?3",
+                     "sld", camera, search_ids_of_period(sql, -INFINITY, time).last, time);
 }

@@ -38,5 +38,9 @@ bool search_next(struct event_cursor *cursor, struct event_match *out);
 /* Lists EVENT_COLUMNS of a camera's events that overlap a period, oldest first. */
 sqlite3_stmt *search_camera(struct sql *sql, const char *camera, double since, double until);
 
+/* The same in no order, of those that hold at one time, among the camera's last four incidents
+ * then. */
+sqlite3_stmt *search_instant(struct sql *sql, const char *camera, double time);
+
 /* Returns how many it found. */
 int search_events(struct sql *sql, const struct event_query *query, struct event *out);

@@ -68,7 +68,7 @@ static void illustrate_raised(struct sql *sql, const char *camera, struct previe
     struct camera_period instant = {camera, time, time};
     if (recording_table_any(sql, recording_table_query_period(sql, &instant)))
         found->picture_time = time;
-    sqlite3_stmt *row = search_camera(sql, camera, time, time);
+    sqlite3_stmt *row = search_instant(sql, camera, time);
     for (struct event stored; sql_row(sql, row);) {
         event_from_row(row, &stored);
         if (event_object_index(&stored, moment.object) < 0)
