@@ -2,6 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(vigil_api STATIC ${sources})
 target_link_libraries(vigil_api PUBLIC vigil_config PkgConfig::MICROHTTPD PkgConfig::JANSSON
                       PkgConfig::TURBOJPEG PkgConfig::GLIB PkgConfig::FFMPEG Threads::Threads m)
+target_link_libraries(vigil_api PRIVATE PkgConfig::GNUTLS)
 
 function(embed table)
     file(GLOB inputs CONFIGURE_DEPENDS ${ARGN})

@@ -5,7 +5,7 @@
 #include "api/routes/filters.h"
 #include "api/routes/routes.h"
 
-#include <libavutil/hash.h>
+#include <gnutls/crypto.h>
 
 #include <inttypes.h>
 #include <limits.h>
@@ -78,20 +78,21 @@ bool get_export_video(struct request *request, struct error *error)
     return true;
 }
 
+/* GnuTLS uses the processor's SHA instructions, and FFmpeg does not. */
 static bool hash_clip(const struct clip *clip, char out[SHA256_TEXT_SIZE], struct error *error)
 {
-    struct AVHashContext *hash;
-    if (av_hash_alloc(&hash, "sha256") < 0)
+    gnutls_hash_hd_t hash;
+    if (gnutls_hash_init(&hash, GNUTLS_DIG_SHA256) < 0)
         return error_no_memory(error);
-    av_hash_init(hash);
     char buffer[64 << 10];
     uint64_t position = 0, size = clip_size(clip);
     for (ssize_t count;
          position < size && (count = clip_read(clip, position, buffer, sizeof buffer)) > 0;
          position += count)
-        av_hash_update(hash, (uint8_t *)buffer, count);
-    av_hash_final_hex(hash, (uint8_t *)out, SHA256_TEXT_SIZE);
-    av_hash_freep(&hash);
+        gnutls_hash(hash, buffer, count);
+    uint8_t digest[SHA256_TEXT_SIZE / 2];
+    gnutls_hash_deinit(hash, digest);
+    gnutls_hex_encode(&(gnutls_datum_t){digest, sizeof digest}, out, &(size_t){SHA256_TEXT_SIZE});
     return position == size || error_set(error, ERROR_UNAVAILABLE, "cannot read the video");
 }
 
