@@ -9,6 +9,9 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+/* Recording goes on past the end of a clip, through the time that an event is held open. */
+static const double TAIL_S = 60;
+
 /* Lists rowid, name, start, end and open of the files that lose something. */
 static sqlite3_stmt *list_files(struct sql *sql, const char *camera, const struct erasure *erasure)
 {
@@ -16,8 +19,8 @@ static sqlite3_stmt *list_files(struct sql *sql, const char *camera, const struc
                      "SELECT rowid, name, start, end, open FROM segments WHERE camera = ?1"
                      " AND ?4 < ?5 AND end >= ?2 AND start < ?3 AND (end > ?4 OR open)"
                      " AND start < ?5 AND end > start ORDER BY end",
-                     "sdddd", camera, erasure->start_s, erasure->end_s, erasure->keep_until_s,
-                     erasure->keep_from_s);
+                     "sdddd", camera, erasure->start_s, erasure->end_s + TAIL_S,
+                     erasure->keep_until_s, erasure->keep_from_s);
 }
 
 struct original {

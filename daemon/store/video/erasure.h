@@ -5,8 +5,8 @@
 #include "daemon/store/db/recording_table.h"
 
 struct erasure {
-    /* The caller's. Of the files that overlap the first span, only what lies before `keep_until_s`
-     * or after `keep_from_s` stays. */
+    /* The caller's. Of the files that overlap the first span or closely follow it, only what lies
+     * before `keep_until_s` or after `keep_from_s` stays. */
     double start_s, end_s;
     double keep_until_s, keep_from_s;
 
