@@ -140,7 +140,7 @@ static void init_server(struct server *server, const struct server_params *param
     int cores = av_cpu_count();
     semaphore_init(&server->semaphores[SEMAPHORE_VIEW], 64, "reading pictures");
     semaphore_init(&server->semaphores[SEMAPHORE_ENCODE], (cores + 1) / 2, "encoding pictures");
-    semaphore_init(&server->semaphores[SEMAPHORE_COMPUTE], 2, "with flow, depth and segmentation");
+    semaphore_init(&server->semaphores[SEMAPHORE_COMPUTE], 2, "computing pictures");
     semaphore_init(&server->semaphores[SEMAPHORE_HISTORY], 4, "searching the history");
     semaphore_init(&server->semaphores[SEMAPHORE_START], 0, "starting");
 }

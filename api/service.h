@@ -97,6 +97,10 @@ struct camera_service {
                       struct camera_view *out, struct error *error);
     bool (*segment)(void *context, const char *name, const struct segment_request *request,
                     struct segment_result *out, struct error *error);
+    /* The stored frame of a Unix time, as IMAGE_YUV420, also of a camera that is off or gone. The
+     * caller frees `out`, after a failure too. */
+    bool (*read_recorded)(void *context, const char *name, double time, int max_width,
+                          struct image *out, struct error *error);
 
     /* Tries a rule on the stored paths of preview->period, with the camera's settings in force. */
     bool (*preview)(void *context, const struct rule *rule, struct preview *preview,

@@ -19,7 +19,7 @@ enum {
 enum semaphore_kind {
     SEMAPHORE_VIEW,    /* mostly waits for cameras, so it has many permits */
     SEMAPHORE_ENCODE,  /* CPU time that the cameras need too */
-    SEMAPHORE_COMPUTE, /* flow, disparity, segmentation: slow, and kept apart from snapshots */
+    SEMAPHORE_COMPUTE, /* flow, disparity, segmentation, recorded frames: too slow for ENCODE */
     SEMAPHORE_HISTORY,
     SEMAPHORE_START, /* has no permit until server_release() */
     SEMAPHORE_COUNT,

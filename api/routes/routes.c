@@ -61,6 +61,8 @@ const struct route routes[] = {
     {"GET", CAMERA "/counts", get_counts, ROLE_VIEWER, PACE_SLOW, .reads_history = true,
      .reply = "Counts", .summary = "Line crossings and zone events in time buckets",
      .parameters = "since, until, step, class"},
+    {"GET", CAMERA "/recorded.jpg", get_recorded_picture, ROLE_MEDIA, PACE_SLOW, .reply = "Jpeg",
+     .summary = "The recorded frame of a time", .parameters = "time, width"},
     {"GET", CAMERA "/rejected", get_rejected, ROLE_VIEWER, PACE_SLOW, .reads_history = true,
      .reply = "Rejected", .summary = "Sizeable candidates that raised no alarm, and why",
      .parameters = "since, until, limit"},

@@ -39,6 +39,8 @@ route_answer get_event_summary, get_incident_summary;
 route_answer post_preview;
 /* tuning.c */
 route_answer get_rejected, get_suggestions;
+/* recorded.c */
+route_answer get_recorded_picture;
 /* export.c */
 route_answer get_export_manifest, get_export_video;
 /* statistics.c */

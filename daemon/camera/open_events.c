@@ -217,7 +217,7 @@ static void end_event(struct open_events *events, struct open_event *open)
 {
     /* These first, so that whoever hears of the end finds the final snapshot and the whole path. */
     save_picture(events, open);
-    trail_book_save(&events->trails);
+    trail_book_save(&events->trails, &open->record.event);
     open->record.event.open = false;
     save_event(events, open, JOB_ESSENTIAL);
 }
@@ -256,7 +256,7 @@ static void apply_change(struct open_events *events, const struct event_change *
 /* Also tries again the ends that found no room in the queue, or they would wait for a restart. */
 static void save_progress(struct open_events *events, double time)
 {
-    trail_book_save(&events->trails);
+    trail_book_save(&events->trails, NULL);
     for (int i = 0; i < events->count; i++) {
         struct open_event *open = &events->list[i];
         if (open->unsaved)
@@ -384,7 +384,7 @@ void open_events_destroy(struct open_events *events)
 {
     if (!events)
         return;
-    trail_book_save(&events->trails);
+    trail_book_save(&events->trails, NULL);
     rejection_book_save(&events->rejections, events->store, events->camera);
     for (int i = 0; i < events->count; i++) {
         if (events->list[i].record.event.open || events->list[i].unsaved)

@@ -1,9 +1,11 @@
 #include "daemon/camera/snapshot_search.h"
 
 #include "base/clock.h"
+#include "daemon/camera/frame_picture.h"
 #include "daemon/camera/likeness.h"
 #include "daemon/ingest/decode/decoder.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -141,28 +143,6 @@ static void learn(struct alignment *alignment, const struct snapshot_search *sea
     alignment->next_wide_s = now_s + alignment->wide_pause_s;
 }
 
-static bool read_picture(const struct video_frame *frame, struct image *out)
-{
-    int width = frame->pixels.planes[0].width, height = frame->pixels.planes[0].height;
-    picture_true_size(frame->shape.pixel_aspect, &width, &height);
-    struct vision_device *device = NULL;
-    struct vision_stream *stream = NULL;
-    bool read = image_create(out, IMAGE_YUV420, width, height, NULL) &&
-                vision_device_open(&(struct vision_device_params){.backend = VISION_CPU},
-                                   &device) == VISION_OK &&
-                vision_stream_create(device, &stream) == VISION_OK &&
-                vision_picture_read(stream, &frame->pixels,
-                                    &(struct vision_picture){out->width,
-                                                             out->height,
-                                                             {out->planes[0], out->planes[1],
-                                                              out->planes[2]}}) == VISION_OK;
-    if (stream)
-        vision_stream_destroy(stream);
-    if (device)
-        vision_device_close(device);
-    return read;
-}
-
 static bool replace_snapshot(struct snapshot_search *search,
                              const struct frame_comparison *comparison, struct object_marks *marks)
 {
@@ -177,7 +157,8 @@ static bool replace_snapshot(struct snapshot_search *search,
     struct video_frame shown;
     struct encoded file;
     bool made = framer_apply(comparison->framer, comparison->best, &shown, NULL) &&
-                read_picture(&shown, &picture) && snapshot_encode(&picture, marks, &file, NULL);
+                frame_picture(&shown, INT_MAX, &picture) &&
+                snapshot_encode(&picture, marks, &file, NULL);
     image_free(&picture);
     if (made) {
         free(search->snapshot.bytes);

@@ -1,14 +1,17 @@
 #include "daemon/service/camera_service.h"
 
 #include "base/clock.h"
+#include "daemon/camera/frame_picture.h"
 #include "daemon/camera/result.h"
 #include "daemon/camera/statistics.h"
+#include "daemon/ingest/decode/framer.h"
 #include "daemon/ingest/decode/nvdec_budget.h"
 #include "daemon/machine.h"
 #include "daemon/service/flow_view.h"
 #include "daemon/service/reload.h"
 #include "daemon/service/selection.h"
 #include "daemon/store/preview/preview.h"
+#include "daemon/store/video/recorded_frame.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -158,6 +161,21 @@ static bool segment(void *context, const char *name, const struct segment_reques
     return selection_make(supervisor_of(context), name, request, out, error);
 }
 
+static bool read_recorded(void *context, const char *name, double time, int max_width,
+                          struct image *out, struct error *error)
+{
+    struct video_frame *frame =
+        recorded_frame(((struct daemon *)context)->store, name, time, error);
+    /* A recording carries its own shape, and its privacy areas are black already. */
+    struct framer *framer = frame ? framer_create(NULL, NULL, error) : NULL;
+    struct video_frame shown;
+    bool read = framer && framer_apply(framer, frame, &shown, error) &&
+                (frame_picture(&shown, max_width, out) || error_no_memory(error));
+    framer_destroy(framer);
+    video_frame_free(frame);
+    return read;
+}
+
 static bool preview(void *context, const struct rule *rule, struct preview *out,
                     struct error *error)
 {
@@ -284,6 +302,7 @@ struct camera_service camera_service_of(struct daemon *daemon)
         .camera_file = camera_file,
         .read_view = read_view,
         .segment = segment,
+        .read_recorded = read_recorded,
         .preview = preview,
         .watch = watch,
         .set_mode = set_mode,

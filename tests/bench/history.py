@@ -2,7 +2,7 @@
 
     PYTHONPATH=tests /usr/bin/python3 tests/bench/history.py [--folder KEPT_BETWEEN_RUNS]
 
-Fails when a query's slowest run takes 50 ms or more, or a camera drops a frame.
+Fails when a query's slowest run is over its limit, or a camera drops a frame.
 """
 
 import argparse
@@ -28,14 +28,25 @@ QUERIES = {
     "region, near miss": "events?camera={camera}&region=0,0.13,1,0.06&{period}",
     "counts": "cameras/{camera}/counts?step=1h&{period}",
     "heat map": "cameras/{camera}/heatmap.png?{period}",
+    "incidents": "incidents?camera={camera}&verdict=none&{period}",
+    "timeline": "incidents/summary?camera={camera}&{period}",
+}
+# Of every camera, over a day.
+SITE_LIMIT_MS = 100
+SITE_QUERIES = {
+    "100 unreviewed incidents": "incidents?verdict=none&{period}",
+    "1,000 unreviewed incidents": "incidents?verdict=none&limit=1000&{period}",
+    "incidents, none match": "incidents?verdict=real&{period}",
+    "timeline of incidents": "incidents/summary?{period}",
+    "timeline of events": "events/summary?{period}",
 }
 
 
-def fill(storage: Path, events: int, cameras: int) -> float:
+def fill(storage: Path, events: int, cameras: int, days: int = 30) -> float:
     """Returns the time at which the history ends."""
     if not storage.exists():
         started = time.monotonic()
-        arguments = map(str, (storage, events, cameras, time.time()))
+        arguments = map(str, (storage, events, cameras, time.time(), days))
         subprocess.run([host.BUILD / "bench_history_fill", *arguments], check=True)
         print(f"wrote {events / (time.monotonic() - started):.0f} events a second")
     with closing(sqlite3.connect(storage / "vigil.db")) as database:
@@ -58,6 +69,22 @@ def time_query(daemon: Daemon, query: str, camera: str, end: float, days: int) -
     return times
 
 
+def cell(times: list[float]) -> str:
+    return f"{statistics.median(times):.1f} / {max(times):.1f}"
+
+
+def measure_site(daemon: Daemon, end: float) -> bool:
+    print("\n| All cameras, a day | Time | CPU |\n|---|---|---|")
+    quick = True
+    for label, query in SITE_QUERIES.items():
+        before_s = host.cpu_s(daemon.process.pid)
+        times = time_query(daemon, query, "", end, 1)
+        cpu_ms = 1000 * (host.cpu_s(daemon.process.pid) - before_s) / len(times)
+        print(f"| {label} | {cell(times)} | {cpu_ms:.0f} |")
+        quick &= max(times) < SITE_LIMIT_MS
+    return quick
+
+
 def measure(daemon: Daemon, end: float) -> bool:
     names = list(daemon.cameras())
     before = {name: daemon.wait_frames(name, 30) for name in names}
@@ -67,16 +94,16 @@ def measure(daemon: Daemon, end: float) -> bool:
     slowest = 0.0
     for label, query in QUERIES.items():
         runs = [time_query(daemon, query, camera, end, days) for camera, days in columns]
-        cells = [f"{statistics.median(times):.1f} / {max(times):.1f}" for times in runs]
-        print("|", " | ".join([label, *cells]), "|")
+        print("|", " | ".join([label, *map(cell, runs)]), "|")
         slowest = max(slowest, *map(max, runs))
+    quick = measure_site(daemon, end) and slowest < LIMIT_MS
     after = daemon.cameras()
     analyzed, dropped = (
         sum(after[name][key] - before[name][key] for name in names)
         for key in ("frames_analyzed", "frames_dropped")
     )
     print(f"\nmeanwhile {len(names)} cameras analysed {analyzed} frames and dropped {dropped}")
-    return slowest < LIMIT_MS and dropped == 0
+    return quick and dropped == 0
 
 
 def main() -> int:

@@ -1,8 +1,8 @@
 /* Fills a storage folder for history.py, through the same calls as the cameras:
  *
- *     bench_history_fill FOLDER EVENTS CAMERAS END_TIME
+ *     bench_history_fill FOLDER EVENTS CAMERAS END_TIME DAYS
  *
- * The events are spread over the 30 days before END_TIME. Each walk makes three: motion in the
+ * The events are spread over the DAYS before END_TIME. Each walk makes three: motion in the
  * picture, motion in a zone, and a line crossing. cam0 has ten times the walks of any other. */
 #include "base/clock.h"
 #include "daemon/camera/open_events.h"
@@ -18,7 +18,7 @@ enum {
     WALKS_PER_FLUSH = 1000,
 };
 
-static const double FRAME_S = 0.2, PERIOD_S = 30 * 86400;
+static const double FRAME_S = 0.2;
 
 /* Straight across, below the top fifth of the picture. */
 static void walk(struct open_events *camera, uint32_t number, double time, uint64_t *seed)
@@ -59,12 +59,13 @@ static void walk(struct open_events *camera, uint32_t number, double time, uint6
 
 int main(int argc, char **argv)
 {
-    if (argc != 5)
+    if (argc != 6)
         return 2;
     long walks = (strtol(argv[2], NULL, 10) + EVENTS_PER_WALK - 1) / EVENTS_PER_WALK;
     int camera_count = (int)strtol(argv[3], NULL, 10);
-    double start_time = strtod(argv[4], NULL) - PERIOD_S;
-    struct storage_settings storage = {.keep_s = PERIOD_S, .max_size_bytes = INT64_MAX / 4};
+    double period_s = strtod(argv[5], NULL) * 86400;
+    double start_time = strtod(argv[4], NULL) - period_s;
+    struct storage_settings storage = {.keep_s = period_s, .max_size_bytes = INT64_MAX / 4};
     snprintf(storage.directory, sizeof storage.directory, "%s", argv[1]);
     struct error error;
     struct store *store = store_open(&storage, &error);
@@ -83,7 +84,7 @@ int main(int argc, char **argv)
     for (long i = 1; i <= walks; i++) {
         int index = (int)(random_next(&seed) % (camera_count + BUSY_SHARE - 1));
         walk(cameras[index < camera_count ? index : 0], (uint32_t)i,
-             start_time + PERIOD_S * (double)(i - 1) / (double)walks, &seed);
+             start_time + period_s * (double)(i - 1) / (double)walks, &seed);
         if (i % WALKS_PER_FLUSH == 0 || i == walks)
             assert_true(store_flush(store, clock_monotonic_s() + 600));
     }

@@ -59,6 +59,7 @@ def test_openapi_describes_every_reply(daemon, event):
         operation = document["paths"][template][method]
         subject = event["incident" if "incidents" in template else "id"]
         path = template.format(camera=camera, rule="probe", id=subject, file="index.html")
+        path += f"?time={event['start_time']}" if template.endswith("recorded.jpg") else ""
         if body:
             validate(body, operation["requestBody"]["content"]["application/json"])
         with daemon.send(method.upper(), path, body) as reply:

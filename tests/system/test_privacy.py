@@ -83,7 +83,7 @@ def review_of(daemon, event, folder):
     for route in (f"{incident}/clip.mp4", f"{camera}/export.mp4?{period}"):
         (folder / "clip.mp4").write_bytes(daemon.get(route).body)
         pictures += list(garden.pictures_of(folder / "clip.mp4"))
-    return pictures
+    return [*pictures, daemon.get(f"{camera}/recorded.jpg?time={event['start_time']}").image()]
 
 
 def check_history(daemon, event, folder):

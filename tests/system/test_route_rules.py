@@ -37,6 +37,7 @@ RULES = {
     **{f"PUT {CAMERA}/{kind}/{{rule}}": ("admin", "camera") for kind in RULE_KINDS},
     **{f"DELETE {CAMERA}/{kind}/{{rule}}": ("admin", "camera") for kind in RULE_KINDS},
     **{f"GET {CAMERA}/{leaf}": ("viewer", "camera") for leaf in ("rejected", "suggestions")},
+    f"GET {CAMERA}/recorded.jpg": ("media", "camera"),
     f"POST {CAMERA}/preview": ("admin", "camera"),
     f"GET {CAMERA}/export.json": ("operator", "camera"),
     f"GET {CAMERA}/export.mp4": ("operator", "camera"),

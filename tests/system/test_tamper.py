@@ -85,6 +85,11 @@ def test_what_is_turned_down_is_counted(daemon):
     counts = daemon.camera("insect")["rejections"]
     assert set(counts) == {"light", "brief", "incoherent", "sway", "shake", "small", "damaged"}
     assert counts["damaged"] == counts["shake"] == 0
+    kept = host.wait_until(
+        lambda: daemon.get("cameras/insect/rejected").json()["rejected"], "one to be kept"
+    )
+    assert "brief" in {candidate["reason"] for candidate in kept}
+    assert all(each["start_time"] <= each["time"] <= each["end_time"] for each in kept)
 
 
 def test_a_picture_that_repeats_for_a_minute_is_frozen(daemon):

@@ -125,7 +125,9 @@ def test_pictures_and_clips_agree_with_the_analysis(start_daemon, start_rtsp_ser
             lambda path=path: all(map(daemon.get(path).json().get, ("has_clip", "has_snapshot"))),
             "the evidence",
         )
-        for route in (f"{path}/snapshot.jpg?overlay=off", f"cameras/{name}/snapshot.jpg"):
+        recorded = f"cameras/{name}/recorded.jpg?time={event['start_time']}"
+        host.wait_until(lambda url=recorded: daemon.request("GET", url).status == 200, "its video")
+        for route in (f"{path}/snapshot.jpg?overlay=off", f"cameras/{name}/snapshot.jpg", recorded):
             picture = daemon.get(route).image().astype(int)
             assert np.abs(picture - clips.backdrop(SIZE))[:40].mean() < 8, route
 

@@ -29,8 +29,8 @@ enum {
 /* What a replay of the rules needs besides the boxes. As stored, without the unused notes; all
  * zero for a piece of format 1. */
 struct trail_details {
-    uint16_t origin_x, origin_y; /* where its path began, in 65535ths */
-    uint16_t distance_cm;        /* the latest; 0 when unknown */
+    struct point origin;  /* where its path began; unrounded, as it may lie right on a line */
+    uint16_t distance_cm; /* the latest; 0 when unknown */
     struct trail_note notes[TRAIL_MAX_SAMPLES];
 };
 

@@ -101,10 +101,7 @@ static void begin_trail(struct trail_book *book, const struct tracked_object *ob
 
 static void note_details(struct trail_details *details, const struct tracked_object *object)
 {
-    struct point origin = object->path_length ? object->path[0] : box_foot(object->box);
-    struct trail_sample place = trail_sample((struct box){origin.x, origin.y, 0, 0}, 0);
-    details->origin_x = place.left;
-    details->origin_y = place.top;
+    details->origin = object->path_length ? object->path[0] : box_foot(object->box);
     details->distance_cm = (uint16_t)fminf(ceilf(object->distance_m * 100), UINT16_MAX);
 }
 
@@ -137,10 +134,11 @@ uint64_t trail_book_cells(const struct trail_book *book, const struct event *eve
     return cells;
 }
 
-void trail_book_save(struct trail_book *book)
+void trail_book_save(struct trail_book *book, const struct event *event)
 {
     for (int i = 0; i < book->count; i++)
-        save(book, &book->trails[i]);
+        if (!event || event_object_index(event, book->trails[i].piece.object) >= 0)
+            save(book, &book->trails[i]);
 }
 
 void trail_book_forget(struct trail_book *book, double time)

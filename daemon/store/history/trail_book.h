@@ -29,8 +29,8 @@ void trail_book_observe(struct trail_book *book, const struct tracks *tracks);
 /* The cells that the event's objects have touched. */
 uint64_t trail_book_cells(const struct trail_book *book, const struct event *event);
 
-/* Stores what is new in every trail. */
-void trail_book_save(struct trail_book *book);
+/* Stores what is new in the trails of an event's objects, or with NULL in every trail. */
+void trail_book_save(struct trail_book *book, const struct event *event);
 
 /* Drops the objects that were not in the frame of this time. Save them first. */
 void trail_book_forget(struct trail_book *book, double time);

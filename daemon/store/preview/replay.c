@@ -97,8 +97,7 @@ static bool describe(struct replay_lane *lane, double time, struct scene_object 
     record->class = note.class < CLASS_COUNT ? note.class : CLASS_UNKNOWN;
     record->distance_m = (float)details->distance_cm / 100;
     record->path_length = note.state & TRAIL_ARRIVES ? 1 : 0;
-    record->path[0] = box_foot(trail_box((struct trail_sample){
-        0, details->origin_x, details->origin_y, details->origin_x, details->origin_y}));
+    record->path[0] = details->origin;
     return true;
 }
 

@@ -11,7 +11,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum {
     /* A clip starts at the keyframe before its time. Past this, the way there is not shown. */
@@ -122,23 +121,40 @@ static bool assemble(struct cut *cut, struct clip *clip, struct error *error)
     return list_parts(cut, result, clip) || error_no_memory(error);
 }
 
+/* NULL when it has no video. */
+static struct cut *make_cut(struct store *store, struct clip_subject subject, struct error *error)
+{
+    struct cut *cut = av_mallocz(sizeof *cut);
+    if (!cut) {
+        error_no_memory(error);
+        return NULL;
+    }
+    cut->is_export = subject.period;
+    if (open_files(store, subject, cut, error) &&
+        (cut_choose_samples(store, cut) || error_no_memory(error)) &&
+        (cut->sample_count || has_no_video(subject, error)))
+        return cut;
+    cut_free(cut);
+    return NULL;
+}
+
+struct cut *clip_cut_period(struct store *store, const struct camera_period *period,
+                            struct error *error)
+{
+    return make_cut(store, (struct clip_subject){.period = period}, error);
+}
+
 static bool open_clip(struct store *store, struct clip_subject subject, int max_frames,
                       struct clip *out, struct error *error)
 {
-    struct cut *cut = av_mallocz(sizeof *cut);
+    struct cut *cut = make_cut(store, subject, error);
     *out = (struct clip){.owner = cut};
     if (!cut)
-        return error_no_memory(error);
-    cut->is_export = subject.period;
-    bool made = open_files(store, subject, cut, error) &&
-                (cut_choose_samples(store, cut) || error_no_memory(error)) &&
-                (cut->sample_count || has_no_video(subject, error));
+        return false;
     out->frame_count = cut->sample_count = FFMIN(cut->sample_count, max_frames);
     out->is_incomplete = cut->is_incomplete;
-    made = made && assemble(cut, out, error);
-    for (int i = 0; i < cut->file_count; i++)
-        recording_scan_clear(&cut->files[i].scan);
-    av_freep(&cut->samples);
+    bool made = assemble(cut, out, error);
+    cut_forget_samples(cut);
     if (!made)
         clip_close(store, out);
     return made;
@@ -165,11 +181,7 @@ bool clip_open_export(void *store, const struct camera_period *period, int max_f
 void clip_close(void *store, struct clip *clip)
 {
     (void)store;
-    struct cut *cut = clip->owner;
-    for (int i = 0; i < cut->file_count; i++)
-        close(cut->files[i].file);
-    av_free(cut->index);
-    av_free(cut);
+    cut_free(clip->owner);
     av_free(clip->parts);
     av_free(clip->spans);
     *clip = (struct clip){0};

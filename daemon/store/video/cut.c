@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     /* Where video is missing, the clip goes on after this long. */
@@ -201,4 +202,22 @@ bool cut_list_spans(const struct cut *cut, int64_t origin, struct clip *clip)
         newest = sample->pts;
     }
     return true;
+}
+
+void cut_forget_samples(struct cut *cut)
+{
+    for (int i = 0; i < cut->file_count; i++)
+        recording_scan_clear(&cut->files[i].scan);
+    av_freep(&cut->samples);
+}
+
+void cut_free(struct cut *cut)
+{
+    if (!cut)
+        return;
+    cut_forget_samples(cut);
+    for (int i = 0; i < cut->file_count; i++)
+        close(cut->files[i].file);
+    av_free(cut->index);
+    av_free(cut);
 }

@@ -36,3 +36,9 @@ bool cut_choose_samples(struct store *store, struct cut *cut);
 /* Says which times the samples show, for a clip that begins at the pts `origin`. False when out of
  * memory. */
 bool cut_list_spans(const struct cut *cut, int64_t origin, struct clip *clip);
+
+/* Frees the scans and the samples; the files and the index stay. */
+void cut_forget_samples(struct cut *cut);
+
+/* Closes the files too. NULL is ignored. */
+void cut_free(struct cut *cut);
