@@ -3,6 +3,7 @@
 import subprocess
 import time
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from rig import clips, evidence, host, rtp
@@ -11,7 +12,7 @@ from rig.faulty_camera import FaultyCamera
 
 PASSWORD = 'p"ä:s s#'
 SIZE = (160, 120)
-SLOW_S = 9.5  # past the 8 s after which a camera is reported; tests/unit/ingest/limits.c has 45
+SLOW_S = 40
 START_CODE = b"\0\0\0\1"
 BOUNDARY = b"\r\n--frame\r\n"
 DIGESTS = {
@@ -67,6 +68,23 @@ def slow_to_play(viewer):
     viewer.stream()
 
 
+def restarts(clip, status):
+    """It hangs up after some video, and then refuses the next login."""
+    guard = Digest(PASSWORD)
+
+    def answer(request):
+        if camera.keyframe_times and not guard.refused and request.header("Authorization"):
+            guard.refused += 1
+            return request.reply(status, 'WWW-Authenticate: Digest realm="a", nonce="b"\r\n')
+        return guard(request)
+
+    def play(viewer):
+        viewer.stream(None if guard.refused else 10)
+
+    camera = FaultyCamera(clip, play, answer)
+    return camera
+
+
 def replies_to(method, headers):
     return lambda request: request.reply(headers=headers) if request.method == method else None
 
@@ -80,7 +98,9 @@ def noisy(viewer):
 
 
 def moves_at_home(request):
-    return None if "/moved" in request.target else request.reply("302 Found", "Location: moved\r\n")
+    if request.target == "/new%20place%2B?a=%26":
+        return None
+    return request.reply("302 Found", "Location: new place%2B?a=%26\r\n")
 
 
 def rtsp_cameras():
@@ -89,8 +109,6 @@ def rtsp_cameras():
 
     brief = "Transport: RTP/AVP/TCP;interleaved=0-1\r\nSession: 7;timeout=1\r\n"
     return {
-        "slow_answer": FaultyCamera(quiet(), answer=slow_to_answer),
-        "slow_picture": FaultyCamera(quiet(), slow_to_play),
         "says_h264": FaultyCamera(quiet("hevc"), media=section("h264")),
         "says_hevc": FaultyCamera(quiet(), media=section("hevc")),
         "says_jpeg": FaultyCamera(quiet(), media="m=video 0 RTP/AVP 26\r\n"),
@@ -110,11 +128,31 @@ def rtsp_cameras():
 def http_cameras():
     mjpeg = quiet("mjpeg")
     return {
-        "slow_http": FaultyCamera(mjpeg, answer=slow_to_answer, fps=5),
         "moves": FaultyCamera(mjpeg, answer=Digest(PASSWORD, then=moves_at_home), fps=5),
         "http_sha256": FaultyCamera(mjpeg, answer=Digest(PASSWORD), fps=5),
         **{name: FaultyCamera(mjpeg, parts(*around)) for name, around in PARTS.items()},
     }
+
+
+def files_of(cameras):
+    return {
+        name: {"url": camera.url(), "username": "admin", "password": PASSWORD, "event_hold": "0.3s"}
+        for name, camera in cameras.items()
+    }
+
+
+@pytest.fixture(scope="module", autouse=True)
+def slow_site(module_start_daemon):
+    """Its cameras take their time while the other tests run."""
+    cameras = {
+        "slow_answer": FaultyCamera(quiet(), answer=slow_to_answer),
+        "slow_picture": FaultyCamera(quiet(), slow_to_play),
+        "slow_http": FaultyCamera(quiet("mjpeg"), answer=slow_to_answer),
+        "rtsp_401": restarts(quiet(), "401 Unauthorized"),
+        "rtsp_403": restarts(quiet(), "403 Forbidden"),
+        "http_401": restarts(quiet("mjpeg"), "401 Unauthorized"),
+    }
+    return module_start_daemon(files_of(cameras)), cameras
 
 
 @pytest.fixture(scope="module")
@@ -132,11 +170,7 @@ def site(module_start_daemon):
             quiet(), media="m=video 0 RTP/AVP 96\r\na=rtpmap:96 VP8/90000\r\n"
         ),
     }
-    files = {
-        name: {"url": camera.url(), "username": "admin", "password": PASSWORD, "event_hold": "0.3s"}
-        for name, camera in (working | failing).items()
-    }
-    return module_start_daemon(files), working, failing
+    return module_start_daemon(files_of(working | failing)), working, failing
 
 
 def test_each_plays_whole_pictures_on_its_first_connection(site):
@@ -149,15 +183,6 @@ def test_each_plays_whole_pictures_on_its_first_connection(site):
         if camera["width"] == SIZE[0]:
             snapshot = daemon.get(f"cameras/{name}/snapshot.jpg").image()
             assert abs(snapshot.astype(int) - clips.backdrop(SIZE)).mean() < 6, name
-
-
-@pytest.mark.parametrize("name", ["slow_answer", "slow_picture", "slow_http"])
-def test_a_slow_camera_is_reported_and_waited_for(site, name):
-    daemon, working, _ = site
-    daemon.wait_state(name, "online")
-    assert working[name].connections == 1
-    report = next(line for line in daemon.log().splitlines() if f"{name}: offline: " in line)
-    assert "slow to wake" in report
 
 
 @pytest.mark.parametrize("codec", ["h264", "hevc"])
@@ -200,3 +225,22 @@ def test_what_cannot_work_names_the_cause_and_the_cure(site, name, state, error)
     assert error in daemon.wait_state(name, state)["error"]
     logins = [request for request in failing[name].requests if request.header("Authorization")]
     assert len(logins) == (name == "wrong_password")
+
+
+@pytest.mark.parametrize("name", ["slow_answer", "slow_picture", "slow_http"])
+def test_a_slow_camera_is_reported_and_waited_for(site, slow_site, name):
+    site[0].stop()  # it would only cost CPU time from here on
+    daemon, cameras = slow_site
+    daemon.wait_state(name, "online")
+    assert cameras[name].connections == 1
+    report = next(line for line in daemon.log().splitlines() if f"{name}: offline: " in line)
+    assert "slow to wake" in report
+
+
+@pytest.mark.parametrize("name", ["rtsp_401", "rtsp_403", "http_401"])
+def test_a_passing_refusal_is_outwaited_once(slow_site, name):
+    daemon, cameras = slow_site
+    daemon.wait_log(f"{name}: auth_failed: ")
+    daemon.wait_state(name, "online")
+    times = cameras[name].keyframe_times
+    assert 39 < max(later - earlier for earlier, later in pairwise(times)) < 60

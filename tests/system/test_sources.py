@@ -9,7 +9,7 @@ from itertools import pairwise
 from urllib.parse import quote
 
 import pytest
-from rig import clips, evidence, host, rtp
+from rig import clips, evidence, host, rtp, tls
 from rig.digest import Digest
 from rig.faulty_camera import FaultyCamera
 
@@ -38,7 +38,7 @@ def ffmpeg(*arguments):
     return ["ffmpeg", "-v", "error", "-nostdin", *map(str, arguments)]
 
 
-def live_playlist(folder, options):
+def live_playlist(folder, options, download_s=0):
     """Serves FFmpeg's segments as one a second appears, behind a master playlist and a redirect."""
     subprocess.run(
         ffmpeg("-stream_loop", -1, "-i", walker(), "-t", SEGMENTS, "-c", "copy")
@@ -48,7 +48,7 @@ def live_playlist(folder, options):
     )
     (folder / "key").write_text("0123456789abcdef")
     head, *segments = (folder / "all.m3u8").read_text().split("#EXTINF")
-    started = []
+    started, lags = [], {}
 
     def answer(request):
         if request.target == "/live.m3u8":
@@ -59,12 +59,17 @@ def live_playlist(folder, options):
             started.append(time.monotonic())
             shown = segments[: min(1 + int(started[-1] - started[0]), SEGMENTS - 1)]
             return request.reply(body="#EXTINF".join([head, *shown]).encode())
+        if number := re.search(r"all(\d+)", request.target):
+            lags[int(number[1])] = time.monotonic() - started[0] - int(number[1])
+            time.sleep(download_s)
         body = (folder / request.target.removeprefix("/files/")).read_bytes()
         if part := re.fullmatch(r"bytes=(\d+)-(\d+)", request.header("Range")):
             return request.reply("206 Partial", body=body[int(part[1]) : int(part[2]) + 1])
         return request.reply(body=body)
 
-    return FaultyCamera(answer=Digest(PASSWORD, then=answer))
+    camera = FaultyCamera(answer=Digest(PASSWORD, then=answer))
+    camera.lags = lags  # seconds from a segment's appearing to its being asked for
+    return camera
 
 
 def escaping_playlist(way, away, file):
@@ -116,6 +121,7 @@ class Site:
         failure = b'[{"code": 1, "error": {"detail": "login failed", "rspCode": -7}}]'
         self.cameras = {
             **{name: live_playlist(make_folder(name), way) for name, way in PLAYLISTS.items()},
+            "hls_slow": live_playlist(make_folder("slow"), "", download_s=0.7),
             **{way: escaping_playlist(way, away, walker()) for way in ESCAPES},
             "jpeg": FaultyCamera(answer=Digest(PASSWORD, then=answer, uses=7)),
             "query": login_in_query(snapshots()[0], lambda request: request.reply("403 No")),
@@ -160,6 +166,14 @@ def test_a_walker_gives_an_event_and_a_clip(site, name):
     check_event_and_clip(site.daemon, name)
 
 
+def test_slow_downloads_do_not_add_up_to_a_delay(site):
+    lags = site.cameras["hls_slow"].lags
+    host.wait_until(
+        lambda: any(number >= 10 and lag < 3.5 for number, lag in lags.copy().items()),
+        lambda: f"a late segment to be fetched in time: {lags}",
+    )
+
+
 @pytest.mark.parametrize("name", ["jpeg", "query"])
 def test_pictures_are_asked_for_one_by_one(site, name):
     camera = site.daemon.wait_frames(name, 3)
@@ -187,23 +201,43 @@ def test_a_login_in_the_query_is_guarded_like_any_other(site):
 
 
 @pytest.mark.skipif(not shutil.which("mediamtx"), reason="mediamtx is not installed")
-def test_mediamtx_serves_rtmp_and_hls_with_a_login(start_daemon, start_rtsp_server):
-    rtmp, hls = (f"127.0.0.1:{host.free_port()}" for _ in range(2))
-    settings = {"rtmp": True, "rtmpAddress": rtmp, "hls": True, "hlsAddress": hls}
-    start_rtsp_server(
-        {"gate": walker()}, login=("admin", MARK), kind="mediamtx", auth="basic", settings=settings
+def test_mediamtx_serves_video_with_sound_in_every_way(start_daemon, start_rtsp_server, tmp_path):
+    clip, certificate = tmp_path / "sound.mkv", tls.make_certificate(tmp_path)
+    sound = ["-f", "lavfi", "-t", 6, "-i", "anullsrc=r=48000:cl=mono", "-c:a", "aac"]
+    subprocess.run(ffmpeg("-i", walker(), *sound, "-c:v", "copy", clip), check=True)
+    at = {name: f"127.0.0.1:{host.free_port()}" for name in ("rtmp", "rtmps", "rtsps", "hls")}
+    settings = {"rtmp": True, "hls": True, **{f"{name}Address": at[name] for name in at}}
+    for name in ("rtsp", "rtmp", "hls"):
+        settings[f"{name}Encryption"] = True if name == "hls" else "optional"
+        settings[f"{name}ServerCert"] = str(certificate.path)
+        settings[f"{name}ServerKey"] = str(certificate.key_path)
+    secure_port = host.free_port() & ~1
+    settings["srtpAddress"] = f"127.0.0.1:{secure_port}"
+    settings["srtcpAddress"] = f"127.0.0.1:{secure_port + 1}"
+    server = start_rtsp_server(
+        {"gate": clip}, login=("admin", MARK), kind="mediamtx", auth="basic", settings=settings
     )
     urls = {
-        "rtmp": f"rtmp://{rtmp}/gate?user={{username}}&pass={{password}}",
-        "hls": f"http://{hls}/gate/index.m3u8",
+        "rtsp": server.url("gate"),
+        "rtsps": f"rtsps://{at['rtsps']}/gate",
+        "hls": f"https://{at['hls']}/gate/index.m3u8",
+        **{
+            scheme: f"{scheme}://{at[scheme]}/gate?user={{username}}&pass={{password}}"
+            for scheme in ("rtmp", "rtmps")
+        },
     }
-    files = {
-        name: {**LOGIN, "url": url, "password": MARK, "event_hold": "0.3s"}
-        for name, url in urls.items()
-    }
-    daemon = start_daemon(
-        files | {f"{name}_wrong": {**LOGIN, "url": url} for name, url in urls.items()}
-    )
-    for name in urls:
-        check_event_and_clip(daemon, name)
-        daemon.wait_state(f"{name}_wrong", "auth_failed")
+    common = {**LOGIN, "password": MARK, "event_hold": "0.3s"}
+    files = {}
+    for name, url in urls.items():
+        files[name] = {**common, "url": url, "ca_file": certificate.path}
+        files[f"{name}_wrong"] = {**files[name], "password": "guess"}
+        files[f"{name}_untrusted"] = {**common, "url": url}
+    del files["rtsp_untrusted"], files["rtmp_untrusted"]
+    daemon = start_daemon(files)
+    for name in files:
+        if name.endswith("_wrong"):
+            daemon.wait_state(name, "auth_failed")
+        elif name.endswith("_untrusted"):
+            assert "not trusted" in daemon.wait_state(name, "offline")["error"]
+        else:
+            check_event_and_clip(daemon, name)

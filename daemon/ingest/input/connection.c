@@ -22,7 +22,7 @@ enum {
 static const double MAX_GAP_S = 5;
 
 /* Segments are played a little faster than any camera's clock runs, so that no delay builds up.
- * When one is late, what follows is played that much later. */
+ * When one is published late, what follows is played that much later. */
 static const double SEGMENT_SPEED = 1.002, SEGMENT_LATE_S = 0.1;
 
 /* What goes on from one connection to the next. */
@@ -44,6 +44,7 @@ struct source_connection {
     struct network_input network;
     struct video_file file;
     double due_s, last_decode_s; /* of the last paced packet: when to deliver it, and its dts */
+    double download_s;           /* of the segment that is being played */
     bool warned_of_cut;
 
     struct stream_format format;
@@ -84,6 +85,15 @@ static void pace(struct source_connection *connection, double usual_step_s, doub
     pause_until(connection->source, connection->due_s, NULL);
 }
 
+/* The time that a download took is made up for, or every segment would add to the delay. */
+static void pace_segment(struct source_connection *connection)
+{
+    if (connection->network.download_s > 0)
+        connection->download_s = connection->network.download_s;
+    connection->network.download_s = 0;
+    pace(connection, 0, SEGMENT_SPEED, SEGMENT_LATE_S + connection->download_s);
+}
+
 /* Plays the file over and over, in real time. */
 static bool read_file(struct source_connection *connection, struct error *error)
 {
@@ -121,7 +131,7 @@ static bool read_network(struct source_connection *connection, struct error *err
     connection->stream = connection->network.stream;
     connection->timestamp_s = seconds_of(packet->pts, connection->stream);
     if (connection->network.comes_in_segments)
-        pace(connection, 0, SEGMENT_SPEED, SEGMENT_LATE_S);
+        pace_segment(connection);
     if (connection->stream->codecpar->codec_id == AV_CODEC_ID_MJPEG)
         packet->flags |= AV_PKT_FLAG_KEY;
     /* A picture ends when the next begins, so the loss was in this one or is in the next. */

@@ -63,6 +63,7 @@ struct network_input {
 
     AVStream *stream;       /* the video; known after the first packet */
     bool comes_in_segments; /* seconds of it at a time, which the caller must space out */
+    double download_s;      /* spent on them since the caller last zeroed it */
     enum refusal refusal;   /* after a failure */
 
     /* The rest is shared with the protocols. */

@@ -169,11 +169,12 @@ static int move_to(struct http_client *client, const char *reference, bool may_l
     char *url = NULL;
     if (parts && client->url[0])
         curl_url_set(parts, CURLUPART_URL, client->url, 0);
-    bool valid = parts && !curl_url_set(parts, CURLUPART_URL, reference, 0) &&
-                 !curl_url_set(parts, CURLUPART_FRAGMENT, NULL, 0) &&
-                 !curl_url_get(parts, CURLUPART_URL, &url, 0) &&
-                 strlen(url) + 8 < sizeof client->url &&
-                 (av_strstart(url, "http://", NULL) || av_strstart(url, "https://", NULL));
+    bool valid =
+        parts &&
+        !curl_url_set(parts, CURLUPART_URL, reference, CURLU_URLENCODE | CURLU_ALLOW_SPACE) &&
+        !curl_url_set(parts, CURLUPART_FRAGMENT, NULL, 0) &&
+        !curl_url_get(parts, CURLUPART_URL, &url, 0) && strlen(url) + 8 < sizeof client->url &&
+        (av_strstart(url, "http://", NULL) || av_strstart(url, "https://", NULL));
     int status = valid ? 0 : NETWORK_BAD_URL;
     if (valid) {
         client->elsewhere = !address_same_peer(input->address, url, input->other_peer);

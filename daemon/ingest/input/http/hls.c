@@ -1,5 +1,6 @@
 #include "daemon/ingest/input/http/hls.h"
 
+#include "base/clock.h"
 #include "daemon/ingest/input/custom_io.h"
 #include "daemon/ingest/input/headers.h"
 
@@ -90,7 +91,9 @@ static int open_file(AVFormatContext *container, AVIOContext **out, const char *
     struct network_input *input = client->input;
     if (network_interrupted(input))
         return AVERROR_EXIT;
+    double start_s = clock_monotonic_s();
     int status = fetch(client, url, options ? *options : NULL, out);
+    input->download_s += clock_monotonic_s() - start_s;
     /* FFmpeg would go on to the next segment, and so repeat a refused login. */
     if (status < 0 && status != AVERROR_HTTP_NOT_FOUND && !input->interruption)
         input->interruption = status == NETWORK_REDIRECT ? NETWORK_PLAYLIST_LEAVES : status;
