@@ -194,6 +194,7 @@ bool network_error(struct network_input *input, int status, struct error *error)
     case NETWORK_TIMED_OUT:
         return timeout_error(input, error);
     case NETWORK_REDIRECT:
+        address_scrub(input->address, input->other_peer);
         return error_set(error, ERROR_INVALID,
                          "%s redirects to another server (%s), which would get the login; if you "
                          "trust it, put its address in url",

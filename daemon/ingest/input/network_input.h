@@ -62,9 +62,9 @@ struct network_input {
     bool unhurried;
 
     AVStream *stream;       /* the video; known after the first packet */
-    bool comes_in_segments; /* seconds of it at a time, which the caller must space out */
-    double download_s;      /* spent on them since the caller last zeroed it */
     enum refusal refusal;   /* after a failure */
+    bool comes_in_segments; /* seconds of video at a time, which the caller must space out */
+    double download_s;      /* spent on them since the caller last zeroed it */
 
     /* The rest is shared with the protocols. */
     void *state; /* the protocol's own */
@@ -79,8 +79,8 @@ struct network_input {
     bool had_video;   /* and a picture came of it */
     bool closing, delay_reported;
     double waiting_since_s;
-    int extra_wait_s; /* beyond the limits above */
     int64_t bytes_received, byte_limit;
+    int extra_wait_s; /* beyond the time limits above */
     int interruption; /* 0, or why every wait now fails */
     char other_peer[CONFIG_TEXT_SIZE + 16];
 };

@@ -17,8 +17,7 @@ static void only_a_camera_that_was_reached_and_is_starting_gets_45_s(void **stat
     const struct {
         bool reached, had_video;
         int extra_wait_s, waited_s;
-        bool given_up;
-        int reports;
+        int given_up, reports;
     } cases[] = {
         {false, false, 0, 5, false, 0}, {false, false, 0, 9, true, 0},
         {true, false, 0, 5, false, 0},  {true, false, 0, 9, false, 1},
