@@ -1,13 +1,15 @@
 #!/usr/bin/python3
-"""Run the daemon on many RTSP cameras, served by mediamtx, and report whether it keeps up.
+"""Run the daemon on many RTSP cameras, and report whether it keeps up.
 
 The cameras show people walking and are analysed at full size. The count starts once all are online
 and have settled; what was dropped before is reported apart. If that takes too long for --limit, the
 count is shorter or starts without the late ones. Set VIGIL_BACKEND=cuda for the GPU.
 
-Exits with 0 only when, for all of --seconds, under 0.1% of the frames were dropped or never arrived
-and 99% of them went from packet to published result within 100 ms, with at most 250 MB of GPU
-memory a camera. With --thumbnails no frame may be dropped, and every poll must be answered.
+Exits with 0 only when every camera was analysed within 5 s of the daemon's start, and, for all of
+--seconds, under 0.1% of the frames were dropped or never arrived and 99% of them went from packet
+to published result within 100 ms, with at most 250 MB of GPU memory a camera.
+With --beside-ffmpeg a camera may take 1.25 times the CPU that FFmpeg needs to read and decode it.
+With --thumbnails no frame may be dropped, and every poll must be answered.
 With --model no frame may be dropped, and 95% of the new tracks must have an answer within 1 s.
 If Python's onnxruntime package is installed, its library is the one used.
 """
@@ -32,21 +34,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fleet import KINDS, Fleet, Loop
+
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from rig import footage, host
 from rig.daemon import Daemon
-from rig.rtsp_server import RtspServer
 
-KINDS = {  # codec, size, frames per second, kbit/s
-    "1080p-h264": ("h264", (1920, 1080), 25, 4000),
-    "1080p-hevc": ("hevc", (1920, 1080), 25, 2000),
-    "360p-h264": ("h264", (640, 360), 25, 500),
-    "tiny": ("h264", (256, 144), 2, 20),  # for hundreds of cameras on a small machine
-}
-PHASES = 9  # copies of the stream, out of step with each other as real cameras are
+BLIND_S = 5  # the longest that a camera may go without analysis, after a start or an outage
 POLLERS = 8
+PLAIN_COUNT_S = 6
 STOP_S = 12  # of the limit, kept for the stop and for removing the clips
-SHORTEST_COUNT_S, LONGEST_DRAIN_S = 15, 10
+SHORTEST_COUNT_S, LONGEST_DRAIN_S = 15, 30
 STARTED_S = time.monotonic() - time.process_time()  # the imports count too
 TICKS_PER_S = os.sysconf("SC_CLK_TCK")
 
@@ -89,19 +87,41 @@ class Sample:
     def online(self) -> int:
         return sum(camera["state"] == "online" for camera in self.cameras)
 
+    def decoding_with(self, decoder: str) -> int:
+        return sum(camera["decoder"] == decoder for camera in self.cameras)
+
     def gpu_bytes(self) -> int:
         return sum(gpu["memory_bytes"] - gpu["free_bytes"] for gpu in self.gpus)
 
 
 class Run:
+    """Starts the daemon."""
+
     def __init__(self, daemon: Daemon, count: int) -> None:
         self.daemon, self.count = daemon, count
+        self.started_s, self.started = time.monotonic(), time.time()
+        daemon.start(env=runtime_environment())
         self.replies: list[object] = []
         self.done = threading.Event()
         self.samples: list[Sample] = []
         self.first: Sample | None = None  # of the count
-        self.sample()
-        self.idle = self.shown = self.samples[0]
+        self.blind_s = math.inf
+
+    def wait_analysed(self, what: str, since_s: float, limit_s: float, reconnects: int = 0) -> float:
+        """The seconds until every camera has analysed a frame of its next connection."""
+        seen: dict[str, float] = {}
+        while len(seen) < self.count and time.monotonic() < since_s + limit_s:
+            time.sleep(0.2)
+            with self.daemon.send("GET", "cameras") as response:
+                waited_s = time.monotonic() - since_s
+                for camera in json.load(response).get("cameras", ()):
+                    if camera["state"] == "online" and camera["reconnects"] >= reconnects:
+                        seen.setdefault(camera["name"], waited_s)
+        waits = sorted(seen.values()) + [math.inf] * (self.count - len(seen))
+        first, half, last = waits[0], waits[self.count // 2], waits[-1]
+        show(what, f"analysed: the first in {first:.1f} s, half in {half:.1f}, all in {last:.1f}")
+        self.shown = self.sample()
+        return last
 
     def sample(self) -> Sample:
         status = self.daemon.get("status").json()
@@ -132,11 +152,11 @@ class Run:
         """Waits, samples, and now and then prints how things stand."""
         time.sleep(max(wait_s, 0))
         now, before = self.sample(), self.shown
-        if (span_s := now.time_s - before.time_s) >= 9.5:
+        if (span_s := now.time_s - before.time_s) >= 4.5:
             self.shown = now
             show(
-                f"at {elapsed_s():.0f} s",
-                f"{now.online()} online, {now.queued} packets waiting, "
+                f"at {now.time_s - self.started_s:.0f} s",
+                f"{now.online()} online, {now.decoding_with('nvdec')} on NVDEC, {now.queued} packets waiting, "
                 f"{now.total('frames_dropped')} dropped so far, "
                 f"p99 {percentile_text(before, now, 0.99)}, "
                 f"{(now.cpu_s - before.cpu_s) / span_s:.1f} cores",
@@ -166,10 +186,9 @@ class Run:
         def left_s() -> float:
             return options.limit - STOP_S - elapsed_s()
 
-        now = self.idle
-        while now.online() < self.count and left_s() > min(options.seconds, SHORTEST_COUNT_S):
-            now = self.step(1)
-        show("online", f"{now.online()} after {now.time_s - self.idle.time_s:.0f} s")
+        limit_s = left_s() - min(options.seconds, SHORTEST_COUNT_S)
+        self.blind_s = self.wait_analysed("start", self.started_s, limit_s)
+        now = self.shown
         for first in range(min(POLLERS, self.count) if options.thumbnails else 0):
             numbers = range(first, self.count, POLLERS)
             threading.Thread(target=self.poll, args=(numbers,), daemon=True).start()
@@ -196,17 +215,50 @@ def percentile_text(first: Sample, last: Sample, share: float) -> str:
     return f"<= {1000 * percentile_s(first, last, share):g} ms"
 
 
-def report_threads(first: Sample, last: Sample) -> None:
-    """A camera's thread has its name, and both decodes and analyses."""
+def report_threads(first: Sample, last: Sample) -> dict[str, float]:
+    """Returns the CPU time for a frame with each decoder, with its share of the other threads'.
+
+    A camera's thread has its name, and both decodes and analyses.
+    """
     used = last.thread_cpu_s - first.thread_cpu_s
     earlier = {camera["name"]: camera["frames_analyzed"] for camera in first.cameras}
+    all_frames = max(last.total("frames_analyzed") - first.total("frames_analyzed"), 1)
+    shared_s = (last.cpu_s - first.cpu_s - sum(used[name] for name in earlier)) / all_frames
+    costs = {}
     for decoder in sorted({camera["decoder"] for camera in last.cameras} - {None}):
         own = [camera for camera in last.cameras if camera["decoder"] == decoder]
         frames = sum(c["frames_analyzed"] - earlier.get(c["name"], 0) for c in own)
-        cpu_s = sum(used.pop(camera["name"], 0) for camera in own)
-        show("a frame", f"{1e6 * cpu_s / max(frames, 1):.0f} us of CPU with {decoder}")
+        own_s = sum(used.pop(camera["name"], 0) for camera in own) / max(frames, 1)
+        costs[decoder] = own_s + shared_s
+        show("a frame", f"{1e6 * own_s:.0f} us with {decoder}, and {1e6 * shared_s:.0f} elsewhere")
     span_s = last.time_s - first.time_s
-    show("other cores", {name: round(cpu_s / span_s, 2) for name, cpu_s in used.most_common(4)})
+    show("other cores", {name: round(cpu_s / span_s, 2) for name, cpu_s in used.most_common(7)})
+    return costs
+
+
+def report_cpu(first: Sample, last: Sample) -> float:
+    span_s = last.time_s - first.time_s
+    cores = (last.cpu_s - first.cpu_s) / span_s
+    machine = (last.machine_cpu_s - first.machine_cpu_s) / span_s
+    show("CPU", f"{cores:.3f} cores; the whole machine {machine:.1f} of {os.cpu_count()}")
+    return cores
+
+
+def report_checks(checks: dict[str, bool]) -> bool:
+    missed = [name for name, met in checks.items() if not met]
+    show("target", f"MISSED: {', '.join(missed)}" if missed else "met")
+    return not missed
+
+
+def report_ffmpeg(fleet: Fleet, count: int, frame_s: float) -> bool:
+    """Runs as many cameras through FFmpeg alone, and compares the CPU time for a frame."""
+    urls = [fleet.url("main", index) for index in range(count)]
+    command = [host.BUILD / "bench_plain_decoding", host.BACKEND, str(PLAIN_COUNT_S), *urls]
+    fps, cores = map(float, subprocess.check_output(command).split())
+    ratio = frame_s / (cores / fps)
+    show("FFmpeg", f"{count} cameras, {fps:.0f} frames a second, {1e6 * cores / fps:.0f} us each")
+    show("vigil", f"{1e6 * frame_s:.0f} us, or {ratio:.2f} times that")
+    return ratio <= 1.25
 
 
 def report_looks(first: Sample, last: Sample) -> bool:
@@ -233,12 +285,13 @@ def runtime_environment() -> dict[str, str]:
     return {"VIGIL_ONNXRUNTIME_LIBRARY": str(library)} if library else {}
 
 
-def report(run: Run, fps: int, options: argparse.Namespace) -> bool:
+def report(run: Run, fps: int, options: argparse.Namespace) -> tuple[dict[str, bool], float]:
+    """Returns what was checked, and the CPU time for a frame with the back end's usual decoder."""
     last, count = run.samples[-1], run.count
     first = run.first if run.first not in (None, last) else run.samples[max(-4, -len(run.samples))]
     if first is last:
         show("no figures", "the daemon stopped answering")
-        return False
+        return {"an answer": False}, math.inf
     span_s = last.time_s - first.time_s
     analysed, dropped, reconnects = (
         last.total(key) - first.total(key)
@@ -257,18 +310,16 @@ def report(run: Run, fps: int, options: argparse.Namespace) -> bool:
     show("latency", ", ".join(f"{k} {percentile_text(first, last, v)}" for k, v in shares.items()))
     if replies := last.thumbnails - first.thumbnails:
         show("thumbnails", f"{replies[200] / span_s:.1f} a second; replies {dict(replies)}")
-    cores = (last.cpu_s - first.cpu_s) / span_s
-    machine = (last.machine_cpu_s - first.machine_cpu_s) / span_s
-    show("CPU", f"{cores:.2f} cores; the whole machine {machine:.1f} of {os.cpu_count()}")
-    report_threads(first, last)
-    online = max(last.online(), 1)
-    show("memory", f"{(last.memory_bytes - run.idle.memory_bytes) / online / 1e6:.1f} MB a camera")
-    gpu_mb = (last.gpu_bytes() - run.idle.gpu_bytes()) / online / 1e6
+    report_cpu(first, last)
+    costs = report_threads(first, last)
+    show("memory", f"{last.memory_bytes / count / 1e6:.1f} MB a camera")
+    gpu_mb = last.gpu_bytes() / count / 1e6
     if last.gpus:
         show("GPU memory", f"{gpu_mb:.1f} MB a camera")
         show("NVDEC load", ", ".join(f"{gpu['nvdec_load']:.0%}" for gpu in last.gpus))
     in_flight = 2 * count  # each end of the count may fall on either side of a frame
     checks = {
+        "start": run.blind_s <= BLIND_S,
         "frames": max(dropped, expected - in_flight - analysed) < expected / 1000,
         "latency": percentile_s(first, last, 0.99) <= 0.1,
         "length of the count": first is run.first and span_s >= options.seconds,
@@ -280,9 +331,7 @@ def report(run: Run, fps: int, options: argparse.Namespace) -> bool:
     if options.model:
         checks["first looks"] = report_looks(first, last)
         checks["no drop with classes"] = dropped == 0
-    missed = [name for name, met in checks.items() if not met]
-    show("target", f"MISSED: {', '.join(missed)}" if missed else "met")
-    return not missed
+    return checks, costs.get(host.DECODER, math.inf)
 
 
 def show_complaints(daemon: Daemon) -> None:
@@ -299,36 +348,42 @@ def interrupt_at(time_s: float) -> None:
     signal.setitimer(signal.ITIMER_REAL, max(time_s - elapsed_s(), 0.01))
 
 
+def settings_of(options: argparse.Namespace, **camera: object) -> dict[str, dict[str, object]]:
+    """vigil.conf for --set and --model."""
+    return {
+        "camera": {**camera, **dict(pair.split("=", 1) for pair in options.set)},
+        "classifier": {"model": options.model.resolve()} if options.model else {},
+    }
+
+
 def bench(options: argparse.Namespace, clip: Path, folder: Path, cleanup: ExitStack) -> bool:
     _, (_, height), fps, _ = KINDS[options.kind]
-    streams = {f"s{index}": clip for index in range(min(PHASES, options.cameras))}
-    server = RtspServer(folder, streams, kind="mediamtx", stagger_s=2 / PHASES)
-    cleanup.callback(server.kill)
-    defaults = {"analysis_height": height, **dict(pair.split("=", 1) for pair in options.set)}
-    classifier = {"model": options.model.resolve()} if options.model else {}
-    daemon = Daemon(folder, settings={"camera": defaults, "classifier": classifier})
+    fleet = Fleet(folder, {"main": Loop([clip], fps)})
+    cleanup.callback(fleet.kill)
+    cameras = {f"cam{index}": fleet.url("main", index) for index in range(options.cameras)}
+    daemon = Daemon(folder, cameras, settings_of(options, analysis_height=height))
     cleanup.callback(lambda: daemon.process and daemon.process.kill())
     interrupt_at(options.limit - STOP_S + 1.5)
-    server.start()
-    daemon.start(env=runtime_environment())
+    fleet.start()
     run = Run(daemon, options.cameras)
-    for index in range(options.cameras):
-        daemon.write_camera(f"cam{index}", server.url(f"s{index % len(streams)}"))
-    daemon.process.send_signal(signal.SIGHUP)
     try:
         run.measure(options)
     except Exception as error:  # the figures so far are still worth having
         show("cut short", repr(error)[:300])
     interrupt_at(options.limit - 0.5)
     run.done.set()
-    met = report(run, fps, options)
+    checks, frame_s = report(run, fps, options)
     show_complaints(daemon)
     print(f"  {'stopped':<12}", end="", flush=True)
     asked_s = time.monotonic()
     daemon.process.terminate()
     status = daemon.process.wait()
     print(f"in {time.monotonic() - asked_s:.2f} s, with status {status}", flush=True)
-    return met and status == 0
+    checks["stop"] = status == 0
+    if options.beside_ffmpeg:
+        count = run.samples[-1].decoding_with(host.DECODER)
+        checks["cost beside FFmpeg"] = report_ffmpeg(fleet, count, frame_s)
+    return report_checks(checks)
 
 
 def main() -> int:
@@ -338,6 +393,7 @@ def main() -> int:
     parser.add_argument("--settle", type=float, default=4, help="seconds before the count starts")
     parser.add_argument("--limit", type=float, default=600, help="seconds for everything")
     parser.add_argument("--thumbnails", action="store_true", help="poll each once a second")
+    parser.add_argument("--beside-ffmpeg", action="store_true", help="then time FFmpeg alone")
     parser.add_argument("--model", type=Path, help="name objects with this ONNX detector")
     parser.add_argument("--kind", choices=KINDS, default="1080p-h264")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")

@@ -1,88 +1,108 @@
 #!/usr/bin/python3
 """Run the daemon on RTSP cameras that are mostly quiet, and report its cost and missed events.
 
-The cameras send 1080p25 H.264 at 4 Mbit/s, served by mediamtx. In every 100 s each shows a person
-walking for 20 s, so a fifth are active at any time. Set VIGIL_BACKEND=cuda for the GPU.
-Exits with 1 when a turn raised no motion event, a quiet camera raised one, or a frame was dropped.
+In every 100 s each camera shows a person walking for 20 s, so a fifth are active at any time.
+Every turn that begins 5 s or more after the daemon's start is judged. CPU time and frames are
+counted after --settle. Set VIGIL_BACKEND=cuda for the GPU.
+
+Exits with 0 only when every camera was analysed within 5 s of the start, no turn was missed, no
+event was false, 99% of the counted turns were announced within 3 s of the person's first frame, and
+under 0.1% of the frames were dropped. With --reconnect the cameras then all fail for a second, and
+must again be analysed within 5 s, with no turn missed from then on.
 """
 
 import argparse
-import functools
-import itertools
-import subprocess
+import json
+import math
 import sys
 import tempfile
+import threading
 import time
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections import Counter, defaultdict
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-import cv2
-import numpy as np
-from load import Run, Sample, percentile_text, report_threads, show, show_complaints
+import load
+import rounds
+from fleet import KINDS, Fleet, Loop
+from load import BLIND_S, Run, Sample, show
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-sys.path.insert(0, str(Path(__file__).parents[1] / "quality"))
-import stage
-from rig import clips, footage, host
+from rig import host
 from rig.daemon import Daemon
-from rig.rtsp_server import RtspServer
 
-FPS, PIECE_S = 25, 4
-PIECES, ACTIVE_PIECES = 25, 5  # in a round
-ROUND_S = PIECES * PIECE_S
-SLACK_S = 3
-
-
-def piece(active: bool) -> Iterator[np.ndarray]:
-    scene = stage.resized(stage.empty_scene(footage.VTEST), 1080, 16 / 9)
-    random = np.random.default_rng(0)
-    noise = random.integers(0, 5, (1080 + 64, 1920, 1), np.uint8).repeat(3, axis=2)
-    person = stage.walk(0, 0.5, 0.7, 0.2, 0.8)
-    for index in range(PIECE_S * FPS):
-        picture = stage.draw_figure(scene.copy(), person(index / FPS) if active else None)
-        yield cv2.add(picture, noise[random.integers(64) :][:1080])
+PROMPT_S = 3  # from a person's first frame to the announcement
+CROSSING_AT_S = (8, 12)  # after a start, while the daemon is busiest
+OUTAGE_S = 1
+SLACK_S = 1  # by which an event's start may lie outside its turn
 
 
-def encoded_piece(active: bool) -> Path:
-    rate = "-crf -1 -b:v 4000k -maxrate 4000k -bufsize 4000k"
-    return clips.encoded(piece, active, fps=FPS, keyframe_s=2, options=rate)
+class Announcements:
+    """For each camera, when its motion events began and when each was announced."""
+
+    def __init__(self, daemon: Daemon, fleet: Fleet, count: int) -> None:
+        self.daemon, self.fleet, self.count = daemon, fleet, count
+        self.events: dict[int, list[tuple[float, float]]] = defaultdict(list)
+        threading.Thread(target=self.listen, daemon=True).start()
+
+    def listen(self) -> None:
+        with suppress(OSError), self.daemon.send("GET", "events/stream?type=motion") as stream:
+            for line in stream:
+                if line.startswith(b"event: start"):
+                    event = json.loads(next(stream).removeprefix(b"data:"))
+                    camera = int(event["camera"].removeprefix("cam"))
+                    self.events[camera].append((event["start_time"], time.time()))
+
+    def delays_s(self, since: float, until: float) -> list[float]:
+        """For each turn that began in that time, sorted. A missed turn's is infinite.
+
+        A turn counts as missed unless the person's first crossing, of 4 s, began an event.
+        """
+        delays = []
+        for camera in range(self.count):
+            turn = self.fleet.loop_start(camera, until)
+            while turn >= since:
+                first, last = turn - SLACK_S, turn + rounds.PIECE_S
+                heard = (at for start, at in self.events[camera] if first <= start <= last)
+                delays.append(min(heard, default=math.inf) - turn)
+                turn -= rounds.ROUND_S
+        return sorted(delays)
+
+    def false_events(self, quiet: bool) -> int:
+        return sum(
+            quiet
+            or start - self.fleet.loop_start(camera, start + SLACK_S) > rounds.TURN_S + SLACK_S
+            for camera in range(self.count)
+            for start, _ in self.events[camera]
+        )
 
 
-@functools.cache
-def piece_packets(active: bool) -> bytes:
-    command = ["ffmpeg", "-v", "error", "-i", encoded_piece(active), "-c", "copy", "-f", "h264"]
-    return subprocess.check_output([*command, "-"])
-
-
-def one_round(path: Path, first_active: int | None) -> Path:
-    """The pieces joined without encoding them again."""
-    joined = b"".join(
-        piece_packets(first_active is not None and (index - first_active) % PIECES < ACTIVE_PIECES)
-        for index in range(PIECES)
+def report_turns(name: str, delays_s: list[float]) -> float:
+    """Returns the delay that 99% kept to."""
+    if not delays_s:
+        show(name, "no turns")
+        return 0
+    median, most = (delays_s[math.ceil(share * len(delays_s)) - 1] for share in (0.5, 0.99))
+    show(
+        name,
+        f"{len(delays_s)} turns, {delays_s.count(math.inf)} missed; announced after "
+        f"{median:.1f} s, 99% within {most:.1f}, all within {delays_s[-1]:.1f}",
     )
-    command = f"ffmpeg -v error -f h264 -framerate {FPS} -i - -c copy".split()
-    subprocess.run([*command, path], input=joined, check=True)
-    return path
+    return most
 
 
-def missed_turns(starts: list[float], since: float, until: float) -> int:
-    """A camera's events must never be more than a round apart."""
-    times = [since, *sorted(start for start in starts if start > since), until]
-    return sum(int(max(b - a - SLACK_S, 0) // ROUND_S) for a, b in itertools.pairwise(times))
+def report_recovery(heard: Announcements, began: float, until: float) -> bool:
+    """Returns whether no turn was missed from 5 s after `began`."""
+    early, late = (min(began + after_s, until) for after_s in CROSSING_AT_S)
+    report_turns("near 10 s", heard.delays_s(early, late))
+    delays_s = heard.delays_s(began + BLIND_S, until)
+    report_turns(f"from {BLIND_S} s", delays_s)
+    return math.inf not in delays_s
 
 
-def false_events(starts: list[float]) -> int:
-    """Those outside the part of the round in which most start. One could hide a missed turn."""
-    turn_s = ACTIVE_PIECES * PIECE_S + SLACK_S
-    outside = (sum((start - turn) % ROUND_S > turn_s for start in starts) for turn in starts)
-    return min(outside, default=0)
-
-
-def report(samples: list[Sample], events: int, missed: int, false: int) -> bool:
+def report_frames(samples: list[Sample]) -> bool:
+    """Returns whether few enough were dropped."""
     first, last = samples[0], samples[-1]
-    span_s, cpu_s = last.time_s - first.time_s, last.cpu_s - first.cpu_s
     analysed, skipped, dropped = (
         last.total(key) - first.total(key)
         for key in ("frames_analyzed", "frames_skipped", "frames_dropped")
@@ -91,78 +111,93 @@ def report(samples: list[Sample], events: int, missed: int, false: int) -> bool:
     rows = {
         "decoders": dict(Counter(camera["decoder"] for camera in last.cameras)),
         "states": {state: f"{count / states.total():.0%}" for state, count in states.items()},
-        "frames": f"{analysed} analysed, {skipped} slept through, {dropped} dropped",
-        "latency": {share: percentile_text(first, last, share) for share in (0.5, 0.99)},
-        "events": f"{events}; {missed} missed, {false} false",
-        "CPU": f"{cpu_s:.1f} s in {span_s:.0f} s: {cpu_s / span_s:.3f} cores",
+        "frames": f"{analysed} analysed, {skipped} slept through, {dropped} dropped in "
+        f"{last.time_s - first.time_s:.0f} s; {first.total('frames_dropped')} dropped before",
+        "reconnects": last.total("reconnects"),
+        "latency": {share: load.percentile_text(first, last, share) for share in (0.5, 0.99)},
         "memory": f"{last.memory_bytes / 1e6:.0f} MB; GPU {last.gpu_bytes() / 1e6:.0f} MB",
     }
     for name, value in rows.items():
         show(name, value)
-    report_threads(first, last)
-    return missed == false == dropped == 0
+    load.report_cpu(first, last)
+    load.report_threads(first, last)
+    return dropped < (analysed + skipped + dropped) / 1000
 
 
-def measure(arguments: argparse.Namespace, cleanup: ExitStack) -> bool:
-    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-    count = min(PIECES, arguments.cameras)
-    streams = {
-        f"s{index}": one_round(
-            folder / f"s{index}.mp4", None if arguments.quiet else index * PIECES // count
-        )
-        for index in range(count)
-    }
-    server = RtspServer(folder, streams, kind="mediamtx", stagger_s=2 / PIECES)
-    cleanup.callback(server.kill)
-    server.start()
-    names = [f"cam{index}" for index in range(arguments.cameras)]
-    cameras = {name: server.url(f"s{index % count}") for index, name in enumerate(names)}
-    defaults = {"decode": "on_activity", **dict(pair.split("=", 1) for pair in arguments.set)}
-    daemon = Daemon(folder, cameras, {"camera": defaults})
-    cleanup.callback(daemon.stop)
-    daemon.start()
-    run = Run(daemon, arguments.cameras)
-    host.wait_until(
-        lambda: run.step(1).online() == arguments.cameras,
-        lambda: f"all cameras to be online:\n{daemon.log()[-3000:]}",
-        timeout_s=host.PATIENCE_S + arguments.cameras / 4,
-    )
-    show("online", f"after {run.samples[-1].time_s - run.idle.time_s:.0f} s")
-    first, since = run.step(arguments.settle), time.time()
-    while (left_s := first.time_s + arguments.seconds - time.monotonic()) > 0:
+def run_until(run: Run, end_s: float) -> None:
+    while (left_s := end_s - time.monotonic()) > 0:
         run.step(min(left_s, 5))
-    until = time.time()
-    time.sleep(SLACK_S)
-    starts = [
-        [event["start_time"] for event in daemon.events(camera=name, type="motion")]
-        for name in names
-    ]
-    events = sum(map(len, starts))
-    missed = 0 if arguments.quiet else sum(missed_turns(own, since, until) for own in starts)
-    counted = ([start for start in own if start > since] for own in starts)
-    false = events if arguments.quiet else sum(map(false_events, counted))
-    met = report(run.samples[run.samples.index(first) :], events, missed, false)
-    show_complaints(daemon)
-    return met
+
+
+def reconnect(run: Run, fleet: Fleet, heard: Announcements, seconds: float) -> dict[str, bool]:
+    fleet.kill()
+    time.sleep(OUTAGE_S)
+    back_s, back = time.monotonic(), time.time()
+    fleet.start()
+    blind_s = run.wait_analysed("reconnect", back_s, seconds, reconnects=1)
+    run_until(run, back_s + seconds)
+    return {
+        "reconnect": blind_s <= BLIND_S,
+        "turns after it": report_recovery(heard, back, time.time() - 2 * PROMPT_S),
+    }
+
+
+def measure(options: argparse.Namespace, loops: dict[str, Loop], cleanup: ExitStack) -> bool:
+    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+    fleet = Fleet(folder, loops)
+    cleanup.callback(fleet.kill)
+    fleet.start()
+    cameras = {
+        f"cam{index}": {key: fleet.url(key, index) for key in loops}
+        for index in range(options.cameras)
+    }
+    daemon = Daemon(folder, cameras, load.settings_of(options, decode="on_activity"))
+    cleanup.callback(daemon.stop)
+    run = Run(daemon, options.cameras)
+    heard = Announcements(daemon, fleet, options.cameras)
+    checks = {"start": run.wait_analysed("start", run.started_s, host.PATIENCE_S) <= BLIND_S}
+    run_until(run, run.started_s + options.settle)
+    first, since = run.samples[-1], time.time()
+    run_until(run, first.time_s + options.seconds)
+    until = time.time() - PROMPT_S
+    checks["frames"] = report_frames(run.samples[run.samples.index(first) :])
+    if options.model:
+        load.report_looks(first, run.samples[-1])
+    if not options.quiet:
+        time.sleep(PROMPT_S)
+        checks["turns"] = report_recovery(heard, run.started, until)
+        checks["prompt"] = report_turns("counted", heard.delays_s(since, until)) <= PROMPT_S
+    show("false events", false_events := heard.false_events(options.quiet))
+    checks["false events"] = false_events == 0
+    if options.reconnect:
+        checks |= reconnect(run, fleet, heard, options.reconnect)
+    load.show_complaints(daemon)
+    return load.report_checks(checks)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cameras", type=int, default=600, help="0 only encodes the clips")
-    parser.add_argument("--seconds", type=float, default=2 * ROUND_S + 10)
-    parser.add_argument("--settle", type=float, default=30, help="seconds before the count starts")
-    parser.add_argument("--quiet", action="store_true", help="nobody ever comes")
+    parser.add_argument("--seconds", type=float, default=rounds.ROUND_S + PROMPT_S)
+    parser.add_argument("--settle", type=float, default=30, help="seconds from start to count")
+    parser.add_argument("--kind", choices=KINDS, default="1080p-h264", help="of `url`")
+    parser.add_argument("--record", choices=KINDS, help="the kind of `record_url`")
+    parser.add_argument("--model", type=Path, help="name objects with this ONNX detector")
+    exclusive = parser.add_mutually_exclusive_group()
+    exclusive.add_argument("--quiet", action="store_true", help="nobody ever comes")
+    exclusive.add_argument("--reconnect", type=float, metavar="SECONDS", help="to watch after it")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    arguments = parser.parse_args()
-    if not arguments.quiet and arguments.seconds <= ROUND_S + SLACK_S:
-        parser.error(f"a missed turn shows only in more than {ROUND_S + SLACK_S} seconds")
-    for active in {False, not arguments.quiet}:
-        encoded_piece(active)
-    if arguments.cameras == 0:
+    options = parser.parse_args()
+    loops = {
+        key: Loop(rounds.pieces(*KINDS[kind], options.quiet), KINDS[kind][2])
+        for key, kind in (("url", options.kind), ("record_url", options.record))
+        if kind
+    }
+    if options.cameras == 0:
         return 0
-    print(f"{arguments.cameras} cameras on {host.BACKEND}", flush=True)
+    print(f"{options.cameras} cameras of {options.kind} on {host.BACKEND}", flush=True)
     with ExitStack() as cleanup:
-        return 0 if measure(arguments, cleanup) else 1
+        return 0 if measure(options, loops, cleanup) else 1
 
 
 if __name__ == "__main__":
