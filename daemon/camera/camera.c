@@ -28,12 +28,11 @@ static bool create_parts(struct camera *camera, const struct camera_params *para
         return false;
     struct source_params source = {
         params->settings, open_events_tap(camera->events, STREAM_ANALYSED), .decoded = true};
-    struct decoder_front_params decoding = {
+    struct decoding_params decoding = {
         .device = params->device,
         .stream = camera->stream,
         .choice = params->settings->decoder,
         .sleeps = camera->sleeps,
-        .progress_s = &camera->last_progress_s,
     };
     camera->source = source_start(&source, error);
     if (camera->source)
@@ -62,6 +61,7 @@ struct camera *camera_start(const struct camera_params *params, struct error *er
     memcpy(camera->name, params->settings->name, NAME_SIZE);
     camera->device = params->device;
     camera->events = params->events;
+    camera->start_gate = params->start_gate;
     camera->sleeps = params->settings->decode == DECODE_ON_ACTIVITY;
     checkpoint_locate(params->storage, params->settings, &camera->checkpoint);
     camera->last_progress_s = clock_monotonic_s();

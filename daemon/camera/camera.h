@@ -8,14 +8,17 @@
 #include "daemon/store/checkpoint.h"
 #include "gpu/vision.h"
 
+#include <pthread.h>
+
 struct camera;
 
 struct camera_params {
     const struct camera_settings *settings; /* copied */
     struct vision_device *device;
     struct classifier *classifier;
-    struct open_events *events; /* the camera's own, once it has started */
-    const char *storage;        /* the folder, for its checkpoint */
+    struct open_events *events;  /* the camera's own, once it has started */
+    const char *storage;         /* the folder, for its checkpoint */
+    pthread_mutex_t *start_gate; /* analysis begins once this is not held */
 };
 
 /* Returns at once; connecting happens in the background. */

@@ -175,6 +175,8 @@ static void check_silence(struct camera *camera)
 void *camera_loop(void *argument)
 {
     struct camera *camera = argument;
+    pthread_mutex_lock(camera->start_gate);
+    pthread_mutex_unlock(camera->start_gate);
     while (!camera->stopping) {
         double now_s = clock_monotonic_s();
         camera->last_progress_s = now_s;

@@ -34,6 +34,10 @@ struct supervisor {
     pthread_mutex_t changing;
     bool stopped;
 
+    /* Held while cameras are started. The driver makes a stream only when no other thread is in it,
+     * so the first hundreds of cameras, if they ran, would hold up the last for many seconds. */
+    pthread_mutex_t start_gate;
+
     /* Held briefly, to read or write the list and the slots. */
     pthread_mutex_t lock;
     pthread_cond_t loan_returned;

@@ -20,6 +20,7 @@ struct camera {
     struct source *record_source; /* NULL without `record_url` */
     struct checkpoint_file checkpoint;
     pthread_t thread;
+    pthread_mutex_t *start_gate;
     bool sleeps;
 
     atomic_bool stopping, reset_wanted;

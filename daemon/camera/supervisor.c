@@ -22,6 +22,7 @@ struct supervisor *supervisor_create(const struct devices *devices, struct class
     supervisor->classifier = classifier;
     supervisor->storage = storage;
     pthread_mutex_init(&supervisor->changing, NULL);
+    pthread_mutex_init(&supervisor->start_gate, NULL);
     pthread_mutex_init(&supervisor->lock, NULL);
     pthread_cond_init(&supervisor->loan_returned, NULL);
     return supervisor;
@@ -69,6 +70,7 @@ static void start(struct supervisor *supervisor, struct slot *slot)
             .events = events,
             .classifier = supervisor->classifier,
             .storage = supervisor->storage,
+            .start_gate = &supervisor->start_gate,
         };
         camera = camera_start(&params, &error);
     }
@@ -152,6 +154,7 @@ static void reconcile(struct supervisor *supervisor)
         return;
     retire(supervisor);
     remove_unplanned(supervisor);
+    pthread_mutex_lock(&supervisor->start_gate);
     /* Pinned cameras first, so that the others spread around them. */
     for (int pinned = 1; pinned >= 0; pinned--) {
         for (int i = 0; i < supervisor->count; i++) {
@@ -161,6 +164,7 @@ static void reconcile(struct supervisor *supervisor)
                 start(supervisor, slot);
         }
     }
+    pthread_mutex_unlock(&supervisor->start_gate);
 }
 
 /* Needs the lock. */
@@ -355,6 +359,7 @@ void supervisor_destroy(struct supervisor *supervisor)
     }
     pthread_cond_destroy(&supervisor->loan_returned);
     pthread_mutex_destroy(&supervisor->lock);
+    pthread_mutex_destroy(&supervisor->start_gate);
     pthread_mutex_destroy(&supervisor->changing);
     free(supervisor);
 }

@@ -228,11 +228,10 @@ static bool open_input(struct analysis *analysis, const struct arguments *argume
         !command_stream_open(arguments, compute, error) || !open_model(analysis, arguments, error))
         return false;
     bool software = analysis->settings.decoder == DECODER_SOFTWARE;
-    struct decoder_front_params decoding = {.device = compute->device,
-                                            .stream = compute->stream,
-                                            .choice = software ? DECODER_SOFTWARE : DECODER_AUTO,
-                                            .sleeps =
-                                                analysis->settings.decode == DECODE_ON_ACTIVITY};
+    struct decoding_params decoding = {.device = compute->device,
+                                       .stream = compute->stream,
+                                       .choice = software ? DECODER_SOFTWARE : DECODER_AUTO,
+                                       .sleeps = analysis->settings.decode == DECODE_ON_ACTIVITY};
     return file_reader_open(&analysis->reader, arguments->operands[0], decoding, error) &&
            (analysis->pipeline =
                 pipeline_create(compute->stream, analysis->classifier, &analysis->settings, error));

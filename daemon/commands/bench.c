@@ -66,7 +66,7 @@ static bool measure_nvdec(struct bench *bench, struct bench_trial_params trial, 
 
 static bool measure_gpu(struct bench *bench, struct bench_trial_params trial, struct error *error)
 {
-    bench->costs.gpu_free_bytes = (double)bench->device.free_bytes;
+    bench->costs.gpu_free_bytes = (double)vision_device_free_bytes(bench->compute.device);
     bench->costs.nvdec_sessions = nvdec_budget_of(&bench->device)->max_sessions;
     if (bench->settings.decoder != DECODER_SOFTWARE && !measure_nvdec(bench, trial, error))
         return false;

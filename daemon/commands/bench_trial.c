@@ -151,18 +151,12 @@ static bool measure(const struct bench_trial_params *params, struct worker *work
     return true;
 }
 
-static double gpu_free_bytes(const struct vision_device *device)
-{
-    struct vision_device_info info;
-    vision_device_describe(device, &info);
-    return (double)info.free_bytes;
-}
-
 bool bench_trial_run(const struct bench_trial_params *params, struct bench_figures *out,
                      struct error *error)
 {
     allocator_release_unused(); /* memory that was freed earlier would be reused without showing */
-    double used_bytes = machine_memory_used_bytes(), free_bytes = gpu_free_bytes(params->device);
+    double used_bytes = machine_memory_used_bytes();
+    double free_bytes = (double)vision_device_free_bytes(params->device);
     int count = params->threads * params->cameras_per_thread;
     struct worker *workers = calloc(params->threads, sizeof *workers);
     struct trial_camera *cameras = calloc(count, sizeof *cameras);
@@ -179,7 +173,7 @@ bool bench_trial_run(const struct bench_trial_params *params, struct bench_figur
         ok = open_camera(&cameras[i], params, error);
     ok = ok && measure(params, workers, out, error);
     out->memory_bytes = fmax(machine_memory_used_bytes() - used_bytes, 0) / count;
-    out->gpu_bytes = fmax(free_bytes - gpu_free_bytes(params->device), 0) / count;
+    out->gpu_bytes = fmax(free_bytes - (double)vision_device_free_bytes(params->device), 0) / count;
     for (int i = 0; i < count; i++)
         close_camera(&cameras[i]);
     free(cameras);

@@ -5,8 +5,8 @@
 /* The sleep policy is made for a camera's clock: whole microseconds, and never negative. */
 static const double SLEEP_START_S = 10;
 
-bool file_reader_open(struct file_reader *reader, const char *path,
-                      struct decoder_front_params decoding, struct error *error)
+bool file_reader_open(struct file_reader *reader, const char *path, struct decoding_params decoding,
+                      struct error *error)
 {
     *reader = (struct file_reader){.path = path, .start_s = decoding.sleeps ? SLEEP_START_S : 0};
     decoding.from_file = true;
@@ -39,7 +39,8 @@ static bool feed(struct file_reader *reader, struct error *error)
     struct queued_packet *item = queued_packet_copy(&(struct queued_packet){
         .packet = packet,
         .format = packet->flags & AV_PKT_FLAG_KEY ? file->stream->codecpar : NULL,
-        .time_s = reader->front.params.sleeps ? (double)packet->pts / 1e6 : file->clock.time_s,
+        .time_s =
+            reader->front.supply.params.sleeps ? (double)packet->pts / 1e6 : file->clock.time_s,
         .connection = 1,
         .in_decoding_order = file->clock.in_decoding_order});
     if (!item)

@@ -18,8 +18,8 @@ struct file_reader {
 };
 
 /* `path` is borrowed. After a failure too, end it with file_reader_close(). */
-bool file_reader_open(struct file_reader *reader, const char *path,
-                      struct decoder_front_params decoding, struct error *error);
+bool file_reader_open(struct file_reader *reader, const char *path, struct decoding_params decoding,
+                      struct error *error);
 /* Harmless on a zeroed one. */
 void file_reader_close(struct file_reader *reader);
 

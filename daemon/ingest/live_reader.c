@@ -10,18 +10,13 @@
 
 static const double CATCH_UP_S = 0.2; /* the longest that decoding runs on without any analysis */
 
-/* Hundreds of NVDEC sessions take half a minute to open. Working off what piled up meanwhile would
- * saturate the decoders that the running cameras need. */
-static const double STALE_START_S = 5;
-
 static const double DECODER_WAIT_S = 0.1; /* at a time, as nothing else ends that wait */
 static const double SHARING_SHOWN_S = 5;
 
 void live_reader_init(struct live_reader *reader, struct source *source,
-                      struct decoder_front_params decoding)
+                      struct decoding_params decoding)
 {
     *reader = (struct live_reader){.source = source};
-    decoding.cancelled = &source->cancelled;
     decoder_front_init(&reader->front, &decoding);
 }
 
@@ -44,6 +39,10 @@ static struct video_frame *decode_next(struct live_reader *reader, double deadli
         double wait_until_s = fmin(deadline_s, clock_monotonic_s() + DECODER_WAIT_S);
         if (!decoder_front_receive(front, wait_until_s, &frame, &error)) {
             source_reject(reader->source, front->rejected_connection, &error);
+            continue;
+        }
+        if (decoder_front_is_starved(front) && source_has_keyframe(reader->source)) {
+            decoder_front_skip(front);
             continue;
         }
         if (frame || front->waiting)
@@ -82,7 +81,7 @@ static void note_frame(struct live_reader *reader, const struct video_frame *fra
     status->height = frame->pixels.planes[0].height;
     status->codec = avcodec_get_name(reader->front.format->codec_id);
     status->decoder = frame->pixels.on_device ? "nvdec" : "software";
-    av_strlcpy(status->decoder_note, reader->front.note, sizeof status->decoder_note);
+    av_strlcpy(status->decoder_note, reader->front.supply.note, sizeof status->decoder_note);
     status->frames_damaged += frame->damaged;
 }
 
@@ -90,8 +89,6 @@ static void note_sleep(struct live_reader *reader)
 {
     const struct sleep_policy *policy = &reader->front.policy;
     double now_s = clock_monotonic_s();
-    if (reader->front.waiting)
-        reader->waited_until_s = now_s + SHARING_SHOWN_S;
     if (reader->front.waiting || reader->was_behind)
         reader->sharing_until_s = now_s + SHARING_SHOWN_S;
     enum wakefulness state = policy->asleep                    ? WAKEFULNESS_ASLEEP
@@ -100,6 +97,8 @@ static void note_sleep(struct live_reader *reader)
                                                                : WAKEFULNESS_AWAKE;
     reader->status.sleep =
         (struct sleep_status){state, sleep_reason(policy), policy->wakes, policy->skipped};
+
+    reader->source->unhurried = policy->asleep;
 
     const char *obstacle = sleep_obstacle(policy);
     if (obstacle && obstacle != reader->logged_obstacle) {
@@ -113,17 +112,17 @@ struct video_frame *live_reader_next(struct live_reader *reader, double deadline
     struct source *source = reader->source;
     const struct decoder_front *front = &reader->front;
     ffmpeg_log_set_camera(source->name, &source->address);
-    reader->was_behind = source_drop_backlog(source, excused_delay_s(reader),
-                                             reader->starting ? STALE_START_S : INFINITY);
+    reader->was_behind = source_drop_backlog(source, excused_delay_s(reader));
     struct video_frame *frame = decode_next(reader, fmax(deadline_s, 1e-9));
     if (frame && reader->was_behind)
         frame = decode_newest(reader, frame);
-    reader->starting = frame && front->nvdec.cuda_context && front->frames == 1;
+    if (front->waiting)
+        reader->waited_until_s = clock_monotonic_s() + SHARING_SHOWN_S;
     if (frame) {
         frame->wall_s = frame->time_s + (clock_wall_s() - clock_monotonic_s());
         note_frame(reader, frame);
     }
-    if (front->params.sleeps)
+    if (front->supply.params.sleeps)
         note_sleep(reader);
     reader->status.frames_lost = front->lost;
     source_note_decoding(source, &reader->status, frame ? front->connection : 0);

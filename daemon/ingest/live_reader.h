@@ -9,7 +9,6 @@ struct live_reader {
 
     struct source *source;
     struct decoding_status status;
-    bool starting; /* the last frame was the first from a new decoder, on a GPU */
     bool was_behind;
     double waited_until_s, sharing_until_s; /* a while after each last happened */
     const char *logged_obstacle;
@@ -17,7 +16,7 @@ struct live_reader {
 
 /* `source` must be `decoded`. In the end, close the reader's `front`. */
 void live_reader_init(struct live_reader *reader, struct source *source,
-                      struct decoder_front_params decoding);
+                      struct decoding_params decoding);
 
 /* The next frame, for the caller to free; or NULL once the monotonic `deadline_s` has passed,
  * after source_wake(), after source_stop(), or now and then while it waits to borrow a decoder.

@@ -70,7 +70,7 @@ bool probe_stream(const struct probe_params *params, struct probe_result *out, s
     struct live_reader reader;
     struct source_status status;
     if (!params->record_url)
-        live_reader_init(&reader, source, (struct decoder_front_params){0});
+        live_reader_init(&reader, source, (struct decoding_params){0});
     bool works =
         watch(source, params->record_url ? NULL : &reader, &timer, params->keyframes, &status);
     if (!params->record_url)

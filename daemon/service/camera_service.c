@@ -36,8 +36,8 @@ static void describe_gpus(struct daemon *daemon, struct daemon_status *out)
         vision_device_describe(daemon->devices.list[i], &device);
         snprintf(out->gpus[i].name, sizeof out->gpus[i].name, "%s", device.name);
         out->gpus[i].memory_bytes = device.memory_bytes;
-        out->gpus[i].free_bytes = device.free_bytes;
-        out->gpus[i].nvdec_load = (float)nvdec_budget_load(&device);
+        out->gpus[i].free_bytes = vision_device_free_bytes(daemon->devices.list[i]);
+        out->gpus[i].nvdec_load = (float)nvdec_budget_load(nvdec_budget_of(&device));
     }
     struct camera_status *cameras;
     int count;

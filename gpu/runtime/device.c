@@ -66,8 +66,11 @@ enum vision_status vision_device_open(const struct vision_device_params *params,
 void vision_device_describe(const struct vision_device *device, struct vision_device_info *out)
 {
     *out = device->info;
-    if (device->backend->free_bytes)
-        out->free_bytes = device->backend->free_bytes(device);
+}
+
+size_t vision_device_free_bytes(const struct vision_device *device)
+{
+    return device->backend->free_bytes ? device->backend->free_bytes(device) : 0;
 }
 
 enum vision_status vision_device_wait_default(const struct vision_device *device)

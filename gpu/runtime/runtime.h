@@ -1,4 +1,4 @@
-/* What a back end implements besides its kernels. Only device.c and stream.c call it. */
+/* What a back end implements besides its kernels. Only this folder calls it. */
 #pragma once
 
 #include "gpu/runtime/backend.h"
@@ -28,15 +28,18 @@ struct backend {
     void (*release_pinned)(void *memory);
     enum vision_status (*create_stream)(struct vision_stream *stream);
     void (*destroy_stream)(struct vision_stream *stream);
-    /* Without these, kernels work in pinned memory. `lasting` memory is slow to get and to give
-     * back, but leaves no holes. */
-    enum vision_status (*allocate_device)(struct vision_stream *stream, size_t bytes, bool lasting,
-                                          void **out);
-    void (*release_device)(struct vision_stream *stream, void *memory, bool lasting);
+    /* Without these, kernels work in pinned memory. Slabs are slow to get and to give back, but
+     * leave no holes, and are not cleared. */
+    enum vision_status (*allocate_device)(struct vision_stream *stream, size_t bytes, void **out);
+    void (*release_device)(struct vision_stream *stream, void *memory);
+    enum vision_status (*allocate_slab)(const struct vision_device *device, size_t bytes,
+                                        void **out);
+    void (*release_slab)(const struct vision_device *device, void *memory);
     void (*copy)(struct vision_stream *stream, const struct row_copy *copy);
     void (*fill)(struct vision_stream *stream, void *memory, uint8_t value, size_t bytes);
     void (*download)(struct vision_stream *stream, const struct row_copy *copy);
     void (*batch)(struct vision_stream *stream, bool gather);
+    void (*precede)(struct vision_stream *stream, const struct vision_stream *next);
     void (*wait)(struct vision_stream *stream);
 };
 

@@ -58,6 +58,20 @@ void vision_stream_destroy(struct vision_stream *stream)
     free(stream);
 }
 
+static enum vision_status block_allocate(struct vision_stream *stream, struct arena_block *block,
+                                         size_t bytes)
+{
+    if (block->kind == MEMORY_PINNED)
+        return backend_of(stream)->allocate_pinned(stream->device, bytes, &block->memory);
+    enum vision_status status =
+        block->kind == MEMORY_LASTING
+            ? vision_memory_allocate(stream->device, bytes, &block->memory)
+            : backend_of(stream)->allocate_device(stream, bytes, &block->memory);
+    if (status == VISION_OK)
+        backend_of(stream)->fill(stream, block->memory, 0, bytes);
+    return status;
+}
+
 static void *arena_allocate(struct arena *arena, size_t bytes, enum memory_kind kind)
 {
     if (arena->status != VISION_OK)
@@ -68,11 +82,7 @@ static void *arena_allocate(struct arena *arena, size_t bytes, enum memory_kind 
         return NULL;
     }
     *block = (struct arena_block){.next = arena->blocks, .kind = kind};
-    const struct backend *backend = backend_of(arena->stream);
-    arena->status = kind == MEMORY_PINNED
-                        ? backend->allocate_pinned(arena->stream->device, bytes, &block->memory)
-                        : backend->allocate_device(arena->stream, bytes, kind == MEMORY_LASTING,
-                                                   &block->memory);
+    arena->status = block_allocate(arena->stream, block, bytes);
     if (arena->status != VISION_OK) {
         free(block);
         return NULL;
@@ -81,7 +91,7 @@ static void *arena_allocate(struct arena *arena, size_t bytes, enum memory_kind 
     return block->memory;
 }
 
-/* Lasting memory comes in whole pages of the GPU, and each call for it stalls the other streams. */
+/* Lasting memory comes in large units, so small allocations share one. */
 static void *arena_share(struct arena *arena, size_t bytes)
 {
     const size_t page_bytes = 2 << 20;
@@ -125,8 +135,10 @@ void arena_release(struct arena *arena)
         const struct backend *backend = backend_of(arena->stream);
         if (block->kind == MEMORY_PINNED)
             backend->release_pinned(block->memory);
+        else if (block->kind == MEMORY_LASTING)
+            vision_memory_release(arena->stream->device, block->memory);
         else
-            backend->release_device(arena->stream, block->memory, block->kind == MEMORY_LASTING);
+            backend->release_device(arena->stream, block->memory);
         free(block);
     }
     *arena = (struct arena){.stream = arena->stream, .lasting = arena->lasting};
@@ -185,14 +197,31 @@ void stream_send(struct vision_stream *stream)
         backend_of(stream)->batch(stream, false);
 }
 
+static enum vision_status take_status(struct vision_stream *stream)
+{
+    enum vision_status status = stream->status;
+    stream->status = VISION_OK;
+    return status;
+}
+
 enum vision_status stream_wait(struct vision_stream *stream)
 {
     if (backend_of(stream)->wait)
         backend_of(stream)->wait(stream);
-    enum vision_status status = stream->status;
-    stream->status = VISION_OK;
     stream->staging_in_flight = false;
-    return status;
+    return take_status(stream);
+}
+
+void vision_stream_copy(struct vision_stream *stream, void *to, const void *from, size_t bytes)
+{
+    stream_copy(stream, to, from, bytes);
+}
+
+enum vision_status vision_stream_precede(struct vision_stream *stream, struct vision_stream *next)
+{
+    if (backend_of(stream)->precede)
+        backend_of(stream)->precede(stream, next);
+    return take_status(stream);
 }
 
 enum vision_status vision_stream_wait(struct vision_stream *stream)

@@ -51,14 +51,16 @@ struct vision_device_params {
 
 struct vision_device_info {
     enum vision_backend backend;
-    char name[128];                  /* "NVIDIA H100 80GB HBM3", "avx2" */
-    size_t memory_bytes, free_bytes; /* 0 on the CPU */
-    void *cuda_context;              /* the CUcontext to share with a decoder, or NULL */
+    char name[128];      /* "NVIDIA H100 80GB HBM3", "avx2" */
+    size_t memory_bytes; /* 0 on the CPU */
+    void *cuda_context;  /* the CUcontext to share with a decoder, or NULL */
 };
 
 enum vision_status vision_device_open(const struct vision_device_params *params,
                                       struct vision_device **out);
 void vision_device_describe(const struct vision_device *device, struct vision_device_info *out);
+/* Asks the driver, which can take long while it is busy. 0 on the CPU. */
+size_t vision_device_free_bytes(const struct vision_device *device);
 /* Waits for what another library has queued on CUDA's default stream. Streams made here are not
  * ordered with that one, and are not waited for. */
 enum vision_status vision_device_wait_default(const struct vision_device *device);
@@ -70,6 +72,12 @@ void vision_device_close(struct vision_device *device);
 void *vision_pinned_allocate(const struct vision_device *device, size_t bytes);
 void vision_pinned_release(const struct vision_device *device, void *memory);
 
+/* Memory on a GPU, aligned to 256 bytes and not cleared. No queued work may still use it when it is
+ * released. */
+enum vision_status vision_memory_allocate(const struct vision_device *device, size_t bytes,
+                                          void **out);
+void vision_memory_release(const struct vision_device *device, void *memory);
+
 struct vision_stream; /* an ordered queue of work; each camera has its own */
 
 enum vision_status vision_stream_create(struct vision_device *device, struct vision_stream **out);
@@ -77,6 +85,11 @@ enum vision_status vision_stream_create(struct vision_device *device, struct vis
 void *vision_stream_cuda(const struct vision_stream *stream);
 /* Waits for all that is queued on it, by a decoder too. */
 enum vision_status vision_stream_wait(struct vision_stream *stream);
+/* Queues a copy within the stream's GPU. */
+void vision_stream_copy(struct vision_stream *stream, void *to, const void *from, size_t bytes);
+/* Makes what is queued on `next` from now on wait for all that `stream` has queued, and returns at
+ * once. Another thread may be using `next`. */
+enum vision_status vision_stream_precede(struct vision_stream *stream, struct vision_stream *next);
 void vision_stream_destroy(struct vision_stream *stream);
 
 /* One channel of 8-bit samples. The step describes planar, NV12, packed RGB and, by pointing at

@@ -135,9 +135,8 @@ static void play(struct viewer *viewer)
          number++) {
         struct timespec due = clock_timespec((double)number / fps - viewer->offset_s);
         clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &due, NULL);
-        if (!send_picture(viewer, number, buffer) ||
-            (number % pictures_between_requests == 0 &&
-             !take_request(viewer, MSG_DONTWAIT, request)))
+        if (!send_picture(viewer, number, buffer) || (number % pictures_between_requests == 0 &&
+                                                      !take_request(viewer, MSG_DONTWAIT, request)))
             break;
     }
     free(buffer);
@@ -161,9 +160,8 @@ static void *serve(void *argument)
 static int listen_on(int port)
 {
     const int on = 1;
-    struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons(port),
-                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     int listener = socket(AF_INET, SOCK_STREAM, 0);
     bool ok = listener >= 0 &&
               setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&

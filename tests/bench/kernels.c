@@ -155,16 +155,15 @@ static void camera_open(struct camera *camera, struct vision_device *device,
 
 static void time_stage(struct vision_stream *stream, const struct stage *stage)
 {
-    struct vision_device_info before, after;
-    vision_device_describe(stream->device, &before);
+    double free_bytes = (double)vision_device_free_bytes(stream->device);
     for (int i = 0; i < camera_count; i++)
         camera_open(&cameras[i], stream->device, stage);
     run_frames(stage, 0, WARM_FRAMES);
     double cpu_s = -seconds(CLOCK_PROCESS_CPUTIME_ID), wall_s = -seconds(CLOCK_MONOTONIC);
     run_frames(stage, WARM_FRAMES, FRAMES);
     cpu_s += seconds(CLOCK_PROCESS_CPUTIME_ID), wall_s += seconds(CLOCK_MONOTONIC);
-    vision_device_describe(stream->device, &after);
-    double camera_mb = ((double)before.free_bytes - (double)after.free_bytes) / 1e6 / camera_count;
+    double used_bytes = free_bytes - (double)vision_device_free_bytes(stream->device);
+    double camera_mb = used_bytes / 1e6 / camera_count;
     double per_frame = 1e6 / (TIMED_FRAMES * camera_count);
     if (stream->target == TARGET_CUDA)
         printf("%-15s %9.1f us, with %.1f us of host CPU and %.0f MB a camera\n", stage->name,

@@ -107,7 +107,9 @@ class Run:
         self.first: Sample | None = None  # of the count
         self.blind_s = math.inf
 
-    def wait_analysed(self, what: str, since_s: float, limit_s: float, reconnects: int = 0) -> float:
+    def wait_analysed(
+        self, what: str, since_s: float, limit_s: float, reconnects: int = 0
+    ) -> float:
         """The seconds until every camera has analysed a frame of its next connection."""
         seen: dict[str, float] = {}
         while len(seen) < self.count and time.monotonic() < since_s + limit_s:
@@ -156,8 +158,8 @@ class Run:
             self.shown = now
             show(
                 f"at {now.time_s - self.started_s:.0f} s",
-                f"{now.online()} online, {now.decoding_with('nvdec')} on NVDEC, {now.queued} packets waiting, "
-                f"{now.total('frames_dropped')} dropped so far, "
+                f"{now.online()} online, {now.decoding_with('nvdec')} on NVDEC, "
+                f"{now.queued} packets waiting, {now.total('frames_dropped')} dropped so far, "
                 f"p99 {percentile_text(before, now, 0.99)}, "
                 f"{(now.cpu_s - before.cpu_s) / span_s:.1f} cores",
             )

@@ -10,6 +10,7 @@
 
 #include <libavformat/avformat.h>
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -44,8 +45,8 @@ static AVCodecContext *open_decoder(const AVCodecParameters *format)
 
 static bool decode(AVCodecContext *codec, const AVPacket *packet, AVFrame *picture)
 {
-    bool decoded = avcodec_send_packet(codec, packet) >= 0 &&
-                   avcodec_receive_frame(codec, picture) >= 0;
+    bool decoded =
+        avcodec_send_packet(codec, packet) >= 0 && avcodec_receive_frame(codec, picture) >= 0;
     require(!decoded || !device || picture->format == AV_PIX_FMT_CUDA, "get an NVDEC session");
     av_frame_unref(picture);
     return decoded;

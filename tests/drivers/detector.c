@@ -45,7 +45,7 @@ int main(int count, char **arguments)
     bool ok = count == 4 && model_open(&model, arguments[1], PROVIDER_CPU, 0, &error) &&
               vision_ok(vision_device_open(&(struct vision_device_params){0}, &device), &error) &&
               vision_ok(vision_stream_create(device, &stream), &error) &&
-              file_reader_open(&reader, arguments[2], (struct decoder_front_params){0}, &error);
+              file_reader_open(&reader, arguments[2], (struct decoding_params){0}, &error);
     while (ok && (ok = file_reader_next(&reader, &frame, &error)) && frame) {
         if (frame->time_s * strtod(arguments[3], NULL) >= totals.frames)
             ok = detect(&model, stream, frame, &totals, &error);

@@ -91,8 +91,8 @@ static void *run_job(void *argument)
 {
     struct job *job = argument;
     struct source_params params = {&job->settings, {print_packet, job->out}, .decoded = true};
-    struct decoder_front_params decoding = {job->device, .choice = job->settings.decoder,
-                                            .sleeps = job->settings.decode == DECODE_ON_ACTIVITY};
+    struct decoding_params decoding = {job->device, .choice = job->settings.decoder,
+                                       .sleeps = job->settings.decode == DECODE_ON_ACTIVITY};
     struct source *source;
     struct live_reader reader;
     if (vision_stream_create(job->device, &decoding.stream) != VISION_OK ||

@@ -35,6 +35,8 @@ struct decoder {
     struct packet_in_flight in_flight[MAX_IN_FLIGHT];
     unsigned sent, judged; /* packets */
     bool draining;
+    bool may_work_ahead, works_ahead;
+    int64_t sent_pts_us, forgotten_pts_us; /* of the last packet, and of a frame to pass over */
 };
 
 static bool is_keyframe(const AVFrame *picture)
@@ -61,6 +63,7 @@ static int open_codec(struct decoder *decoder, const struct decoder_params *para
         return status;
     decoder->nvdec = params->nvdec;
     decoder->container_aspect = params->format->sample_aspect_ratio;
+    decoder->forgotten_pts_us = INT64_MAX;
     codec->pkt_timebase = AV_TIME_BASE_Q;
     codec->max_pixels = (int64_t)VISION_MAX_SIDE * VISION_MAX_SIDE;
     codec->thread_count = FFMIN(params->threads, MAX_IN_FLIGHT);
@@ -134,6 +137,12 @@ bool decoder_send(struct decoder *decoder, const AVPacket *packet)
     struct packet_in_flight *sent = &decoder->in_flight[decoder->sent++ % MAX_IN_FLIGHT];
     sent->flags = packet->flags;
     sent->signs = 0;
+    decoder->sent_pts_us = packet->pts;
+    /* Begun at a keyframe, this would make FFmpeg drop that GOP as out of order. */
+    if (decoder->may_work_ahead && !codec->has_b_frames && !(packet->flags & AV_PKT_FLAG_KEY)) {
+        codec->has_b_frames = 1;
+        decoder->works_ahead = true;
+    }
     bool threaded = codec->active_thread_type & FF_THREAD_FRAME;
     if (threaded)
         codec->opaque = &sent->signs;
@@ -149,8 +158,8 @@ bool decoder_send(struct decoder *decoder, const AVPacket *packet)
     return accepted;
 }
 
-bool decoder_receive(struct decoder *decoder, AVBufferRef **surfaces, struct video_frame **out,
-                     struct error *error)
+bool decoder_receive(struct decoder *decoder, struct nvdec_handover *handover,
+                     struct video_frame **out, struct error *error)
 {
     AVFrame *picture = decoder->picture;
     *out = NULL;
@@ -162,6 +171,8 @@ bool decoder_receive(struct decoder *decoder, AVBufferRef **surfaces, struct vid
         note_loss(decoder);
         status = avcodec_receive_frame(decoder->codec, picture);
     }
+    if (status >= 0 && picture->pts == decoder->forgotten_pts_us)
+        status = avcodec_receive_frame(decoder->codec, picture);
     if (status < 0)
         return true;
     if (decoder->draining && decoder->judged != decoder->sent)
@@ -179,7 +190,7 @@ bool decoder_receive(struct decoder *decoder, AVBufferRef **surfaces, struct vid
                                       pixel_aspect_of(decoder->container_aspect, picture)};
     frame_orientation(picture, &shape.orientation);
     if (picture->format != AV_PIX_FMT_CUDA ||
-        nvdec_finish_picture(decoder->codec, decoder->nvdec, picture, surfaces, error))
+        nvdec_finish_picture(decoder->codec, decoder->nvdec, picture, handover, error))
         *out = video_frame_take(picture, &decoder->converter, error);
     av_frame_unref(picture);
     if (!*out)
@@ -196,12 +207,24 @@ bool decoder_is_on_nvdec(const struct decoder *decoder)
     return decoder->codec->pix_fmt == AV_PIX_FMT_CUDA;
 }
 
+bool decoder_reorders(const struct decoder *decoder)
+{
+    return decoder->codec->has_b_frames > decoder->works_ahead;
+}
+
+void decoder_work_ahead(struct decoder *decoder)
+{
+    decoder->may_work_ahead = decoder->codec->codec_id == AV_CODEC_ID_H264;
+}
+
 int decoder_skip(struct decoder *decoder)
 {
     /* Without reordering a keyframe resets everything, and a flush would reopen NVDEC. */
     int held = decoder->codec->has_b_frames;
-    if (held)
+    if (decoder_reorders(decoder))
         decoder_reset(decoder);
+    else if (held)
+        decoder->forgotten_pts_us = decoder->sent_pts_us;
     return held;
 }
 

@@ -21,11 +21,18 @@ void decoder_close(struct decoder *decoder);
 bool decoder_send(struct decoder *decoder, const AVPacket *packet);
 
 /* `*out` is NULL when another packet is needed; its times are not set. Fails only on a picture that
- * cannot be used; damage is a flag in the frame. For `surfaces`, see nvdec_finish_picture(). */
-bool decoder_receive(struct decoder *decoder, AVBufferRef **surfaces, struct video_frame **out,
-                     struct error *error);
+ * cannot be used; damage is a flag in the frame. For `handover`, see nvdec_finish_picture(). */
+bool decoder_receive(struct decoder *decoder, struct nvdec_handover *handover,
+                     struct video_frame **out, struct error *error);
 
 bool decoder_is_on_nvdec(const struct decoder *decoder);
+
+/* Whether the stream makes it hold frames back, as B-frames do. */
+bool decoder_reorders(const struct decoder *decoder);
+
+/* From now on, an H.264 frame comes out when the next packet goes in, so that no thread waits for
+ * NVDEC. Every picture that NVDEC finishes wakes all threads that do. */
+void decoder_work_ahead(struct decoder *decoder);
 
 /* Prepares for a keyframe that does not follow the last packet. Returns the frames it forgot. */
 int decoder_skip(struct decoder *decoder);

@@ -4,16 +4,21 @@
 #include "daemon/ingest/input/stream_format.h"
 #include "daemon/vision_error.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 static const double IDLE_LIMIT_S = 60;
-static const double IDLE_FPS = 1e-3; /* takes a session from the budget, and no throughput */
+static const double USUAL_FPS = 25;
+static const double SOFTWARE_PIXEL_S = 3.3e-9; /* H.264 on a server's core */
 
 struct decoder_pool {
     struct vision_device *device; /* NULL for software */
     struct nvdec_budget *budget;
     int members, max_decoders;
-    int decoders;                /* idle, lent or being opened */
+    int decoders; /* idle, lent or being opened */
+    int kept;
+    atomic_bool closing;         /* an idle one */
+    double cores;                /* of all loans */
     struct pooled_decoder *idle; /* the one used last comes first */
     struct decoder_ticket *waiting;
 };
@@ -21,6 +26,7 @@ struct decoder_pool {
 /* Guards all pools. No decoder is opened or closed under it. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct decoder_pool pools[1 + NVDEC_MAX_GPUS]; /* the first is for software */
+static uint64_t borrowers;
 
 struct decoder_pool *decoder_pool_join(struct vision_device *device, int max_decoders)
 {
@@ -41,20 +47,157 @@ struct decoder_pool *decoder_pool_join(struct vision_device *device, int max_dec
     return pool;
 }
 
-/* Keeps its seat. */
 static void empty(struct pooled_decoder *pooled)
 {
     decoder_close(pooled->decoder);
-    if (pooled->stream)
-        vision_stream_destroy(pooled->stream);
+    vision_stream_destroy(pooled->stream);
     avcodec_parameters_free(&pooled->format);
-    *pooled = (struct pooled_decoder){.seat = pooled->seat, .has_turn = pooled->has_turn};
+    pooled->decoder = NULL;
+    pooled->stream = NULL;
+}
+
+bool pooled_decoder_suits(const struct pooled_decoder *pooled, const AVCodecParameters *format)
+{
+    const AVCodecParameters *own = pooled->format;
+    return own && own->codec_id == format->codec_id && own->width == format->width &&
+           own->height == format->height &&
+           pixel_aspect_equal(own->sample_aspect_ratio, format->sample_aspect_ratio) &&
+           parameter_sets_equal(own, format->extradata, (size_t)format->extradata_size);
+}
+
+/* Where a slice is missing, H.264 decoders paint over the gap. Those for H.265, NVDEC's too, leave
+ * what the buffer held, which a flush does not erase: the last borrower's picture. */
+static bool can_pass_on(const AVCodecParameters *format)
+{
+    return format->codec_id == AV_CODEC_ID_H264;
+}
+
+static bool may_have(const struct decoder_ticket *ticket, const struct pooled_decoder *pooled)
+{
+    return (!pooled->owner || pooled->owner == ticket->borrower) &&
+           pooled_decoder_suits(pooled, ticket->request.format);
+}
+
+/* From here to decoder_pool_note_opened(), the mutex is needed. */
+
+static bool has_room(const struct decoder_pool *pool)
+{
+    return pool->decoders < pool->max_decoders &&
+           (!pool->budget || nvdec_budget_has_session(pool->budget, clock_monotonic_s()));
+}
+
+/* Who is to have an idle decoder. While the first in the queue waits only for a turn to open one of
+ * another kind, those behind it need not. */
+static struct decoder_ticket *claimant_of(const struct decoder_pool *pool,
+                                          const struct pooled_decoder *idle)
+{
+    struct decoder_ticket *ticket = pool->waiting;
+    if (ticket && has_room(pool))
+        while (ticket && !may_have(ticket, idle))
+            ticket = ticket->next;
+    return ticket;
 }
 
 static void call_next(struct decoder_pool *pool)
 {
-    if (pool->waiting)
-        pthread_cond_signal(&pool->waiting->turn);
+    if (!pool->waiting)
+        return;
+    pthread_cond_signal(&pool->waiting->turn);
+    struct decoder_ticket *claimant = pool->idle ? claimant_of(pool, pool->idle) : NULL;
+    if (claimant)
+        pthread_cond_signal(&claimant->turn);
+}
+
+static struct pooled_decoder *unlink_idle(struct pooled_decoder **link)
+{
+    struct pooled_decoder *pooled = *link;
+    *link = pooled->next;
+    pooled->next = NULL;
+    return pooled;
+}
+
+static struct pooled_decoder **find_oldest(struct decoder_pool *pool)
+{
+    struct pooled_decoder **link = &pool->idle;
+    while (*link && (*link)->next)
+        link = &(*link)->next;
+    return link;
+}
+
+static struct pooled_decoder **find_suitable(struct decoder_pool *pool,
+                                             const struct decoder_ticket *ticket)
+{
+    struct pooled_decoder **link = &pool->idle;
+    while (*link && !may_have(ticket, *link))
+        link = &(*link)->next;
+    return link;
+}
+
+/* A place for a decoder that is yet to be opened: that of `*replaced`, or else a new one. */
+static struct pooled_decoder *take_opening(struct decoder_pool *pool,
+                                           struct pooled_decoder **replaced)
+{
+    struct pooled_decoder *fresh = replaced ? NULL : calloc(1, sizeof *fresh);
+    if ((!replaced && !fresh) || (pool->budget && !nvdec_budget_begin_opening(pool->budget))) {
+        free(fresh);
+        return NULL;
+    }
+    struct pooled_decoder *pooled = fresh ? fresh : unlink_idle(replaced);
+    if (fresh && pool->budget)
+        nvdec_budget_count_session(pool->budget, 1);
+    pool->decoders += fresh != NULL;
+    pooled->has_turn = pooled->has_session = pool->budget != NULL;
+    avcodec_parameters_free(&pooled->format);
+    return pooled;
+}
+
+/* An idle decoder that suits, else room for another, else the place of the longest unused. Rather
+ * than wait for a turn to open a session, a ticket waits for that or a used decoder. */
+static enum loan_outcome take_place(struct decoder_pool *pool, const struct decoder_ticket *ticket,
+                                    struct pooled_decoder **out)
+{
+    struct pooled_decoder **suitable = find_suitable(pool, ticket);
+    if (*suitable && !ticket->request.needs_unused && claimant_of(pool, *suitable) == ticket)
+        *out = unlink_idle(suitable);
+    else if (!*suitable && ticket->request.for_one_frame && !can_pass_on(ticket->request.format))
+        return LOAN_EXHAUSTED;
+    else if (pool->waiting != ticket)
+        return LOAN_WAITING;
+    else if (*suitable || has_room(pool))
+        *out = take_opening(pool, *suitable ? suitable : NULL);
+    else if (pool->idle)
+        *out = take_opening(pool, find_oldest(pool));
+    else if (pool->kept == pool->decoders)
+        return LOAN_EXHAUSTED;
+    return *out ? LOAN_MADE : LOAN_WAITING;
+}
+
+static void set_queued(struct decoder_pool *pool, struct decoder_ticket *ticket, bool queued)
+{
+    if (ticket->queued == queued)
+        return;
+    struct decoder_ticket **link = &pool->waiting;
+    while (*link && *link != ticket &&
+           !(queued && (*link)->request.since_s > ticket->request.since_s))
+        link = &(*link)->next;
+    ticket->queued = queued;
+    if (queued) {
+        ticket->next = *link;
+        *link = ticket;
+        pthread_cond_init(&ticket->turn, NULL);
+    } else {
+        *link = ticket->next;
+        pthread_cond_destroy(&ticket->turn);
+        call_next(pool);
+    }
+}
+
+static void end_loan(struct decoder_pool *pool, struct pooled_decoder *pooled)
+{
+    pool->kept -= pooled->kept;
+    pool->cores -= pooled->cores;
+    pooled->kept = false;
+    pooled->cores = 0;
 }
 
 void decoder_pool_note_opened(struct decoder_pool *pool, struct pooled_decoder *pooled)
@@ -68,21 +211,32 @@ void decoder_pool_note_opened(struct decoder_pool *pool, struct pooled_decoder *
     pthread_mutex_unlock(&mutex);
 }
 
-static struct pooled_decoder *unlink_idle(struct pooled_decoder **link)
+void decoder_pool_note_refused(struct decoder_pool *pool, struct pooled_decoder *pooled)
 {
-    struct pooled_decoder *pooled = *link;
-    *link = pooled->next;
-    pooled->next = NULL;
-    return pooled;
+    if (pooled->has_session)
+        nvdec_budget_count_session(pool->budget, -1);
+    pooled->has_session = false;
+}
+
+void decoder_pool_keep(struct decoder_pool *pool, struct pooled_decoder *pooled)
+{
+    if (pooled->kept)
+        return;
+    pthread_mutex_lock(&mutex);
+    pooled->kept = true;
+    pool->kept++;
+    call_next(pool);
+    pthread_mutex_unlock(&mutex);
 }
 
 void decoder_pool_discard(struct decoder_pool *pool, struct pooled_decoder *pooled)
 {
     decoder_pool_note_opened(pool, pooled);
     empty(pooled);
-    nvdec_budget_release(pool->budget, &pooled->seat);
-    free(pooled);
+    decoder_pool_note_refused(pool, pooled);
     pthread_mutex_lock(&mutex);
+    end_loan(pool, pooled);
+    free(pooled);
     pool->decoders--;
     call_next(pool);
     pthread_mutex_unlock(&mutex);
@@ -103,52 +257,6 @@ void decoder_pool_leave(struct decoder_pool *pool)
     pthread_mutex_unlock(&mutex);
 }
 
-bool pooled_decoder_suits(const struct pooled_decoder *pooled, const AVCodecParameters *format)
-{
-    const AVCodecParameters *own = pooled->format;
-    return own && own->codec_id == format->codec_id && own->width == format->width &&
-           own->height == format->height &&
-           pixel_aspect_equal(own->sample_aspect_ratio, format->sample_aspect_ratio) &&
-           parameter_sets_equal(own, format->extradata, (size_t)format->extradata_size);
-}
-
-static bool claim(struct decoder_pool *pool, struct pooled_decoder *pooled,
-                  const AVCodecParameters *format, double fps, bool insist)
-{
-    return !pool->budget || nvdec_budget_claim(pool->budget, &pooled->seat, format, fps, insist,
-                                               clock_monotonic_s());
-}
-
-/* An idle decoder that suits, else room for another, else the longest unused. False when it is
- * worth waiting for one of those. Needs the mutex. */
-static bool take_place(struct decoder_pool *pool, const AVCodecParameters *format,
-                       struct pooled_decoder **out)
-{
-    struct pooled_decoder **oldest = NULL;
-    for (struct pooled_decoder **link = &pool->idle; *link; link = &(*link)->next) {
-        if (pooled_decoder_suits(*link, format)) {
-            *out = unlink_idle(link);
-            return true;
-        }
-        oldest = link;
-    }
-    struct pooled_decoder *fresh =
-        pool->decoders < pool->max_decoders ? calloc(1, sizeof *fresh) : NULL;
-    bool has_room = fresh && claim(pool, fresh, format, IDLE_FPS, false);
-    /* Rather than wait for a turn to open a session, wait for that or a used decoder. */
-    if ((has_room || oldest) &&
-        (!pool->budget || nvdec_budget_begin_opening(pool->budget, NULL, NULL))) {
-        *out = has_room ? fresh : unlink_idle(oldest);
-        (*out)->has_turn = pool->budget != NULL;
-        pool->decoders += has_room;
-    }
-    if (fresh && fresh != *out) {
-        nvdec_budget_release(pool->budget, &fresh->seat);
-        free(fresh);
-    }
-    return *out || (!has_room && pool->decoders == 0);
-}
-
 static bool open_decoder(struct decoder_pool *pool, struct pooled_decoder *pooled,
                          const AVCodecParameters *format, struct error *error)
 {
@@ -160,27 +268,41 @@ static bool open_decoder(struct decoder_pool *pool, struct pooled_decoder *poole
         return false;
     struct decoder_params params = {.format = format,
                                     .nvdec = nvdec_target_of(pool->device, pooled->stream),
+                                    .analyser = pool->device,
                                     .threads = decoder_live_threads(format)};
     return (pooled->decoder = decoder_open(&params, error)) != NULL;
 }
 
-/* Needs the mutex. */
-static void set_queued(struct decoder_pool *pool, struct decoder_ticket *ticket, bool queued)
+static double estimate_cores(const struct loan_request *request)
 {
-    if (ticket->queued == queued)
-        return;
-    struct decoder_ticket **link = &pool->waiting;
-    while (*link && *link != ticket)
-        link = &(*link)->next;
-    *link = queued ? ticket : ticket->next;
-    ticket->next = NULL;
-    ticket->queued = queued;
-    if (queued) {
-        pthread_cond_init(&ticket->turn, NULL);
-    } else {
-        pthread_cond_destroy(&ticket->turn);
-        call_next(pool);
+    return SOFTWARE_PIXEL_S * request->format->width * request->format->height *
+           (request->fps > 0 ? request->fps : USUAL_FPS);
+}
+
+static enum loan_outcome wait_for_place(struct decoder_pool *pool, struct decoder_ticket *ticket,
+                                        const struct loan_request *request,
+                                        struct pooled_decoder **out)
+{
+    double cores = pool->budget ? 0 : estimate_cores(request);
+    enum loan_outcome outcome = LOAN_EXHAUSTED;
+    pthread_mutex_lock(&mutex);
+    if (!ticket->borrower)
+        ticket->borrower = ++borrowers;
+    ticket->request = *request;
+    if (!request->most_cores || pool->cores + cores <= request->most_cores) {
+        set_queued(pool, ticket, true);
+        do {
+            outcome = take_place(pool, ticket, out);
+        } while (outcome == LOAN_WAITING &&
+                 clock_wait_until(&ticket->turn, &mutex, request->deadline_s));
     }
+    set_queued(pool, ticket, outcome == LOAN_WAITING);
+    if (outcome == LOAN_MADE) {
+        (*out)->cores = cores;
+        pool->cores += cores;
+    }
+    pthread_mutex_unlock(&mutex);
+    return outcome;
 }
 
 enum loan_outcome decoder_pool_borrow(struct decoder_pool *pool, struct decoder_ticket *ticket,
@@ -188,29 +310,22 @@ enum loan_outcome decoder_pool_borrow(struct decoder_pool *pool, struct decoder_
                                       struct pooled_decoder **out, struct error *error)
 {
     struct pooled_decoder *pooled = *out = NULL;
-    pthread_mutex_lock(&mutex);
-    set_queued(pool, ticket, true);
-    bool answered;
-    do {
-        answered = pool->waiting == ticket && take_place(pool, request->format, &pooled);
-    } while (!answered && clock_wait_until(&ticket->turn, &mutex, request->deadline_s));
-    set_queued(pool, ticket, !answered);
-    pthread_mutex_unlock(&mutex);
-    if (!pooled)
-        return answered ? LOAN_EXHAUSTED : LOAN_WAITING;
-
-    if (!pooled_decoder_suits(pooled, request->format) &&
-        !open_decoder(pool, pooled, request->format, error)) {
+    enum loan_outcome outcome = wait_for_place(pool, ticket, request, &pooled);
+    if (outcome != LOAN_MADE)
+        return outcome;
+    if (!pooled->format && !open_decoder(pool, pooled, request->format, error)) {
         decoder_pool_discard(pool, pooled);
         return LOAN_FAILED;
     }
-    claim(pool, pooled, request->format, request->fps, true);
+    pooled->owner = can_pass_on(request->format) ? 0 : ticket->borrower;
     *out = pooled;
     return LOAN_MADE;
 }
 
 void decoder_pool_cancel(struct decoder_pool *pool, struct decoder_ticket *ticket)
 {
+    if (!ticket->queued)
+        return;
     pthread_mutex_lock(&mutex);
     set_queued(pool, ticket, false);
     pthread_mutex_unlock(&mutex);
@@ -219,22 +334,39 @@ void decoder_pool_cancel(struct decoder_pool *pool, struct decoder_ticket *ticke
 void decoder_pool_return(struct decoder_pool *pool, struct pooled_decoder *pooled)
 {
     decoder_pool_note_opened(pool, pooled);
-    pooled->used = true;
-    claim(pool, pooled, pooled->format, IDLE_FPS, true);
     pthread_mutex_lock(&mutex);
+    end_loan(pool, pooled);
     pooled->idle_since_s = clock_monotonic_s();
     pooled->next = pool->idle;
     pool->idle = pooled;
-    /* One at a time, as closing is slow too. */
-    struct pooled_decoder **oldest = &pool->idle;
-    while ((*oldest)->next)
-        oldest = &(*oldest)->next;
-    struct pooled_decoder *expired =
-        pooled->idle_since_s - (*oldest)->idle_since_s > IDLE_LIMIT_S ? unlink_idle(oldest) : NULL;
     call_next(pool);
     pthread_mutex_unlock(&mutex);
-    if (expired)
+}
+
+/* One at a time, as closing is slow too. */
+void decoder_pool_tidy(struct decoder_pool *pool)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&mutex);
+    struct pooled_decoder **oldest = find_oldest(pool), *expired = NULL;
+    if (*oldest && !pool->closing && clock_monotonic_s() - (*oldest)->idle_since_s > IDLE_LIMIT_S) {
+        expired = unlink_idle(oldest);
+        pool->closing = true;
+    }
+    pthread_mutex_unlock(&mutex);
+    if (expired) {
         decoder_pool_discard(pool, expired);
+        pool->closing = false;
+    }
+}
+
+bool decoder_pool_is_full(struct decoder_pool *pool)
+{
+    pthread_mutex_lock(&mutex);
+    bool full = !has_room(pool);
+    pthread_mutex_unlock(&mutex);
+    return full;
 }
 
 bool decoder_pool_is_contended(struct decoder_pool *pool)

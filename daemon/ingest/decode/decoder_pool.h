@@ -1,4 +1,4 @@
-/* Decoders that cameras borrow from one keyframe to another, because an NVDEC session takes 70 ms
+/* Decoders that cameras borrow from one keyframe to another, because an NVDEC session takes 50 ms
  * to open and a GPU has few. Those who wait are served in order. Any thread. */
 #pragma once
 
@@ -18,32 +18,42 @@ struct pooled_decoder {
     struct decoder *decoder;
     struct vision_stream *stream; /* on which NVDEC delivers; NULL for software */
     AVCodecParameters *format;
-    bool used; /* it has been lent before */
+    uint64_t owner; /* the only borrower that may have it, or 0 */
+    bool kept;      /* see decoder_pool_keep() */
 
     struct pooled_decoder *next;
-    struct nvdec_seat seat;
-    bool has_turn; /* to open an NVDEC session */
+    bool has_session; /* it counts in NVDEC's budget */
+    bool has_turn;    /* to open that session */
+    double cores;     /* that it is expected to take while it is lent, in software */
     double idle_since_s;
+};
+
+struct loan_request {
+    const AVCodecParameters *format; /* must last for as long as the ticket is queued */
+    double fps;                      /* at which it will be used; 0 when unknown */
+    double since_s;                  /* when the camera began to wait, which orders the queue */
+    double deadline_s;
+    /* A used decoder holds references, which only an intact IDR picture clears. */
+    bool needs_unused;
+    /* No decoder is opened that others could not use after it. */
+    bool for_one_frame;
+    double most_cores; /* that all borrowers in software may take with this one; 0: any */
 };
 
 /* A camera's place in the queue, which it keeps from one attempt to the next. Starts zeroed. */
 struct decoder_ticket {
+    uint64_t borrower; /* a number that no other ticket gets */
     struct decoder_ticket *next;
     bool queued;
+    struct loan_request request;
     pthread_cond_t turn;
 };
 
 enum loan_outcome {
     LOAN_MADE,
     LOAN_WAITING,   /* the deadline passed: ask again, or cancel the ticket */
-    LOAN_EXHAUSTED, /* cameras outside the pool have all of NVDEC, so waiting is no use */
+    LOAN_EXHAUSTED, /* no decoder will come back and none can be opened, so waiting is no use */
     LOAN_FAILED,
-};
-
-struct loan_request {
-    const AVCodecParameters *format;
-    double fps; /* at which it will be used; 0 when unknown */
-    double deadline_s;
 };
 
 enum loan_outcome decoder_pool_borrow(struct decoder_pool *pool, struct decoder_ticket *ticket,
@@ -54,14 +64,24 @@ void decoder_pool_cancel(struct decoder_pool *pool, struct decoder_ticket *ticke
 /* Call it once a borrowed decoder has taken a packet, which is when NVDEC opens its session. That
  * ends the turn that a new decoder was lent with. */
 void decoder_pool_note_opened(struct decoder_pool *pool, struct pooled_decoder *pooled);
+/* It decodes in software after all, so it takes no session. It must not be returned. */
+void decoder_pool_note_refused(struct decoder_pool *pool, struct pooled_decoder *pooled);
+
+/* The borrower will not give way to those who wait. */
+void decoder_pool_keep(struct decoder_pool *pool, struct pooled_decoder *pooled);
 
 /* The decoder must hold no frames back. */
 void decoder_pool_return(struct decoder_pool *pool, struct pooled_decoder *pooled);
 /* Closes a borrowed decoder that nobody else should get. */
 void decoder_pool_discard(struct decoder_pool *pool, struct pooled_decoder *pooled);
 
+/* Closes a decoder that has been idle for a minute, if there is one. NULL is ignored. */
+void decoder_pool_tidy(struct decoder_pool *pool);
+
 /* Whether somebody waits, so that borrowers should give way at their next keyframe. */
 bool decoder_pool_is_contended(struct decoder_pool *pool);
+/* Whether it can open no more decoders. */
+bool decoder_pool_is_full(struct decoder_pool *pool);
 
 /* Whether it can go on with a keyframe of that format. */
 bool pooled_decoder_suits(const struct pooled_decoder *pooled, const AVCodecParameters *format);

@@ -1,28 +1,12 @@
 /* The one way from packets to frames, for cameras and files alike.
  *
- * The sleep policy says which packets are decoded. At a keyframe the front may change its decoder:
- * with `decode = always` it opens one of its own, and with `on_activity` it borrows one from a
- * pool. Frames' times go forward, except that a frame on trial may be followed by earlier ones.
- * One thread at a time. */
+ * The sleep policy says which packets are decoded. At a keyframe the front may change its decoder,
+ * which its supply finds. Frames' times go forward, except that a frame on trial may be followed by
+ * earlier ones. One thread at a time. */
 #pragma once
 
-#include "config/settings.h"
-#include "daemon/ingest/decode/decoder_pool.h"
 #include "daemon/ingest/decode/frame_times.h"
-#include "daemon/ingest/sleep/policy.h"
-
-struct decoder_front_params {
-    /* NVDEC is used when both are given and are CUDA's. They must outlive the front. */
-    struct vision_device *device;
-    struct vision_stream *stream;
-    enum decoder_choice choice;
-    bool sleeps;
-    bool from_file; /* nothing is ever late: use every core, and never leave a busy NVDEC */
-    /* See nvdec_budget_begin_opening(). Without `cancelled` it fails rather than wait for a turn to
-     * open NVDEC, so only a process with one decoder may leave that NULL. */
-    const atomic_bool *cancelled;
-    _Atomic double *progress_s;
-};
+#include "daemon/ingest/decode/supply.h"
 
 struct decoder_front {
     /* For the caller to read, and to report activity to. */
@@ -32,25 +16,14 @@ struct decoder_front {
     uint64_t connection;          /* that the decoder works on */
     uint64_t rejected_connection; /* the last that failed */
     uint64_t lost;             /* frames that were refused or forgotten; the caller may add more */
-    uint64_t frames;           /* since it last opened a decoder of its own */
     AVCodecParameters *format; /* of the last keyframe */
-    char note[160]; /* why the last frame is not from NVDEC although that was wanted, or "" */
+    struct decoder_supply supply;
 
-    struct decoder_front_params params;
-    struct nvdec_target nvdec;
-    struct sleep_step step; /* its item is NULL once it was sent */
-    struct decoder *decoder;
-    bool asked_nvdec;        /* when the decoder was opened */
-    bool nvdec_refused;      /* it is not asked again during this connection */
-    bool needs_turn;         /* the next packet opens an NVDEC session */
-    bool finishing, drained; /* the decoder gives up its frames, and is then released */
-    struct nvdec_seat seat;  /* of a decoder of its own */
-
-    struct decoder_pool *preferred, *software;
-    struct decoder_pool *lender; /* of `loan`, or where the ticket is */
-    struct decoder_ticket ticket;
-    struct pooled_decoder *loan;
-    AVBufferRef *surfaces; /* for frames copied out of a borrowed NVDEC session */
+    struct sleep_step step;      /* its item is NULL once it was sent */
+    struct sleep_step postponed; /* while `step` is a preview of its keyframe */
+    bool previewed;              /* the step's keyframe */
+    bool finishing, drained;     /* the decoder gives up its frames, and is then released */
+    double parked_s;             /* since when the decoder awaits the next connection, or 0 */
     struct {
         int64_t pts_us;
         bool idr, after_sleep;
@@ -61,10 +34,10 @@ struct decoder_front {
     double delivered_s, trial_s;
     int fruitless_packets; /* sent since the last frame */
     double fruitless_since_s;
-    bool reconnected;
+    bool reconnected, has_delivered; /* the second: during this connection */
 };
 
-void decoder_front_init(struct decoder_front *front, const struct decoder_front_params *params);
+void decoder_front_init(struct decoder_front *front, const struct decoding_params *params);
 /* Harmless on a zeroed one. */
 void decoder_front_close(struct decoder_front *front);
 
@@ -73,10 +46,16 @@ void decoder_front_close(struct decoder_front *front);
 bool decoder_front_receive(struct decoder_front *front, double deadline_s, struct video_frame **out,
                            struct error *error);
 
+/* Whether it has been `waiting` for so long that a newer keyframe would be of more use. */
+bool decoder_front_is_starved(const struct decoder_front *front);
+/* Drops the GOP that it is `waiting` to decode. */
+void decoder_front_skip(struct decoder_front *front);
+
 /* Takes `item`. Call it only when a packet is needed. A connection starts with a keyframe. */
 void decoder_front_send(struct decoder_front *front, struct queued_packet *item);
 
-/* No packet follows for now: all that it holds is decoded, and the decoder is released. */
+/* No packet follows for now: all that it holds is decoded, and the decoder is released or parked.
+ */
 void decoder_front_end(struct decoder_front *front);
 
 /* Steers the sleep policy, and returns whether the camera sleeps on. Report on each frame that was

@@ -9,6 +9,7 @@ typedef struct CUstream_st *CUstream;
 
 #include <libavutil/hwcontext.h>
 #include <libavutil/hwcontext_cuda.h>
+#include <libavutil/pixdesc.h>
 
 struct nvdec_target nvdec_target_of(const struct vision_device *device,
                                     struct vision_stream *stream)
@@ -27,62 +28,76 @@ static bool needs_default_stream(const AVCodecContext *codec)
     return codec->codec_id == AV_CODEC_ID_MJPEG;
 }
 
-static bool wait_for_default_stream(const AVCodecContext *codec, struct nvdec_target target,
-                                    struct error *error)
+static void release_memory(void *device, uint8_t *data)
 {
-    return !needs_default_stream(codec) ||
-           vision_ok(vision_device_wait_default(target.device), error);
+    vision_memory_release(device, data);
 }
 
-static int prepare_surfaces(AVBufferRef **surfaces, const AVHWFramesContext *model)
+static AVBufferRef *allocate_memory(void *device, size_t bytes)
 {
-    AVHWFramesContext *own = *surfaces ? (AVHWFramesContext *)(*surfaces)->data : NULL;
-    if (own && own->width == model->width && own->height == model->height &&
-        own->sw_format == model->sw_format)
-        return 0;
-    av_buffer_unref(surfaces);
-    if (!(*surfaces = av_hwframe_ctx_alloc(model->device_ref)))
-        return AVERROR(ENOMEM);
-    own = (AVHWFramesContext *)(*surfaces)->data;
-    own->format = model->format;
-    own->sw_format = model->sw_format;
-    own->width = model->width;
-    own->height = model->height;
-    int status = av_hwframe_ctx_init(*surfaces);
-    if (status < 0)
-        av_buffer_unref(surfaces);
-    return status;
+    void *data;
+    if (vision_memory_allocate(device, bytes, &data) != VISION_OK)
+        return NULL;
+    AVBufferRef *buffer = av_buffer_create(data, bytes, release_memory, device, 0);
+    if (!buffer)
+        vision_memory_release(device, data);
+    return buffer;
 }
 
-static int queue_copy(AVFrame *to, const AVFrame *from, AVBufferRef **surfaces)
+void nvdec_handover_close(struct nvdec_handover *handover)
 {
-    int status = prepare_surfaces(surfaces, (const AVHWFramesContext *)from->hw_frames_ctx->data);
-    if (status < 0 || (status = av_hwframe_get_buffer(*surfaces, to, 0)) < 0)
-        return status;
-    to->width = from->width;
-    to->height = from->height;
-    to->color_range = from->color_range;
-    return av_hwframe_transfer_data(to, from, 0);
+    av_buffer_pool_uninit(&handover->memory);
+}
+
+/* The planes follow each other in one block. */
+static size_t picture_bytes(const AVFrame *picture)
+{
+    enum AVPixelFormat format = ((AVHWFramesContext *)picture->hw_frames_ctx->data)->sw_format;
+    int last = av_pix_fmt_count_planes(format) - 1;
+    int rows = AV_CEIL_RSHIFT(picture->height, av_pix_fmt_desc_get(format)->log2_chroma_h);
+    return (size_t)(picture->data[last] - picture->data[0]) +
+           (size_t)picture->linesize[last] * rows;
+}
+
+/* The session writes to the surface again only behind this copy, on the same stream. */
+static bool move_to_copy(struct nvdec_target target, AVFrame *picture,
+                         struct nvdec_handover *handover, struct error *error)
+{
+    size_t bytes = picture_bytes(picture);
+    if (!handover->memory || handover->picture_bytes != bytes) {
+        if (handover->memory && !vision_ok(vision_stream_wait(target.stream), error))
+            return false;
+        nvdec_handover_close(handover);
+        handover->picture_bytes = bytes;
+        handover->memory =
+            av_buffer_pool_init2(bytes, (void *)target.device, allocate_memory, NULL);
+    }
+    AVBufferRef *copy = handover->memory ? av_buffer_pool_get(handover->memory) : NULL;
+    if (!copy)
+        return error_set(error, ERROR_UNAVAILABLE, "cannot copy a frame on the GPU: out of memory");
+    const uint8_t *start = picture->data[0];
+    vision_stream_copy(target.stream, copy->data, start, bytes);
+    for (int i = 0; i < AV_NUM_DATA_POINTERS; i++) {
+        av_buffer_unref(&picture->buf[i]);
+        if (picture->data[i])
+            picture->data[i] = copy->data + (picture->data[i] - start);
+    }
+    picture->buf[0] = copy;
+    return true;
 }
 
 bool nvdec_finish_picture(const AVCodecContext *codec, struct nvdec_target target, AVFrame *picture,
-                          AVBufferRef **surfaces, struct error *error)
+                          struct nvdec_handover *handover, struct error *error)
 {
-    bool ok = wait_for_default_stream(codec, target, error);
-    if (!ok || !surfaces)
-        return ok;
-    AVFrame *copy = av_frame_alloc();
-    int status = copy ? queue_copy(copy, picture, surfaces) : AVERROR(ENOMEM);
-    ok = vision_ok(vision_stream_wait(target.stream), error) &&
-         wait_for_default_stream(codec, target, error) &&
-         (status >= 0 || error_set(error, ERROR_UNAVAILABLE, "cannot copy a frame on the GPU: %s",
-                                   av_err2str(status)));
-    if (ok) {
-        av_frame_unref(picture);
-        av_frame_move_ref(picture, copy);
-    }
-    av_frame_free(&copy);
-    return ok;
+    bool unordered = needs_default_stream(codec);
+    if (unordered && !vision_ok(vision_device_wait_default(target.device), error))
+        return false;
+    if (!handover)
+        return true;
+    return (!handover->copies || move_to_copy(target, picture, handover, error)) &&
+           vision_ok(unordered ? vision_stream_wait(target.stream)
+                               : vision_stream_precede(target.stream, handover->stream),
+                     error);
 }
 
 bool nvdec_attach(AVCodecContext *codec, struct nvdec_target target, struct error *error)
@@ -92,7 +107,7 @@ bool nvdec_attach(AVCodecContext *codec, struct nvdec_target target, struct erro
         return error_set(error, ERROR_INVALID, "NVDEC is used for h264, hevc and mjpeg, not %s",
                          avcodec_get_name(codec->codec_id));
 
-    /* The stream belongs to FFmpeg's device context, so each camera has its own. */
+    /* The stream belongs to FFmpeg's device context, so each decoder has its own. */
     AVBufferRef *device = av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA);
     if (!device)
         return error_set(error, ERROR_FAILED, "this FFmpeg was built without NVDEC");

@@ -1,4 +1,4 @@
-/* Hardware decoding in vigil's own CUDA context, on the camera's stream. */
+/* Hardware decoding in vigil's own CUDA context. */
 #pragma once
 
 #include "base/error.h"
@@ -21,10 +21,21 @@ struct nvdec_target nvdec_target_of(const struct vision_device *device,
  * keyframe, so only a frame tells which decoder made it. */
 bool nvdec_attach(AVCodecContext *codec, struct nvdec_target target, struct error *error);
 
-/* Call it for each picture that NVDEC gave. Afterwards work on the target's stream sees it whole.
- *
- * With `surfaces`, the picture is replaced by a finished copy on the GPU. A camera keeps its last
- * frame for seconds, while a borrowed session, which has few surfaces, serves other cameras.
- * `*surfaces` holds the memory for copies: start it at NULL and end it with av_buffer_unref(). */
+/* How pictures reach a camera from a session that delivers on another stream. Set `stream`, and
+ * leave the rest zero. */
+struct nvdec_handover {
+    struct vision_stream *stream; /* the camera's */
+    /* A camera keeps its last frame for seconds, while a session, which has few surfaces, may go on
+     * to serve other cameras. */
+    bool copies;
+    AVBufferPool *memory;
+    size_t picture_bytes;
+};
+
+/* The frames may live on. */
+void nvdec_handover_close(struct nvdec_handover *handover);
+
+/* Call it for each picture that NVDEC gave. Afterwards work on the stream of `handover`, or with
+ * NULL on the target's, sees it whole. */
 bool nvdec_finish_picture(const AVCodecContext *codec, struct nvdec_target target, AVFrame *picture,
-                          AVBufferRef **surfaces, struct error *error);
+                          struct nvdec_handover *handover, struct error *error);

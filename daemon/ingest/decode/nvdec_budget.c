@@ -1,8 +1,10 @@
 #include "daemon/ingest/decode/nvdec_budget.h"
 
-#include "base/clock.h"
+#include <libavutil/macros.h>
 
+#include <limits.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
 /* Measured on an H100; the H200 has the same seven decoders. Beside 32 hardware queues it opens 272
@@ -16,14 +18,12 @@ static const double USUAL_FPS = 25;
 
 static const double SHED_INTERVAL_S = 1, FULL_MEMORY_S = 600;
 static const double SHED_BELOW_CPU_LOAD = 0.75;
-static const double CANCEL_CHECK_S = 0.2;
 enum {
     JUDGED_DECODES = 40,
     OPENING_AT_ONCE = 2, /* so that the driver always has the next at hand */
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t turn_ended = PTHREAD_COND_INITIALIZER;
 static struct nvdec_budget budgets[NVDEC_MAX_GPUS];
 static _Atomic double cpu_load;
 
@@ -54,8 +54,8 @@ static double estimate_load(const AVCodecParameters *format, double fps)
 
 static void set_seat(struct nvdec_budget *budget, struct nvdec_seat *seat, bool taken, double load)
 {
-    budget->sessions += taken - seat->taken;
-    budget->load = budget->sessions ? budget->load - seat->load + (taken ? load : 0) : 0;
+    budget->seats += taken - seat->taken;
+    budget->load = budget->seats ? budget->load - seat->load + (taken ? load : 0) : 0;
     seat->taken = taken;
     seat->load = taken ? load : 0;
 }
@@ -87,23 +87,45 @@ static bool must_shed(const struct nvdec_budget *budget, struct nvdec_seat *seat
            now_s >= budget->full_s + SHED_INTERVAL_S;
 }
 
-static void note_full(struct nvdec_budget *budget, double now_s)
-{
-    budget->full_s = now_s;
-    budget->sessions_when_full = budget->sessions - 1;
-}
-
 void nvdec_budget_note_refusal(struct nvdec_budget *budget, double now_s)
 {
     pthread_mutex_lock(&mutex);
-    note_full(budget, now_s);
+    budget->refused_s = now_s;
+    budget->sessions_when_refused = budget->sessions - 1;
     pthread_mutex_unlock(&mutex);
 }
 
-static bool is_known_full(const struct nvdec_budget *budget, double now_s)
+static bool is_remembered(double happened_s, double now_s)
 {
-    return budget->full_s && now_s < budget->full_s + FULL_MEMORY_S &&
-           budget->sessions >= budget->sessions_when_full;
+    return happened_s && now_s < happened_s + FULL_MEMORY_S;
+}
+
+static int most_sessions(const struct nvdec_budget *budget, double now_s)
+{
+    if (is_remembered(budget->refused_s, now_s))
+        return budget->sessions_when_refused;
+    return budget->max_sessions ? budget->max_sessions : INT_MAX;
+}
+
+static bool has_seat(const struct nvdec_budget *budget, double now_s)
+{
+    return budget->seats < most_sessions(budget, now_s) &&
+           !(is_remembered(budget->full_s, now_s) && budget->seats >= budget->seats_when_full);
+}
+
+void nvdec_budget_count_session(struct nvdec_budget *budget, int change)
+{
+    pthread_mutex_lock(&mutex);
+    budget->sessions += change;
+    pthread_mutex_unlock(&mutex);
+}
+
+bool nvdec_budget_has_session(struct nvdec_budget *budget, double now_s)
+{
+    pthread_mutex_lock(&mutex);
+    bool has_session = budget->sessions < most_sessions(budget, now_s);
+    pthread_mutex_unlock(&mutex);
+    return has_session;
 }
 
 bool nvdec_budget_claim(struct nvdec_budget *budget, struct nvdec_seat *seat,
@@ -115,11 +137,11 @@ bool nvdec_budget_claim(struct nvdec_budget *budget, struct nvdec_seat *seat,
     double total = budget->load - seat->load + load;
     bool fits = total <= LEAVE_LOAD;
     if (!seat->taken) {
-        fits = total <= NVDEC_JOIN_LOAD && !is_known_full(budget, now_s) &&
-               (!budget->max_sessions || budget->sessions < budget->max_sessions);
+        fits = total <= NVDEC_JOIN_LOAD && has_seat(budget, now_s);
     } else if (!insist && must_shed(budget, seat, now_s)) {
         fits = false;
-        note_full(budget, now_s);
+        budget->full_s = now_s;
+        budget->seats_when_full = budget->seats - 1;
     }
     set_seat(budget, seat, fits || insist, load);
     pthread_mutex_unlock(&mutex);
@@ -135,16 +157,10 @@ void nvdec_budget_release(struct nvdec_budget *budget, struct nvdec_seat *seat)
     pthread_mutex_unlock(&mutex);
 }
 
-bool nvdec_budget_begin_opening(struct nvdec_budget *budget, const atomic_bool *cancelled,
-                                _Atomic double *progress_s)
+bool nvdec_budget_begin_opening(struct nvdec_budget *budget)
 {
     pthread_mutex_lock(&mutex);
-    while (budget->opening == OPENING_AT_ONCE && cancelled && !*cancelled) {
-        clock_wait_until(&turn_ended, &mutex, clock_monotonic_s() + CANCEL_CHECK_S);
-        if (progress_s && *progress_s < budget->opened_s)
-            *progress_s = budget->opened_s;
-    }
-    bool turn = budget->opening < OPENING_AT_ONCE && !(cancelled && *cancelled);
+    bool turn = budget->opening < OPENING_AT_ONCE;
     budget->opening += turn;
     pthread_mutex_unlock(&mutex);
     return turn;
@@ -156,12 +172,10 @@ void nvdec_budget_end_opening(struct nvdec_budget *budget, double now_s)
     budget->opening--;
     budget->opened_s = now_s;
     pthread_mutex_unlock(&mutex);
-    pthread_cond_signal(&turn_ended);
 }
 
-double nvdec_budget_load(const struct vision_device_info *device)
+double nvdec_budget_load(const struct nvdec_budget *budget)
 {
-    const struct nvdec_budget *budget = nvdec_budget_of(device);
     pthread_mutex_lock(&mutex);
     double load = budget ? budget->load : 0;
     pthread_mutex_unlock(&mutex);

@@ -6,8 +6,6 @@
 
 #include <libavcodec/codec_par.h>
 
-#include <stdatomic.h>
-
 /* How far NVDEC is filled. Each percent left unused costs a third of a core in software decoding,
  * but with none left a backlog is never worked off. */
 #define NVDEC_JOIN_LOAD 0.94
@@ -16,15 +14,18 @@
 struct nvdec_budget {
     void *cuda_context;
     int max_sessions; /* 0: not a measured model, so used until it refuses or falls behind */
-    int sessions;
-    double load;            /* the share of the throughput that is taken */
-    double opened_s;        /* when a session was last opened */
-    double full_s;          /* when the decoders last fell behind or refused a camera; 0: never */
-    int sessions_when_full; /* without that camera's */
-    int opening;            /* sessions that are being opened */
+    int seats;
+    double load;         /* the share of the throughput that they take */
+    double full_s;       /* when the decoders last fell behind; 0: never */
+    int seats_when_full; /* without the one that was given up */
+
+    int sessions, opening; /* the first includes the second */
+    double opened_s;       /* when one was last opened */
+    double refused_s;      /* when the driver last had none; 0: never */
+    int sessions_when_refused;
 };
 
-/* One camera's part. Starts zeroed. */
+/* One camera's part of the throughput, and its right to a session. Starts zeroed. */
 struct nvdec_seat {
     bool taken;
     double load, fps;
@@ -45,20 +46,22 @@ void nvdec_budget_release(struct nvdec_budget *budget, struct nvdec_seat *seat);
  * these make cameras give up their seats, one a second, until the rest keep up. */
 void nvdec_seat_note_decode(struct nvdec_seat *seat, double start_s, double end_s);
 
-/* The driver had no session for a camera that holds a seat. For a while no other gets that seat,
- * as every such attempt holds up the running cameras. */
+/* Counts a session before it is opened, with 1, and after it was closed, with -1. */
+void nvdec_budget_count_session(struct nvdec_budget *budget, int change);
+bool nvdec_budget_has_session(struct nvdec_budget *budget, double now_s);
+
+/* The driver refused a session that is still counted. For a while there are no more than the
+ * others, as every such attempt holds up the running cameras. */
 void nvdec_budget_note_refusal(struct nvdec_budget *budget, double now_s);
 
 /* Reports the share of the CPU that the process has been using. A thread that waits for a core is
  * slow in NVDEC too, and would fare worse in software, so no camera leaves while that is high. */
 void nvdec_budget_note_cpu_load(double share);
 
-/* Takes a turn to open a session. The driver opens them one by one, and hundreds of threads that
- * push into it together hold up the running cameras. Waits until `*cancelled` is set, or with NULL
- * not at all. Meanwhile `*progress_s`, unless NULL, moves on as others' turns end. */
-bool nvdec_budget_begin_opening(struct nvdec_budget *budget, const atomic_bool *cancelled,
-                                _Atomic double *progress_s);
+/* Takes a turn to open a session, if one is free. The driver opens them one by one, and hundreds of
+ * threads that push into it together hold up the running cameras. */
+bool nvdec_budget_begin_opening(struct nvdec_budget *budget);
 void nvdec_budget_end_opening(struct nvdec_budget *budget, double now_s);
 
-/* The estimated share of that GPU's decoding throughput in use; 0 when it cannot be estimated. */
-double nvdec_budget_load(const struct vision_device_info *device);
+/* The estimated share of the throughput in use; 0 when it cannot be estimated, or for NULL. */
+double nvdec_budget_load(const struct nvdec_budget *budget);

@@ -93,7 +93,7 @@ bool source_take(struct source *source, uint64_t connection, double deadline_s,
     return ready && !interrupted;
 }
 
-bool source_drop_backlog(struct source *source, double excused_s, double stale_s)
+bool source_drop_backlog(struct source *source, double excused_s)
 {
     pthread_mutex_lock(&source->mutex);
     const struct queued_packet *oldest = source->queue.oldest;
@@ -103,10 +103,20 @@ bool source_drop_backlog(struct source *source, double excused_s, double stale_s
         source->backlog = (struct backlog){0};
     bool behind = late && backlog_is_behind(&source->backlog, now_s, oldest->arrival_s,
                                             (double)oldest->packet->dts / 1e6);
-    if (behind || (late && now_s - oldest->arrival_s > stale_s))
+    if (behind)
         packet_queue_skip(&source->queue);
     pthread_mutex_unlock(&source->mutex);
     return behind;
+}
+
+bool source_has_keyframe(struct source *source)
+{
+    pthread_mutex_lock(&source->mutex);
+    const struct queued_packet *item = source->queue.oldest;
+    while (item && !item->format)
+        item = item->next;
+    pthread_mutex_unlock(&source->mutex);
+    return item != NULL;
 }
 
 void source_reject(struct source *source, uint64_t connection, const struct error *error)

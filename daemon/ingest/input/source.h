@@ -104,9 +104,12 @@ void source_destroy(struct source *source);
 bool source_take(struct source *source, uint64_t connection, double deadline_s,
                  struct queued_packet **out);
 
-/* Returns whether decoding does not keep up; a delay under `excused_s` does not count. If so, or if
- * the delay is over `stale_s`, drops the packets before the newest keyframe. */
-bool source_drop_backlog(struct source *source, double excused_s, double stale_s);
+/* Returns whether decoding does not keep up; a delay under `excused_s` does not count. If so, drops
+ * the packets before the newest keyframe. */
+bool source_drop_backlog(struct source *source, double excused_s);
+
+/* Whether one is among the packets that wait. */
+bool source_has_keyframe(struct source *source);
 
 /* Ends that connection, whose video cannot be used, if it is still open. */
 void source_reject(struct source *source, uint64_t connection, const struct error *error);

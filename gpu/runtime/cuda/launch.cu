@@ -1,5 +1,6 @@
 /* Launches kernels one by one, or gathers a batch and replays it as a graph. A graph is built once
  * for each order of kernels; afterwards only the nodes whose arguments changed are touched. */
+#include <pthread.h>
 #include <string.h>
 
 #include "gpu/runtime/cuda/queue.h"
@@ -39,10 +40,10 @@ void replay_release(struct replay *replay)
     *replay = {};
 }
 
-/* The closest graph for this order of kernels, or else the one unused for longest, emptied. Buffers
- * swap roles from frame to frame, so an order whose arguments change much gets a second graph.
- * `changed` gets the calls to update in it; an empty graph needs none. */
-static struct replay *find_replay(struct cuda_queue *queue, uint64_t *changed)
+/* The closest graph for this order of kernels, with the calls to update in it; or else false and
+ * the one unused for longest. Buffers swap roles from frame to frame, so an order whose arguments
+ * change much gets a second graph. */
+static bool find_replay(struct cuda_queue *queue, struct replay **out, uint64_t *changed)
 {
     const int few_changes = 4;
     struct replay *oldest = queue->replays, *closest = NULL;
@@ -61,12 +62,11 @@ static struct replay *find_replay(struct cuda_queue *queue, uint64_t *changed)
             *changed = differing;
         }
         if (changes <= few_changes)
-            return closest;
+            break;
     }
-    if (candidates > 1)
-        return closest;
-    replay_release(oldest);
-    return oldest;
+    bool found = least_changes <= few_changes || candidates > 1;
+    *out = found ? closest : oldest;
+    return found;
 }
 
 static cudaError_t replay_load(struct replay *replay, const struct batch *batch, uint64_t changed)
@@ -94,21 +94,51 @@ static cudaError_t replay_load(struct replay *replay, const struct batch *batch,
     return error;
 }
 
+static void launch_one(struct vision_stream *stream, const struct kernel_call *call,
+                       const void *args)
+{
+    queue_check(stream,
+                cudaLaunchKernel(call->kernel, call->grid, call->block, (void **)&args,
+                                 call->shared_bytes, (cudaStream_t)stream->cuda_stream),
+                "launch a kernel");
+}
+
+/* The driver builds graphs one at a time. Rather than queue for that while hundreds of cameras
+ * start, a stream does without one until it finds nobody else building. */
+static void launch_gathered(struct vision_stream *stream)
+{
+    static pthread_mutex_t building = PTHREAD_MUTEX_INITIALIZER;
+    struct cuda_queue *queue = stream->queue;
+    const struct batch *batch = &queue->gathered;
+    struct replay *replay;
+    uint64_t changed = 0;
+    cudaError_t error;
+    if (find_replay(queue, &replay, &changed)) {
+        error = replay_load(replay, batch, changed);
+    } else if (pthread_mutex_trylock(&building) == 0) {
+        replay_release(replay);
+        error = replay_load(replay, batch, 0);
+        pthread_mutex_unlock(&building);
+    } else {
+        for (int i = 0; i < batch->count && stream->status == VISION_OK; i++)
+            launch_one(stream, &batch->calls[i], args_of(batch, i));
+        return;
+    }
+    replay->last_used = ++queue->replay_count;
+    if (queue_check(stream, error, "prepare a graph"))
+        queue_check(stream, cudaGraphLaunch(replay->executable, (cudaStream_t)stream->cuda_stream),
+                    "launch a graph");
+}
+
 cudaStream_t queue_flush(struct vision_stream *stream)
 {
     struct cuda_queue *queue = stream->queue;
-    cudaStream_t cuda_stream = (cudaStream_t)stream->cuda_stream;
     queue_check(stream, select_gpu(stream->device->gpu), "select the GPU");
-    if (queue->gathered.count > 0 && stream->status == VISION_OK) {
-        uint64_t changed = 0;
-        struct replay *replay = find_replay(queue, &changed);
-        replay->last_used = ++queue->replay_count;
-        if (queue_check(stream, replay_load(replay, &queue->gathered, changed), "prepare a graph"))
-            queue_check(stream, cudaGraphLaunch(replay->executable, cuda_stream), "launch a graph");
-    }
+    if (queue->gathered.count > 0 && stream->status == VISION_OK)
+        launch_gathered(stream);
     queue->gathered.count = 0;
     queue->gathering = false;
-    return cuda_stream;
+    return (cudaStream_t)stream->cuda_stream;
 }
 
 static bool gather(struct batch *batch, const struct kernel_call *call, const void *args)
@@ -128,9 +158,6 @@ void launch_call(struct vision_stream *stream, const struct kernel_call *call, c
     if (stream->status != VISION_OK ||
         (stream->queue->gathering && gather(&stream->queue->gathered, call, args)))
         return;
-    cudaStream_t cuda_stream = queue_flush(stream);
-    queue_check(stream,
-                cudaLaunchKernel(call->kernel, call->grid, call->block, (void **)&args,
-                                 call->shared_bytes, cuda_stream),
-                "launch a kernel");
+    queue_flush(stream);
+    launch_one(stream, call, args);
 }

@@ -12,8 +12,8 @@ enum : size_t {
 };
 
 /* Both stand before the memory that they describe. */
-struct slab {
-    struct slab *next;
+struct pinned_slab {
+    struct pinned_slab *next;
     uint8_t *unused, *end;
 };
 struct block {
@@ -22,7 +22,7 @@ struct block {
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct slab *slabs; /* only ever added to, so it can be read without the mutex */
+static struct pinned_slab *slabs; /* only ever added to, so it can be read without the mutex */
 static size_t slab_bytes_total;
 static struct block *free_blocks[CLASSES];
 
@@ -40,8 +40,8 @@ static cudaError_t add_slab(size_t block_bytes)
     cudaError_t error = cudaHostAlloc((void **)&memory, bytes, cudaHostAllocPortable);
     if (error != cudaSuccess)
         return error;
-    *(struct slab *)memory = {slabs, memory + HEADER_BYTES, memory + bytes};
-    __atomic_store_n(&slabs, (struct slab *)memory, __ATOMIC_RELEASE);
+    *(struct pinned_slab *)memory = {slabs, memory + HEADER_BYTES, memory + bytes};
+    __atomic_store_n(&slabs, (struct pinned_slab *)memory, __ATOMIC_RELEASE);
     slab_bytes_total += bytes;
     return cudaSuccess;
 }
@@ -49,7 +49,7 @@ static cudaError_t add_slab(size_t block_bytes)
 static cudaError_t add_block(int size_class)
 {
     size_t bytes = class_bytes(size_class);
-    struct slab *slab = slabs;
+    struct pinned_slab *slab = slabs;
     while (slab && (size_t)(slab->end - slab->unused) < bytes)
         slab = slab->next;
     cudaError_t error = slab ? cudaSuccess : add_slab(bytes);
@@ -91,7 +91,7 @@ void pinned_release(void *memory)
 
 bool pinned_contains(const void *start, size_t bytes)
 {
-    for (const struct slab *slab = __atomic_load_n(&slabs, __ATOMIC_ACQUIRE); slab;
+    for (const struct pinned_slab *slab = __atomic_load_n(&slabs, __ATOMIC_ACQUIRE); slab;
          slab = slab->next)
         if ((uintptr_t)start >= (uintptr_t)slab && (uintptr_t)start + bytes <= (uintptr_t)slab->end)
             return true;

@@ -27,7 +27,8 @@ struct replay {
 
 struct cuda_queue {
     cudaEvent_t done;
-    int *finished; /* pinned; the GPU sets it for a wait that does not use `done` */
+    cudaEvent_t reached; /* for another stream to wait on; unlike `done` it raises no interrupt */
+    int *finished;       /* pinned; the GPU sets it for a wait that does not use `done` */
     bool gathering;
     uint64_t replay_count;
     struct batch gathered;

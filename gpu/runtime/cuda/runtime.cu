@@ -152,6 +152,8 @@ static void gpu_destroy_stream(struct vision_stream *stream)
         replay_release(&replay);
     if (stream->queue->done)
         cudaEventDestroy(stream->queue->done);
+    if (stream->queue->reached)
+        cudaEventDestroy(stream->queue->reached);
     if (stream->cuda_stream)
         cudaStreamDestroy((cudaStream_t)stream->cuda_stream);
     pinned_release(stream->queue->finished);
@@ -176,20 +178,27 @@ static enum vision_status gpu_allocate_pinned(const struct vision_device *device
 /* The driver's pool needs no wait for the other streams, as cudaFree() does. But it grows by 32 MB,
  * and one allocation that stays keeps all of that. */
 static enum vision_status gpu_allocate_device(struct vision_stream *stream, size_t bytes,
-                                              bool lasting, void **out)
+                                              void **out)
 {
-    cudaStream_t cuda_stream = queue_flush(stream);
-    cudaError_t error = lasting ? cudaMalloc(out, bytes) : cudaMallocAsync(out, bytes, cuda_stream);
-    if (error == cudaSuccess)
-        gpu_fill(stream, *out, 0, bytes);
-    return cuda_status(error, "allocate GPU memory");
+    return cuda_status(cudaMallocAsync(out, bytes, queue_flush(stream)), "allocate GPU memory");
 }
 
-static void gpu_release_device(struct vision_stream *stream, void *memory, bool lasting)
+static void gpu_release_device(struct vision_stream *stream, void *memory)
 {
-    cudaStream_t cuda_stream = queue_flush(stream);
-    queue_check(stream, lasting ? cudaFree(memory) : cudaFreeAsync(memory, cuda_stream),
-                "free memory");
+    queue_check(stream, cudaFreeAsync(memory, queue_flush(stream)), "free memory");
+}
+
+static enum vision_status gpu_allocate_slab(const struct vision_device *device, size_t bytes,
+                                            void **out)
+{
+    cudaError_t error = select_gpu(device->gpu);
+    return cuda_status(error ? error : cudaMalloc(out, bytes), "allocate GPU memory");
+}
+
+static void gpu_release_slab(const struct vision_device *device, void *memory)
+{
+    if (select_gpu(device->gpu) == cudaSuccess)
+        cudaFree(memory);
 }
 
 static void gpu_copy(struct vision_stream *stream, const struct row_copy *copy)
@@ -232,6 +241,17 @@ static void gpu_batch(struct vision_stream *stream, bool gather)
         queue_flush(stream);
 }
 
+static void gpu_precede(struct vision_stream *stream, const struct vision_stream *next)
+{
+    cudaStream_t cuda_stream = queue_flush(stream);
+    cudaEvent_t *reached = &stream->queue->reached;
+    cudaError_t error =
+        *reached ? cudaSuccess : cudaEventCreateWithFlags(reached, cudaEventDisableTiming);
+    error = error ? error : cudaEventRecord(*reached, cuda_stream);
+    error = error ? error : cudaStreamWaitEvent((cudaStream_t)next->cuda_stream, *reached);
+    queue_check(stream, error, "order two streams");
+}
+
 const struct backend cuda_backend = {
     .count = gpu_count,
     .open = gpu_open,
@@ -244,9 +264,12 @@ const struct backend cuda_backend = {
     .destroy_stream = gpu_destroy_stream,
     .allocate_device = gpu_allocate_device,
     .release_device = gpu_release_device,
+    .allocate_slab = gpu_allocate_slab,
+    .release_slab = gpu_release_slab,
     .copy = gpu_copy,
     .fill = gpu_fill,
     .download = gpu_download,
     .batch = gpu_batch,
+    .precede = gpu_precede,
     .wait = queue_wait,
 };

@@ -74,14 +74,14 @@ static struct play run(const struct coded_clip *clip, struct play play)
     struct decoder_ticket rival = {0};
     struct video_frame *frame;
     struct error error;
-    decoder_front_init(&decoder, &(struct decoder_front_params){.sleeps = true});
+    decoder_front_init(&decoder, &(struct decoding_params){.sleeps = true});
     for (int next = play.from;;) {
         assert_true(decoder_front_receive(&decoder, 0, &frame, &error));
         struct pooled_decoder *loan;
         struct loan_request request = {.format = clip->format};
-        if (play.contended &&
-            decoder_pool_borrow(decoder.software, &rival, &request, &loan, &error) == LOAN_MADE)
-            decoder_pool_return(decoder.software, loan);
+        if (play.contended && decoder_pool_borrow(decoder.supply.software.pool, &rival, &request,
+                                                  &loan, &error) == LOAN_MADE)
+            decoder_pool_return(decoder.supply.software.pool, loan);
         if (!frame && !decoder.waiting && next < FRAMES) {
             AVPacket *packet = av_packet_clone(clip->packets[next++]);
             bool keyframe = packet->flags & AV_PKT_FLAG_KEY;
@@ -100,7 +100,7 @@ static struct play run(const struct coded_clip *clip, struct play play)
     play.skipped = decoder.policy.skipped;
     play.lost = decoder.lost;
     play.obstacle = sleep_obstacle(&decoder.policy);
-    decoder_pool_cancel(decoder.software, &rival);
+    decoder_pool_cancel(decoder.supply.software.pool, &rival);
     decoder_front_close(&decoder);
     return play;
 }

@@ -14,13 +14,14 @@ enum {
 static enum loan_outcome borrow(struct decoder_pool *pool, struct decoder_ticket *ticket, int width,
                                 struct pooled_decoder **out)
 {
-    AVCodecParameters format = {.codec_type = AVMEDIA_TYPE_VIDEO,
-                                .codec_id = AV_CODEC_ID_H264,
-                                .width = width,
-                                .height = SIDE};
+    static AVCodecParameters formats[2];
+    AVCodecParameters *format = &formats[width > 64];
+    *format = (AVCodecParameters){.codec_type = AVMEDIA_TYPE_VIDEO,
+                                  .codec_id = AV_CODEC_ID_H264,
+                                  .width = width,
+                                  .height = SIDE};
     struct error error;
-    return decoder_pool_borrow(pool, ticket, &(struct loan_request){.format = &format}, out,
-                               &error);
+    return decoder_pool_borrow(pool, ticket, &(struct loan_request){.format = format}, out, &error);
 }
 
 static void decoders_are_used_again_and_those_who_wait_go_first(void **state)
@@ -40,13 +41,13 @@ static void decoders_are_used_again_and_those_who_wait_go_first(void **state)
     assert_int_equal(borrow(pool, &tickets[0], 64, &later), LOAN_WAITING);
     assert_int_equal(borrow(pool, &tickets[2], 64, &later), LOAN_WAITING);
     assert_int_equal(borrow(pool, &tickets[1], 64, &later), LOAN_MADE);
-    assert_true(later == first && later->used);
+    assert_ptr_equal(later, first);
 
     /* One of another size takes the place of an idle one. */
     decoder_pool_cancel(pool, &tickets[2]);
     decoder_pool_return(pool, second);
     assert_int_equal(borrow(pool, &tickets[0], 128, &second), LOAN_MADE);
-    assert_true(second->format->width == 128 && !second->used);
+    assert_int_equal(second->format->width, 128);
     decoder_pool_return(pool, first);
     decoder_pool_return(pool, second);
     decoder_pool_leave(pool);
@@ -64,24 +65,50 @@ static void a_crowd_waits_for_used_decoders_rather_than_for_new_ones(void **stat
     assert_int_equal(borrow(pool, &ticket, 64, &loans[2]), LOAN_WAITING);
     decoder_pool_note_opened(pool, loans[0]);
 
-    /* Cameras with a decoder of their own take the same turns. */
     struct nvdec_budget *budget = nvdec_budget_of(&gpu->info);
-    assert_true(nvdec_budget_begin_opening(budget, NULL, NULL));
-    assert_int_equal(borrow(pool, &ticket, 64, &loans[2]), LOAN_WAITING);
     assert_int_equal(budget->sessions, 2);
-    nvdec_budget_end_opening(budget, 1);
     assert_int_equal(borrow(pool, &ticket, 64, &loans[2]), LOAN_MADE);
-    assert_false(nvdec_budget_begin_opening(budget, NULL, NULL));
+    assert_false(nvdec_budget_begin_opening(budget));
 
     assert_int_equal(borrow(pool, &ticket, 64, &used), LOAN_WAITING);
     decoder_pool_return(pool, loans[0]);
     assert_int_equal(borrow(pool, &ticket, 64, &used), LOAN_MADE);
     assert_ptr_equal(used, loans[0]);
+
+    /* One who waits for a turn to open another kind holds up nobody. */
+    struct decoder_ticket other = {0};
+    assert_int_equal(borrow(pool, &other, 128, &used), LOAN_WAITING);
+    decoder_pool_return(pool, loans[0]);
+    assert_int_equal(borrow(pool, &ticket, 64, &used), LOAN_MADE);
+    decoder_pool_cancel(pool, &other);
     for (int i = 0; i < 3; i++)
         decoder_pool_return(pool, loans[i]);
     assert_int_equal(budget->opening, 0);
     decoder_pool_leave(pool);
     vision_device_close(gpu);
+}
+
+static void nobody_waits_for_decoders_that_are_kept(void **state)
+{
+    (void)state;
+    struct decoder_pool *pool = decoder_pool_join(NULL, 1);
+    struct decoder_ticket ticket = {0};
+    struct pooled_decoder *loan, *none;
+    assert_int_equal(borrow(pool, &ticket, 64, &loan), LOAN_MADE);
+    assert_int_equal(borrow(pool, &ticket, 64, &none), LOAN_WAITING);
+    decoder_pool_keep(pool, loan);
+    assert_int_equal(borrow(pool, &ticket, 64, &none), LOAN_EXHAUSTED);
+    decoder_pool_return(pool, loan);
+    assert_int_equal(borrow(pool, &ticket, 64, &loan), LOAN_MADE);
+    assert_false(loan->kept);
+    decoder_pool_return(pool, loan);
+
+    decoder_pool_tidy(pool);
+    assert_true(decoder_pool_is_full(pool));
+    loan->idle_since_s -= 61;
+    decoder_pool_tidy(pool);
+    assert_false(decoder_pool_is_full(pool));
+    decoder_pool_leave(pool);
 }
 
 /* Most are opened anew for each keyframe, so a limit would be one on the cores that decode. */
@@ -168,7 +195,7 @@ static void cameras_share_one_decoder_evenly_and_lose_no_frame(void **state)
     struct decoder_pool *pool = decoder_pool_join(NULL, 1);
     static struct camera cameras[CAMERAS];
     for (int i = 0; i < CAMERAS; i++) {
-        decoder_front_init(&cameras[i].decoder, &(struct decoder_front_params){.sleeps = true});
+        decoder_front_init(&cameras[i].decoder, &(struct decoding_params){.sleeps = true});
         cameras[i].encoder = open_encoder();
     }
     for (int round = 0; round < 4 * CAMERAS * FRAMES; round++) {
@@ -189,19 +216,24 @@ static void cameras_share_one_decoder_evenly_and_lose_no_frame(void **state)
 static void the_reason_for_software_outlasts_the_decoder(void **state)
 {
     static struct camera camera;
-    struct nvdec_budget budget = {0};
+    struct vision_device *gpu = device_named("cpu");
+    struct vision_stream *stream;
     struct video_frame *frame;
     struct error error;
-    decoder_front_init(&camera.decoder, &(struct decoder_front_params){0});
-    camera.decoder.nvdec = (struct nvdec_target){.cuda_context = state, .budget = &budget};
+    gpu->info.cuda_context = state;
+    assert_int_equal(vision_stream_create(gpu, &stream), VISION_OK);
+    decoder_front_init(&camera.decoder, &(struct decoding_params){gpu, .stream = stream});
     camera.encoder = open_encoder();
     decoder_front_send(&camera.decoder, encode_frame(&camera, 100));
     assert_true(decoder_front_receive(&camera.decoder, 0, &frame, &error));
     assert_false(frame->pixels.on_device);
+    const struct nvdec_budget *budget = nvdec_budget_of(&gpu->info);
+    assert_int_equal(budget->sessions + budget->seats + budget->opening, 0);
     decoder_front_close(&camera.decoder);
-    assert_string_equal(camera.decoder.note, "NVDEC is used for h264, hevc and mjpeg, not mpeg4");
-    assert_int_equal(budget.sessions, 0);
-    assert_int_equal(budget.opening, 0);
+    assert_string_equal(camera.decoder.supply.note,
+                        "NVDEC is used for h264, hevc and mjpeg, not mpeg4");
+    vision_stream_destroy(stream);
+    vision_device_close(gpu);
     video_frame_free(frame);
     avcodec_free_context(&camera.encoder);
 }
@@ -212,6 +244,7 @@ int main(void)
         cmocka_unit_test(a_crowd_waits_for_used_decoders_rather_than_for_new_ones),
         cmocka_unit_test(a_crowd_gets_software_decoders_at_once),
         cmocka_unit_test(decoders_are_used_again_and_those_who_wait_go_first),
+        cmocka_unit_test(nobody_waits_for_decoders_that_are_kept),
         cmocka_unit_test(cameras_share_one_decoder_evenly_and_lose_no_frame),
         cmocka_unit_test(the_reason_for_software_outlasts_the_decoder),
     };

@@ -53,7 +53,7 @@ static void stuck_lookups_are_reported_and_hold_up_nothing(void **state)
         sem_wait(&entered);
     }
     struct live_reader reader;
-    live_reader_init(&reader, sources[0], (struct decoder_front_params){0});
+    live_reader_init(&reader, sources[0], (struct decoding_params){0});
     source_wake(sources[0]);
     assert_null(live_reader_next(&reader, clock_monotonic_s() + 3600));
 

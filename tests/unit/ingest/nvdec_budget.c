@@ -1,8 +1,6 @@
 #include "daemon/ingest/decode/nvdec_budget.h"
-#include "base/clock.h"
 #include "tests/support/unit.h"
 
-#include <errno.h>
 #include <math.h>
 
 enum {
@@ -28,7 +26,7 @@ static void cameras_are_seated_while_throughput_and_sessions_last(void **state)
     assert_in_range(full, 195, 205); /* the card decodes 213 */
     assert_int_equal(seated(budget, &h264, 25.5), full);
     assert_int_equal(seated(budget, &h264, 25), full);
-    assert_true(nvdec_budget_load(&device) > 0.85);
+    assert_true(nvdec_budget_load(budget) > 0.85);
 
     assert_true(nvdec_budget_claim(budget, &seats[CAMERAS - 1], &h264, 25, true, 1));
     assert_in_range(seated(budget, &h264, 50), full / 2, 106);
@@ -36,7 +34,7 @@ static void cameras_are_seated_while_throughput_and_sessions_last(void **state)
 
     for (int i = 0; i < CAMERAS; i++)
         nvdec_budget_release(budget, &seats[i]);
-    assert_true(nvdec_budget_load(&device) == 0);
+    assert_true(nvdec_budget_load(budget) == 0);
 }
 
 static void another_model_is_used_until_it_refuses(void **state)
@@ -47,7 +45,12 @@ static void another_model_is_used_until_it_refuses(void **state)
 
     struct nvdec_budget *budget = nvdec_budget_of(&device);
     struct nvdec_seat late = {0};
+    nvdec_budget_count_session(budget, CAMERAS);
+    assert_true(nvdec_budget_has_session(budget, 1));
     nvdec_budget_note_refusal(budget, 1);
+    nvdec_budget_count_session(budget, -1);
+    assert_false(nvdec_budget_has_session(budget, 2));
+    assert_true(nvdec_budget_has_session(budget, 700));
     nvdec_budget_release(budget, &seats[0]);
     assert_false(nvdec_budget_claim(budget, &late, &h264, 25, false, 2));
     nvdec_budget_release(budget, &seats[1]);
@@ -69,7 +72,7 @@ static int left_after_a_minute(void *context, double frame_s, double other_s)
     struct nvdec_seat cameras[60] = {0};
     double now_s = 1;
     for (int frame = 0; now_s < 61; frame++) {
-        double wait_s = budget->sessions * frame_s;
+        double wait_s = budget->seats * frame_s;
         for (int i = 0; i < 60; i++) {
             if ((frame + i) % 50 == 0)
                 nvdec_budget_claim(budget, &cameras[i], &h264, 25, false, now_s);
@@ -78,7 +81,7 @@ static int left_after_a_minute(void *context, double frame_s, double other_s)
         }
         now_s += fmax(0.04, wait_s + other_s);
     }
-    return budget->sessions;
+    return budget->seats;
 }
 
 static void cameras_leave_until_the_rest_keep_up(void **state)
@@ -93,33 +96,15 @@ static void cameras_leave_until_the_rest_keep_up(void **state)
     nvdec_budget_note_cpu_load(0);
 }
 
-static _Atomic double progress_s;
-
-static void *wait_for_a_turn(void *budget)
-{
-    static const atomic_bool never;
-    return nvdec_budget_begin_opening(budget, &never, &progress_s) ? budget : NULL;
-}
-
 static void sessions_open_in_turns(void **state)
 {
     (void)state;
     struct nvdec_budget budget = {0};
-    assert_non_null(wait_for_a_turn(&budget));
-    assert_non_null(wait_for_a_turn(&budget));
-    atomic_bool cancelled = true;
-    assert_false(nvdec_budget_begin_opening(&budget, &cancelled, NULL));
-
-    pthread_t third;
-    void *turn;
-    assert_int_equal(pthread_create(&third, NULL, wait_for_a_turn, &budget), 0);
-    struct timespec soon = clock_timespec(clock_wall_s() + 0.1);
-    assert_int_equal(pthread_timedjoin_np(third, &turn, &soon), ETIMEDOUT);
-    assert_true(progress_s == 0);
+    assert_true(nvdec_budget_begin_opening(&budget));
+    assert_true(nvdec_budget_begin_opening(&budget));
+    assert_false(nvdec_budget_begin_opening(&budget));
     nvdec_budget_end_opening(&budget, 1);
-    pthread_join(third, &turn);
-    assert_non_null(turn);
-    assert_true(progress_s == 1);
+    assert_true(nvdec_budget_begin_opening(&budget));
     assert_int_equal(budget.opening, 2);
 }
 
