@@ -59,7 +59,8 @@ def assert_every_route_names_shard_1(daemon, docks):
             path = template.format(camera=docks[0], rule="any", id=1, file="")
             if operation["x-scope"] == "camera":
                 body = {"object": [[0, 0]]} if "segment" in path else {"points": "0,0 1,0 1,1"}
-                reply = daemon.request(method.upper(), path, body)
+                query = "?time=-1min" if "recorded" in path else ""
+                reply = daemon.request(method.upper(), path + query, body)
                 assert refusal(reply, 404) == f"camera {docks[0]} is on shard 1", (method, path)
             elif {"$ref": "#/components/parameters/camera"} in operation["parameters"]:
                 with daemon.send("GET", f"{path}?camera=tag:docks") as reply:
