@@ -17,7 +17,7 @@ struct scene_object {
     /* It has moved under its own power. False for a bag put down, or the gap where one stood:
      * those raise no motion event, cross no line and do not loiter. */
     bool travelled;
-    bool ignored;  /* it stands in an ignored area, so it raises nothing and is not published */
+    bool ignored;  /* it stands in a masked area, so it raises nothing and is not published */
     bool visible;  /* false while it is carried behind something on its last velocity */
     bool moving;   /* it counts for motion events in this frame */
     float still_s; /* how long it has stayed in one place; 0 while it travels */

@@ -17,7 +17,7 @@ SIZE = (320, 240)
 LEFT, TOP, RIGHT, BOTTOM = 0.55, 0.05, 0.95, 0.4
 POINTS = [[LEFT, TOP], [RIGHT, TOP], [RIGHT, BOTTOM], [LEFT, BOTTOM]]
 SECTION = {"privacy garden": {"points": " ".join(f"{x},{y}" for x, y in POINTS)}}
-STRIPS = {"hat": "0,0.43 1,0.43 1,0.5 0,0.5", "shoes": "0,0.75 1,0.75 1,0.82 0,0.82"}
+STRIPS = {"hat": "0,0.43 1,0.43 1,0.5 0,0.5", "shadow": "0,0.85 1,0.85 1,0.91 0,0.91"}
 STEREO_SHIFT = 12  # pixels
 
 
@@ -49,19 +49,20 @@ def clip(layout: str = "plain", codec: str = "h264", options: str = "") -> Path:
     return clips.encoded(scene, layout, codec=codec, options=options)
 
 
-def hat_and_shoes(size: tuple[int, int]) -> Iterator[np.ndarray]:
+def hat_and_shadow(size: tuple[int, int]) -> Iterator[np.ndarray]:
     """The walker, who is red only within the two STRIPS."""
-    rows = slice(round(0.5 * size[1]), round(0.75 * size[1]))
+    body, shadow = size[1] // 2, round(0.86 * size[1])
     for frame in clips.walking(size, 10, 2, 4, 0.5):
-        frame[rows] = frame[rows][..., (1, 1, 1)]
+        hat = frame[body - size[1] // 27 : body]
+        frame[body:] = frame[body:][..., (1, 1, 1)]
+        frame[shadow : shadow + len(hat)] = hat
         yield frame
 
 
 def shows(pictures: np.ndarray) -> bool:
-    """Whether any pixel, in BGR, has the garden's colour."""
-    return bool(
-        (np.minimum(pictures[..., 0], pictures[..., 2]) > pictures[..., 1] + np.int16([70])).any()
-    )
+    """Whether any pixel, in BGR, has the garden's colour. The pink of an object's box is redder."""
+    blue, green, red = np.moveaxis(pictures, -1, 0).astype(np.int16)
+    return bool(((np.minimum(blue, red) > green + 70) & (red < blue + 40)).any())
 
 
 def is_black(picture: np.ndarray) -> bool:

@@ -12,6 +12,7 @@ from rig import clips, evidence, garden, host, models
 from rig.broker import MOSQUITTO
 
 QUICK = {"event_hold": "0.3s", "pre_roll": "5s"}
+SIGNAL_A_TURN = "-bsf:v h264_metadata=display_orientation=insert:rotate=-90"
 # The routes that give pixels.
 PICTURES = ("snapshot.jpg", "background.jpg", "frame", "stream.mjpg")
 DRAWINGS = ("mask.png", "heatmap.png", "flow.png")
@@ -140,6 +141,7 @@ def test_every_kind_of_camera_hides_it_from_the_first_frame(start_daemon, tmp_pa
         "jpeg": {"url": garden.clip(codec="mjpeg")},
         "asleep": {"url": garden.clip(), "decode": "on_activity"},
         "turned": {"url": garden.clip("sideways"), "rotate": 90},
+        "signals": {"url": garden.clip("sideways", options=SIGNAL_A_TURN)},
         "wider": {"url": garden.clip(), "record_url": garden.clip("wide")},
         "stereo": {"url": garden.clip("stereo"), "stereo": "side_by_side", "disparities": 16},
     }
@@ -227,10 +229,10 @@ def test_the_classifier_does_not_see_it_in_either_stream(start_daemon, tmp_path)
     """The model knows a person by the colour red. An ignored area leaves that in the crops."""
     small = (192, 108)
     sources = {
-        "one": {"url": clips.encoded(garden.hat_and_shoes, small)},
+        "one": {"url": clips.encoded(garden.hat_and_shadow, small)},
         "two": {
-            "url": clips.encoded(garden.hat_and_shoes, small, options="-vf hue=s=0"),
-            "record_url": clips.encoded(garden.hat_and_shoes, (384, 216)),
+            "url": clips.encoded(garden.hat_and_shadow, small, options="-vf hue=s=0"),
+            "record_url": clips.encoded(garden.hat_and_shadow, (384, 216)),
         },
     }
     cameras = {
@@ -275,6 +277,15 @@ def test_a_file_whose_privacy_is_in_doubt_stops_its_camera(start_daemon):
         reply = daemon.request("GET", "cameras/gate/snapshot.jpg")
         assert reply.status == (200 if state == "online" else 503)
     assert "its privacy areas are in doubt" in daemon.log()
+
+
+def test_a_head_that_sticks_out_of_it_raises_nothing():
+    def events(bottom):
+        area = f"privacy.road.points=0,0.6 1,0.6 1,{bottom} 0,{bottom}"
+        command = [host.VIGIL, "analyze", clips.walker(), "--backend", host.BACKEND, "--set", area]
+        return subprocess.check_output(command).splitlines()
+
+    assert events(0.61) and not events(1)
 
 
 def test_analyze_hides_it_too(tmp_path):

@@ -104,7 +104,7 @@ void rules_describe(const struct rules *rules, struct tracks *tracks)
 void rules_ignore(const struct rules *rules, struct scene_object *objects, int count)
 {
     for (int i = 0; i < rules->count; i++)
-        for (int j = 0; rules->states[i].rule.kind == RULE_IGNORE && j < count; j++)
+        for (int j = 0; rule_kind_masks(rules->states[i].rule.kind) && j < count; j++)
             ignore_apply(&rules->states[i].rule, &objects[j]);
 }
 
