@@ -21,7 +21,8 @@ static bool parse_identity(const json_t *body, struct rule_target *target, struc
     if (name && !json_is_string(name))
         return error_set(error, ERROR_INVALID, "name: expected text");
     target->kind = kind;
-    target->name = name ? json_string_value(name) : "preview";
+    if (name)
+        target->name = json_string_value(name);
     return name_check(target->name, error) || error_prefix(error, "name");
 }
 
@@ -47,7 +48,8 @@ static bool parse_rule(const struct request *request, struct rule *out, struct e
     struct camera_status camera = {0};
     if (!request->cameras->camera(request->cameras->context, request->camera, &camera, error))
         return false;
-    struct rule_target target = {.measures_distance = camera.measures_distance,
+    struct rule_target target = {.name = "preview",
+                                 .measures_distance = camera.measures_distance,
                                  .has_location = camera.has_location};
     struct rule_body fields = {0};
     json_t *body = request_json(request, error);

@@ -28,8 +28,7 @@ def record(folder: Path, camera: dict) -> tuple[float, float]:
     try:
         cpu_s = stored_s = 0
         while stored_s < RECORDED_S:
-            wanted = daemon.camera("gate")["frames"] + FPS
-            host.wait_until(lambda n=wanted: daemon.camera("gate")["frames"] >= n, "frames")
+            daemon.wait_frames("gate", FPS)
             cpu_s = host.thread_cpu_s(daemon.process.pid)["recorder"]
             files = list(daemon.storage.glob("clips/gate/*"))
             size = sum(file.stat().st_size for file in files)

@@ -3,12 +3,11 @@
 The garden is magenta, which nothing else in the scene is, and somebody walks about in it.
 """
 
-import json
 import struct
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from rig import clips
@@ -72,12 +71,13 @@ def is_black(picture: np.ndarray) -> bool:
 
 def pictures_of(video: Path) -> np.ndarray:
     """Every frame in BGR, as it is coded."""
-    probe = ["ffprobe", "-v", "error", "-show_streams", "-of", "json", video]
-    [stream] = json.loads(subprocess.check_output(probe))["streams"]
-    command = f"ffmpeg -v error -threads 1 -noautorotate -i {video} -fps_mode passthrough"
-    command += " -pix_fmt bgr24 -f rawvideo -"
-    pixels = np.frombuffer(subprocess.check_output(command.split()), np.uint8)
-    return pixels.reshape(-1, stream["height"], stream["width"], 3)
+    capture = cv2.VideoCapture(str(video))
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 0)
+    frames = []
+    while (frame := capture.read()[1]) is not None:
+        frames.append(frame)
+    assert frames, f"{video} has no picture"
+    return np.array(frames)
 
 
 def checkpoint_planes(saved: bytes) -> list[np.ndarray]:

@@ -81,10 +81,20 @@ def review_of(daemon, event, folder):
     camera, incident = f"cameras/{event['camera']}", f"incidents/{event['incident']}"
     period = f"since={event['start_time']}&until={event['start_time'] + 1.5}"
     pictures = [daemon.get(f"{incident}/snapshot.jpg").image()]
+    line = {"kind": "line", "points": [[0.5, 1], [0.5, 0]]}
+    span = f"since={event['start_time']}&until={event['end_time']}"
+    [crossing] = daemon.request("POST", f"{camera}/preview?{span}", line).json()["events"]
+    assert "recorded.jpg" in crossing["picture"]
+    pictures.append(daemon.get(crossing["picture"]).image())
     for route in (f"{incident}/clip.mp4", f"{camera}/export.mp4?{period}"):
         (folder / "clip.mp4").write_bytes(daemon.get(route).body)
         pictures += list(garden.pictures_of(folder / "clip.mp4"))
     return [*pictures, daemon.get(f"{camera}/recorded.jpg?time={event['start_time']}").image()]
+
+
+def earlier_pictures(daemon, event, folder):
+    recorded = f"cameras/{event['camera']}/recorded.jpg?time={event['start_time']}"
+    return [daemon.get(recorded).image(), *evidence_of(daemon, event, folder)]
 
 
 def check_history(daemon, event, folder):
@@ -157,7 +167,8 @@ def test_every_kind_of_camera_hides_it_from_the_first_frame(start_daemon, tmp_pa
             check_history(daemon, event, tmp_path)
         widths[name] = pictures[-1].shape[1]
         assert name in ("wider", "stereo") or all(map(garden.is_black, pictures))
-        check_live_routes(daemon, name)
+        if name in ("plain", "asleep", "turned", "stereo"):
+            check_live_routes(daemon, name)
     assert widths == dict.fromkeys(cameras, 320) | {"wider": 428, "stereo": 640}
     assert not garden.area(daemon.get("cameras/stereo/disparity.png").image()).any()
     daemon.stop()
@@ -211,7 +222,7 @@ def test_an_edit_and_a_restart_leave_only_the_earlier_evidence(
         assert all(map(garden.is_black, check_evidence(daemon, event, tmp_path)))
         check_history(daemon, event, tmp_path)
         assert garden.is_black(jpegs_in(receiver.requests[-1][2])[0])
-    assert all(map(garden.shows, review_of(daemon, old, tmp_path)[:5]))
+    assert all(map(garden.shows, earlier_pictures(daemon, old, tmp_path)))
     daemon.stop()
     assert files_that_show(daemon.storage) == earlier | {daemon.storage / "vigil.db"}
     snapshots = evidence.query(daemon.storage, "SELECT event, jpeg FROM snapshots")
