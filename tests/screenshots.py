@@ -77,7 +77,7 @@ def tour(page: Browser, daemon: Daemon, folder: Path) -> None:
         ("events", f"/events?camera=front&since={int(time.time()) - 99}&region=0.4,0.5,0.3,0.35"),
         ("event", f"/events/{event['id']}"),
         ("review", review),
-        ("reviewed", "/review?camera=pair"),
+        ("reviewed", "/review?camera=spare&type=loiter"),
         ("why", "/cameras/front/why"),
         ("suggestions", "/cameras/spare/suggestions"),
         ("audit", "/audit"),

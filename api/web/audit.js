@@ -16,7 +16,10 @@ const WAYS = { file: "An edit to a file", mqtt: "MQTT" };
 
 /** @param {AuditEntry} entry */
 function row({ time, user, via, address, action, camera, subject, before, after }) {
-  const changes = Object.keys({ ...before, ...after }).map((key) =>
+  const changed = Object.keys({ ...before, ...after }).filter(
+    (key) => JSON.stringify(before?.[key]) !== JSON.stringify(after?.[key]),
+  );
+  const changes = changed.map((key) =>
     h(
       "li",
       {},

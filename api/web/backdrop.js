@@ -1,5 +1,6 @@
 // A still picture of a camera's scene to show its history on, also while it is offline or removed.
 import { ApiError, get, getPicture } from "./api.js";
+import { knownCamera } from "./names.js";
 /** @import { VigilEvent } from "./types.js" */
 
 /**
@@ -9,7 +10,8 @@ import { ApiError, get, getPicture } from "./api.js";
  */
 export async function getBackdrop(camera, signal) {
   try {
-    return await getPicture(`cameras/${camera}/background.jpg`, signal);
+    if (knownCamera(camera)?.state === "online")
+      return await getPicture(`cameras/${camera}/background.jpg`, signal);
   } catch (error) {
     if (!(error instanceof ApiError && error.status)) throw error;
   }

@@ -4,7 +4,7 @@ import { SLOTS, entryCharts, lineCharts, timeline } from "./charts.js";
 import { card, fill, h, heading, refill } from "./dom.js";
 import { eventList } from "./event_list.js";
 import { FILTER_LABELS, Filters } from "./filters.js";
-import { knownCameras } from "./names.js";
+import { knownCamera } from "./names.js";
 import { Latest, repeat } from "./polling.js";
 import { RegionSearch } from "./region.js";
 import { EVENT_TYPES, plural } from "./words.js";
@@ -65,8 +65,7 @@ class Search {
       this.timeline,
       timeline(summary, lanes, "event", (period) => `#/events?${filters.with(period)}`),
     );
-    if (knownCameras().some(({ name }) => name === filters.camera))
-      await this.showCounts(summary, signal);
+    if (knownCamera(filters.camera)) await this.showCounts(summary, signal);
   }
 
   /**
@@ -107,7 +106,7 @@ export function eventsView(visit) {
   const { total, filters, timeline: lanes, results, side } = new Search(visit);
   return [
     heading([], "Events", total),
-    h("section", { class: "card" }, filters.element, lanes),
+    h("section", { class: "card" }, filters.element, lanes, filters.elsewhere),
     h("div", { class: "split search" }, results, side),
   ];
 }

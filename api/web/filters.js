@@ -1,10 +1,10 @@
 // The form that narrows the history. The address holds the same filters as the API's query, and
 // the daemon alone reads their times, so every form that it takes works here too.
 import { get } from "./api.js";
-import { field, h, keepInAddress, refill, select, timeInput } from "./dom.js";
-import { displayName, knownCameras } from "./names.js";
+import { field, h, keepInAddress, notice, refill, select, timeInput } from "./dom.js";
+import { knownCamera, knownCameras, knownTags } from "./names.js";
 import { Latest, repeat } from "./polling.js";
-import { CLASSES, EVENT_TYPES, localText, spoken } from "./words.js";
+import { CLASSES, EVENT_TYPES, localText, plural, spoken } from "./words.js";
 /** @import { Rules, Summary } from "./types.js" */
 /** @typedef {[value: string, label: string]} Option */
 
@@ -86,6 +86,7 @@ export class Filters {
       field("Period", this.presets),
       ...this.timeFields,
     );
+    this.elsewhere = h("div", { class: "stack" });
     this.followRules();
   }
 
@@ -137,7 +138,7 @@ export class Filters {
     this.rules = [];
     this.show();
     const load = async () => {
-      if (!knownCameras().some(({ name }) => name === this.camera)) return;
+      if (!knownCamera(this.camera)) return;
       /** @type {Rules} */
       const { rules } = await get(`cameras/${this.camera}/rules`, signal);
       this.rules = rules.filter(({ kind }) => kind === "zone" || kind === "line");
@@ -147,22 +148,23 @@ export class Filters {
   }
 
   /** @param {Summary} summary of what the filters match */
-  learn({ since, until, cameras }) {
+  learn({ since, until, cameras, elsewhere = {} }) {
     this.period = { since, until };
+    const shards = [...new Set(Object.values(elsewhere))].sort((a, b) => a - b);
+    const missing = plural(Object.keys(elsewhere).length, "chosen camera");
+    const text = `This leaves out ${missing} on shard ${shards.join(", ")}.`;
+    refill(this.elsewhere, shards.length > 0 && notice("warn", text));
     for (const name of cameras) this.recorded.add(name);
     this.show();
   }
 
   /** @returns {Option[]} */
   cameraOptions() {
-    const cameras = knownCameras();
-    const names = new Set(cameras.map(({ name }) => name));
-    const tags = [...new Set(cameras.flatMap((camera) => camera.tags))].sort();
-    const removed = [...this.recorded].filter((name) => !names.has(name));
+    const removed = [...this.recorded].filter((name) => !knownCamera(name));
     return /** @type {Option[]} */ ([
       ["", "All cameras"],
-      ...tags.map((tag) => [`tag:${tag}`, `Tagged ${tag}`]),
-      ...[...names].map((name) => [name, displayName(name)]),
+      ...knownTags().map((tag) => [tag, tag.replace("tag:", "Tagged ")]),
+      ...knownCameras().map(({ name, display_name }) => [name, display_name]),
       ...removed.map((name) => [name, `${name} (removed)`]),
     ]);
   }

@@ -21,8 +21,18 @@ export function knownCameras() {
  * History outlives cameras, so the name may be unknown.
  * @param {string} name
  */
+export function knownCamera(name) {
+  return known.get(name);
+}
+
+/** Each as a filter takes it, such as tag:docks. */
+export function knownTags() {
+  return [...new Set(knownCameras().flatMap(({ tags }) => tags))].sort().map((tag) => `tag:${tag}`);
+}
+
+/** @param {string} name */
 export function displayName(name) {
-  return known.get(name)?.display_name ?? name;
+  return knownCamera(name)?.display_name ?? name;
 }
 
 /**

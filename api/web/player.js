@@ -3,6 +3,7 @@
 import { get, getPicture, hasStatus, mediaAddress } from "./api.js";
 import { Clip } from "./clip.js";
 import { button, chips, fill, h, refill } from "./dom.js";
+import { knownCamera } from "./names.js";
 import { regionShapes } from "./region.js";
 import { Stage, label, outline, polyline, rectangle } from "./stage.js";
 import { moment } from "./words.js";
@@ -92,13 +93,15 @@ export class Player {
     const screen = h("div", { class: "screen" }, this.stage.element);
     this.element = h("div", { class: "stack" }, screen, this.clip.trouble, this.tools);
 
-    let frame = 0;
-    const animate = () => {
-      cancelAnimationFrame(frame);
+    /** Of the frame on the screen. On a slow device `currentTime` runs ahead of it. */
+    this.position = NaN;
+    /** @type {VideoFrameRequestCallback} */
+    const shown = (_, { mediaTime }) => {
+      this.position = mediaTime;
       this.showObjects();
-      if (!video.paused && !signal.aborted) frame = requestAnimationFrame(animate);
+      video.requestVideoFrameCallback(shown);
     };
-    for (const type of ["playing", "seeked", "pause"]) video.addEventListener(type, animate);
+    video.requestVideoFrameCallback(shown);
     video.addEventListener("loadeddata", () => {
       this.stage.setShape(video.videoWidth / video.videoHeight);
       this.stage.element.classList.add("playing");
@@ -160,7 +163,7 @@ export class Player {
     await Promise.all([
       has_clip && this.clip.follow(end_time),
       has_snapshot && this.showPicture(`${this.path}/snapshot.jpg?width=1280&t=${end_time}`),
-      this.rules ?? this.loadRules(camera),
+      !this.rules && knownCamera(camera) && this.loadRules(camera),
     ]);
   }
 
@@ -192,8 +195,7 @@ export class Player {
 
   showObjects() {
     const { paths = [], clip_spans: spans = [] } = this.subject ?? {};
-    const { readyState, currentTime } = this.clip.video;
-    const time = readyState ? timeOf(spans, currentTime) : NaN;
+    const time = timeOf(spans, this.position);
     if (time) fill(this.clock, moment(time));
     const parts = paths.flatMap((path) => {
       const box = boxAt(path, time);

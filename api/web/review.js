@@ -297,6 +297,7 @@ export function reviewView(visit) {
       { class: "card" },
       h("details", {}, summary, review.filters.element),
       review.timeline,
+      review.filters.elsewhere,
     ),
     review.refusal,
     review.trouble,

@@ -2,7 +2,7 @@
 import { get, hasStatus, may, request } from "./api.js";
 import { getBackdrop } from "./backdrop.js";
 import { card, field, fill, h, heading, notice, refill } from "./dom.js";
-import { cameraTrail, displayName } from "./names.js";
+import { cameraTrail, displayName, knownCamera } from "./names.js";
 import { repeat } from "./polling.js";
 import { previewOf } from "./preview.js";
 import { Stage, outline } from "./stage.js";
@@ -48,7 +48,7 @@ export class SuggestionLinks {
 
   /** @param {string} camera */
   check(camera) {
-    if (may("admin")) this.due.set(camera, 2);
+    if (may("admin") && knownCamera(camera)) this.due.set(camera, 2);
   }
 }
 

@@ -115,6 +115,7 @@
  * @property {number} step
  * @property {number} total
  * @property {string[]} cameras
+ * @property {Record<string, number>} [elsewhere] the shards of chosen cameras that are not here
  */
 
 /** @typedef {Summary & { types: Record<string, number[]> }} EventSummary */

@@ -1,7 +1,7 @@
 // Every camera as a tile. Only the tiles in view ask for pictures.
 import { getPicture } from "./api.js";
 import { arrange, h, heading, icon, keepInAddress, refill } from "./dom.js";
-import { listCameras } from "./names.js";
+import { knownTags, listCameras } from "./names.js";
 import { Latest, keepLive, repeat } from "./polling.js";
 import { paint } from "./stage.js";
 import { classList, plural, stateBadge, stateName, troubles, urgency } from "./words.js";
@@ -120,10 +120,13 @@ export function wallView({ query, signal }) {
   const grid = h("div", { class: "wall" });
   const note = h("div");
   const totals = h("span", { class: "muted grow current" });
+  const offers = h("datalist", { id: "tags" });
   const filter = h("input", {
     type: "search",
     name: "name",
-    placeholder: "Filter by name or tag:NAME",
+    list: "tags",
+    autocomplete: "off",
+    placeholder: "Name or tag:NAME",
     "aria-label": "Filter by name or tag",
     value: query.get("name") ?? "",
     input() {
@@ -159,6 +162,7 @@ export function wallView({ query, signal }) {
     grid.classList.toggle("many", cameras.length > 12);
     arrange(grid, matching.map(tileOf));
     totals.textContent = summary(cameras);
+    refill(offers, ...knownTags().map((value) => h("option", { value })));
     filter.hidden = !cameras.length;
     if (!cameras.length) refill(note, firstCameraHelp());
     else refill(note, !matching.length && h("p", { class: "empty" }, `No camera${none}.`));
@@ -171,5 +175,5 @@ export function wallView({ query, signal }) {
     );
     show();
   });
-  return [heading([], "Cameras", totals, filter), grid, note];
+  return [heading([], "Cameras", totals, filter, offers), grid, note];
 }

@@ -88,7 +88,9 @@ class Browser:
         host.wait_until(lambda: text in self.text(), lambda: f"{text!r} in:\n{self.text()}")
 
     def press(self, *keys: str) -> None:
-        ActionChains(self.driver, duration=0).send_keys(*keys).perform()
+        """A command each, so that none outlasts its time limit on a busy machine."""
+        for each in keys:
+            ActionChains(self.driver, duration=0).send_keys(each).perform()
 
     def touch_picture(self, start: Sequence[float], end: Sequence[float] | None = None) -> None:
         """A click at a fraction of the picture, or a drag."""

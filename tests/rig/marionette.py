@@ -61,8 +61,11 @@ class Marionette:
         lines = (f'user_pref("{key}", {json.dumps(each)});' for key, each in _preferences().items())
         (folder / "user.js").write_text("\n".join(lines))
         log = folder / "log"
-        # With the last variable, a connection that would leave the machine ends the browser.
-        variables = {"HOME": str(folder), "MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1"}
+        variables = {
+            "HOME": str(folder),
+            "TZ": "Asia/Kathmandu",  # 5:45 ahead, so that its hours are not the daemon's
+            "MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1",  # one that would leave the machine ends it
+        }
         with log.open("wb") as output:
             self.process = subprocess.Popen(
                 ["firefox-esr", "--headless", "--marionette", "--no-remote", "--profile", folder],

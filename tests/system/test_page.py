@@ -263,13 +263,17 @@ def test_why_there_was_no_alarm(page, daemon):
     daemon.write_camera("lawn", clips.encoded(swaying))
     daemon.request("POST", "reload")
     daemon.wait_frames("lawn")
+    host.wait_until(lambda: daemon.get("cameras/lawn/rejected").json()["rejected"], "a candidate")
+    # Larger ones would replace it.
+    daemon.write_camera("lawn", {"url": clips.encoded(swaying), "enabled": "off"})
+    daemon.wait_state("lawn", "disabled")
     page.sign_in(daemon, "#/cameras/lawn", role="viewer")
     page.find("[href$=why]").click()
     page.find(".candidates button").click()
     page.wait_text("No video was kept of that instant")
-    first = daemon.get("cameras/lawn/rejected").json()["rejected"][0]
+    boxes = [each["box"] for each in daemon.get("cameras/lawn/rejected").json()["rejected"]]
     box = page.value("$('.stage:not(.dark) rect.region').getBBox()")
-    assert [box[key] for key in ("x", "y", "width", "height")] == pytest.approx(first["box"])
+    assert pytest.approx([box[key] for key in ("x", "y", "width", "height")]) in boxes
     assert abs(box["x"] - 0.5) < 0.15 and "No events." in page.text()
     page.allow_errors("recorded.jpg.*404")
     page.leave()
@@ -301,13 +305,23 @@ def test_a_bad_link_keeps_the_sign_in_and_signing_out_reaches_every_tab(page, da
 def test_the_wall_filters_by_tag(page, daemon):
     page.sign_in(daemon, "#/?name=tag:docks")
     assert page.wait("$('.tile') && $$('.tile').map((tile) => tile.dataset.camera)") == ["yard"]
+    assert page.value("$$('#tags option').map((option) => option.value)") == ["tag:docks"]
     page.find("[name=name]").send_keys("ide")
     page.wait_text("No camera has the tag “dockside”")
 
 
+def test_a_shard_says_that_it_lacks_some_of_the_chosen_cameras(page, start_daemon):
+    dock = {"url": clips.quiet(), "enabled": "off", "tags": "docks"}
+    shard = start_daemon({f"dock{i}": {**dock, "shard": i} for i in (0, 1)}, running=False)
+    shard.start("--shard", "0/2")
+    page.sign_in(shard, "#/review?camera=tag:docks")
+    page.wait_text("This leaves out 1 chosen camera on shard 1.")
+    page.leave()
+
+
 def test_a_large_wall_polls_only_what_is_in_view_and_markup_stays_text(page, tmp_path):
     with StandIn(tmp_path, extra_cameras=300) as server:
-        page.sign_in(server)
+        page.sign_in(server, role="viewer")  # the stand-in has no incidents to open on
         page.wait("$$('.tile').length == 303")
         in_view = page.wait(IN_VIEW)
         assert len(in_view) < 30

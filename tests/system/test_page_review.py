@@ -28,10 +28,10 @@ def daemon(module_start_daemon):
     running = module_start_daemon({"gate": gate, "bush": bush}, running=False)
     earlier = [NOW - 2 * 86400 + 600 * index for index in range(4)]
     day.write_walks(running, {"gate": DAY, "bush": earlier, "old": [NOW - 900, NOW - 800]}, "bush")
-    for name, role in [("olga", "operator")]:
-        command = [host.VIGIL, "token", "add", name, "--role", role, "--config", running.config]
-        token = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        (running.storage / f"{role}.token").write_text(token)
+    for file, words in [("operator", ["olga"]), ("limited", ["dora", "--cameras", "tag:docks"])]:
+        command = [host.VIGIL, "token", "add", *words, "--role", "operator"]
+        token = subprocess.check_output([*command, "--config", running.config], text=True)
+        (running.storage / f"{file}.token").write_text(token)
     running.start()
     return running
 
@@ -151,6 +151,7 @@ def test_a_note_a_lock_an_export_a_deletion_and_their_audit(page, daemon, tmp_pa
     page.find("[name=user]").send_keys("olga", Keys.ENTER)
     page.wait("$('.entry') && $$('.entry').every((entry) => entry.innerText.includes('olga'))")
     assert "<b>fox</b>" in page.text() and "camera.export" in page.text()
+    assert "none → none" not in page.text()
 
 
 def test_false_alarms_in_one_place_lead_to_an_ignored_area(page, daemon):
@@ -167,7 +168,6 @@ def test_false_alarms_in_one_place_lead_to_an_ignored_area(page, daemon):
     page.wait_text("Saved false-alarms-1")
     points = daemon.get("cameras/bush/ignores/false-alarms-1").json()["points"]
     assert 0.2 < max(x for x, _ in points) < 0.3
-    page.allow_errors("503")
 
 
 def test_a_viewer_opens_on_the_wall_and_marks_nothing(page, daemon, ids):
@@ -181,6 +181,15 @@ def test_a_viewer_opens_on_the_wall_and_marks_nothing(page, daemon, ids):
     assert page.count(".incident") == 60
 
 
+def test_an_operator_of_some_cameras_reviews_those_and_does_not_arm(page, daemon, ids):
+    page.sign_in(daemon, "#/review?since=-7d", role="limited")
+    page.wait(f"{TOTAL} == '60 of 60 incidents to review' && $('[name=mode]').disabled")
+    offered = page.value("$$('[name=camera] option').map((option) => option.value)")
+    assert offered == ["", "tag:docks", "gate"] and "dora · Operator" in page.text()
+    page.press("r")
+    wait_verdicts(daemon, ["real"] + [None] * 59)
+
+
 @in_both_browsers
 @pytest.mark.parametrize(
     ("search", "shape", "place"),
@@ -191,14 +200,12 @@ def test_a_viewer_opens_on_the_wall_and_marks_nothing(page, daemon, ids):
 )
 def test_a_hit_opens_where_it_happened(page, daemon, search, shape, place):
     page.sign_in(daemon, f"#/events?camera=gate&{search}")
-    # Held where it opens.
-    page.run("addEventListener('playing', ({target}) => target.pause(), true)")
+    page.run("addEventListener('seeking', (e) => window.opened ??= e.target.currentTime, true)")
     page.find(".event").click()
-    page.wait(f"$('.playing {shape}') && $('video').paused && $('video').currentTime > 0.5")
-    page.value("$('video').currentTime += 1.5")
-    box = page.wait("!$('video').seeking && $('rect.object')?.getBBox()")
-    assert box["x"] + box["width"] / 2 == pytest.approx(place, abs=0.07)
-    page.allow_errors("503")
+    page.wait(f"$('.playing {shape}') && window.opened > 0.5 && $('video').ended")
+    page.value("$('video').currentTime = window.opened + 1.5")
+    middle = "(({x, width}) => x + width / 2)($('rect.object')?.getBBox() ?? {})"
+    page.wait(f"!$('video').seeking && Math.abs({middle} - {place}) < 0.07")
 
 
 def test_a_cut_link_is_not_blamed_on_the_format(page, daemon):
@@ -226,7 +233,6 @@ def test_counts_and_totals_are_those_of_a_period_that_starts_inside_a_bucket(pag
         lines = daemon.get(f"cameras/gate/counts?since={DAY[-walks] - 1}").json()["lines"]
         assert sum(counts) == sum(line["total"] for line in lines.values()) == 3 * walks
         assert page.value(TOTAL) == f"{day.EVENTS_A_WALK * walks} events"
-    page.allow_errors("503")
 
 
 def test_a_list_forgets_what_leaves_its_period_and_a_refused_search_shows_no_total(page, daemon):
@@ -239,7 +245,7 @@ def test_a_list_forgets_what_leaves_its_period_and_a_refused_search_shows_no_tot
     assert page.value(TOTAL) == "" and page.count(".event") == 0
     page.open(f"#/events?since={NOW}&until={NOW - 5}")
     page.wait_text("From is later than To.")
-    page.allow_errors("400|503")
+    page.allow_errors("400")
 
 
 def test_back_and_the_crumb_return_to_the_same_place(page, daemon):
@@ -273,7 +279,6 @@ def test_a_removed_camera_is_searched_by_region_and_a_finger_scrolls(page, daemo
     page.find("[name=draw]").click()
     page.swipe_picture((0.5, 0.8), (0.6, 0.1))
     page.wait("$('[name=region]').value")
-    page.allow_errors("404")
 
 
 # An element whose text does not fit, unless it scrolls, and whatever sticks out of the window.
@@ -300,4 +305,3 @@ def test_no_text_is_cut_off(page, daemon, ids, width):
         assert page.value(CUT_OFF) == [], view
         times = "$$('[type=datetime-local]').map((input) => input.offsetWidth).filter(Boolean)"
         assert all(each >= 240 for each in page.value(times))
-    page.allow_errors("503")
