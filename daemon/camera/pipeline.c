@@ -232,7 +232,9 @@ enum activity_level pipeline_activity(const struct pipeline *pipeline)
 {
     if (scene_is_occupied(pipeline->scene))
         return ACTIVITY_OCCUPIED;
-    return scene_is_stirred(pipeline->scene) ? ACTIVITY_CHANGED : ACTIVITY_QUIET;
+    if (scene_is_stirred(pipeline->scene))
+        return ACTIVITY_CHANGED;
+    return scene_has_blob(pipeline->scene) ? ACTIVITY_BLOB : ACTIVITY_QUIET;
 }
 
 struct decoded_view pipeline_view(const struct pipeline *pipeline)
@@ -252,8 +254,7 @@ enum activity_level pipeline_probe(struct pipeline *pipeline, const struct video
     bool tested = pipeline->motion && !frame->damaged && !pipeline->ignored_areas_stale &&
                   memcmp(&shape, &pipeline->shape, sizeof shape) == 0 &&
                   vision_motion_probe(pipeline->motion, &view, &params, &motion) == VISION_OK;
-    return tested && !scene_would_stir(pipeline->scene, &motion) ? ACTIVITY_QUIET
-                                                                 : ACTIVITY_CHANGED;
+    return tested && !scene_would_stir(pipeline->scene, &motion) ? ACTIVITY_QUIET : ACTIVITY_BLOB;
 }
 
 void pipeline_sharpen_looks(struct pipeline *pipeline, struct look_sharpener sharpener)

@@ -34,7 +34,7 @@ enum activity_level pipeline_activity(const struct pipeline *pipeline);
 struct decoded_view pipeline_view(const struct pipeline *pipeline);
 
 /* Tests a frame against the frozen model, and leaves the pipeline as it was. What cannot be tested
- * counts as changed, so that processing it reports the cause. */
+ * counts as a blob, so that processing it reports the cause. */
 enum activity_level pipeline_probe(struct pipeline *pipeline, const struct video_frame *frame);
 
 /* The pictures have stopped: ends the open events. More frames may follow. */

@@ -1,5 +1,6 @@
 #include "daemon/scene/scene.h"
 
+#include "daemon/scene/nuisance.h"
 #include "daemon/scene/report.h"
 #include "daemon/scene/tamper.h"
 #include "daemon/scene/tracking/steps.h"
@@ -17,7 +18,7 @@ struct scene {
     float hold_s, max_length_s;
     bool report_motion, report_tamper;
     bool reset_pending;
-    bool had_sizeable_blob;
+    bool had_unusual_blob;
     double motion_until_s; /* when the motion event ends, unless something moves */
 
     /* Of the previous frame; `width` is 0 when there was none. */
@@ -28,6 +29,7 @@ struct scene {
 
     struct tracker tracker;
     struct tamper tamper;
+    struct nuisance_map nuisances;
     struct report report;
     struct vision_feedback feedback;
     struct rules *rules;
@@ -78,6 +80,7 @@ static void forget_place(struct scene *scene)
 {
     tracker_forget_place(&scene->tracker);
     rules_reset(scene->rules);
+    scene->nuisances = (struct nuisance_map){0};
 }
 
 static struct tracking_frame begin_frame(struct scene *scene, const struct scene_input *input)
@@ -107,7 +110,7 @@ static struct tracking_frame begin_frame(struct scene *scene, const struct scene
     scene->height = motion->height;
     scene->time = input->time;
     scene->shake = shake;
-    scene->had_sizeable_blob = has_sizeable_blob(motion, scene->strictness);
+    scene->had_unusual_blob = has_unusual_blob(&scene->nuisances, motion, scene->strictness);
     scene->reset_pending = false;
     return frame;
 }
@@ -204,6 +207,7 @@ void scene_update(struct scene *scene, const struct scene_input *input, struct s
     out->tracks.flows = input->flows;
     out->tracks.flow_count = input->flow_count;
     out->change_count = event_book_end_frame(scene->book, &out->changes);
+    nuisance_learn(&scene->nuisances, input->motion, frame.elapsed_s, scene_is_occupied(scene));
 }
 
 bool scene_is_occupied(const struct scene *scene)
@@ -216,14 +220,26 @@ bool scene_is_occupied(const struct scene *scene)
     return !event_book_is_empty(scene->book);
 }
 
+bool scene_has_blob(const struct scene *scene)
+{
+    return scene->had_unusual_blob;
+}
+
 bool scene_is_stirred(const struct scene *scene)
 {
-    return scene->had_sizeable_blob || !tamper_is_calm(&scene->tamper);
+    const struct tracker *tracker = &scene->tracker;
+    bool lasts = false;
+    for (const struct track *track = tracker->tracks; track < tracker->tracks + tracker->count;
+         track++)
+        lasts |= track->state != TRACK_FREE && track->detection && !track->features.too_small &&
+                 !track->features.too_young;
+    return (lasts && scene->had_unusual_blob) || !tamper_is_calm(&scene->tamper);
 }
 
 bool scene_would_stir(const struct scene *scene, const struct vision_motion_result *motion)
 {
-    return motion->scene_changed || has_sizeable_blob(motion, scene->strictness) ||
+    return motion->scene_changed ||
+           has_unusual_blob(&scene->nuisances, motion, scene->strictness) ||
            !tamper_would_stay_calm(&scene->tamper, &motion->cells);
 }
 

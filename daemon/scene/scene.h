@@ -58,10 +58,13 @@ void scene_apply_findings(const struct findings *findings, struct scene_object *
  * encoder also makes, counts only while a rule is timing it. */
 bool scene_is_occupied(const struct scene *scene);
 
-/* Whether the last frame had something that may become one. */
+/* Whether the last frame had a blob that may become one, and is no known nuisance. */
+bool scene_has_blob(const struct scene *scene);
+
+/* Whether that has lasted longer than an insect or a raindrop does, or the view is in doubt. */
 bool scene_is_stirred(const struct scene *scene);
 
-/* Whether a frame with these measurements would. */
+/* Whether a frame with these measurements has such a blob, or would put the view in doubt. */
 bool scene_would_stir(const struct scene *scene, const struct vision_motion_result *motion);
 
 /* The pictures have stopped: ends every open event at its last known time and drops the tracks.

@@ -232,14 +232,10 @@ bool tamper_is_calm(const struct tamper *tamper)
 
 bool tamper_would_stay_calm(const struct tamper *tamper, const struct vision_cells *cells)
 {
-    enum lighting lighting = tamper->watch.lighting;
-    struct view view;
-    struct view_likeness likeness;
-    view_take(&view, cells);
-    return lighting_of(tamper, cells) == lighting &&
-           (!compare(tamper, lighting, &view, &likeness) ||
-            (likeness.matched >= WELL_MATCHED && likeness.sharpness > 0.55f &&
-             likeness.contrast > 0.3f));
+    struct tamper trial = *tamper;
+    view_take(&trial.current, cells);
+    return lighting_of(tamper, cells) == tamper->watch.lighting &&
+           look(&trial, 0, tamper->watch.looked_s + SETTLE_S).kind == TAMPER_NONE;
 }
 
 void tamper_forget_watch(struct tamper *tamper)

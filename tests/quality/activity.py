@@ -26,13 +26,8 @@ BITS_PER_PIXEL_SECOND = 2  # 4 Mbit/s at 1080p
 BACKDATED_S = {"covered": 3, "defocused": 3, "moved": 3, "frozen": 60}
 
 
-def encodings(video: Path, cache: Path) -> dict[tuple[str, int], Path]:
-    paths = {
-        (rate, interval): cache / f"{video.parent.name}-{video.stem}-{rate}-{interval}s.mkv"
-        for rate, interval in itertools.product(RATES, INTERVALS_S)
-    }
-    if all(path.exists() for path in paths.values()):
-        return paths
+def encoder(video: Path, rate: str, interval_s: int) -> list[str]:
+    """FFmpeg's options for one output."""
     probe = "ffprobe -v error -select_streams v:0 -show_entries stream=width,height -of json"
     size = json.loads(subprocess.check_output([*probe.split(), video]))["streams"][0]
     bits = BITS_PER_PIXEL_SECOND * size["width"] * size["height"]
@@ -40,10 +35,20 @@ def encodings(video: Path, cache: Path) -> dict[tuple[str, int], Path]:
         "variable": "-crf 26",
         "constant": f"-b:v {bits} -minrate {bits} -maxrate {bits} -bufsize {bits} -nal-hrd cbr",
     }
+    return f"""-c:v libx264 -preset ultrafast -threads 1 -pix_fmt yuv420p {control[rate]}
+        -g 9999 -force_key_frames expr:gte(t,n_forced*{interval_s}) -f matroska""".split()
+
+
+def encodings(video: Path, cache: Path) -> dict[tuple[str, int], Path]:
+    paths = {
+        (rate, interval): cache / f"{video.parent.name}-{video.stem}-{rate}-{interval}s.mkv"
+        for rate, interval in itertools.product(RATES, INTERVALS_S)
+    }
+    if all(path.exists() for path in paths.values()):
+        return paths
     command = ["ffmpeg", "-nostdin", "-v", "error", "-y", "-threads", "1", "-i", video]
     for (rate, interval), path in paths.items():
-        command += f"""-c:v libx264 -preset ultrafast -threads 1 -pix_fmt yuv420p {control[rate]}
-            -g 9999 -force_key_frames expr:gte(t,n_forced*{interval}) -f matroska""".split()
+        command += encoder(video, rate, interval)
         command.append(path.with_suffix(".part"))
     subprocess.run(command, check=True)
     for path in paths.values():
@@ -57,6 +62,12 @@ def alarms(video: Path, mode: str) -> tuple[list[dict], str]:
     done = subprocess.run(command, check=True, capture_output=True, text=True)
     events = map(json.loads, done.stdout.splitlines())
     return [event for event in events if event["type"] in ("motion", "tamper")], done.stderr
+
+
+def frames_decoded(summary: str) -> tuple[int, int]:
+    """How many were, and of how many."""
+    decoded, frames = re.search(r"decoded (\d+) of (\d+)", summary).groups()
+    return int(decoded), int(frames)
 
 
 def overlapping(event: dict, others: list[dict]) -> list[dict]:
@@ -95,7 +106,7 @@ def fault(event: dict, found: list[dict], interval_s: float) -> str | None:
 def compare(video: Path, interval_s: float) -> Counter:
     expected, _ = alarms(video, "always")
     found, summary = alarms(video, "on_activity")
-    decoded, frames = map(int, re.search(r"decoded (\d+) of (\d+)", summary).groups())
+    decoded, frames = frames_decoded(summary)
     counts = Counter(events=len(expected), decoded=decoded, frames=frames)
     problems = [(event, fault(event, found, interval_s), "missed") for event in expected]
     for event in found:

@@ -4,16 +4,18 @@
 
 #include <math.h>
 
-static const double STILL_S = 5;   /* without a change, before it sleeps */
-static const double VACATED_S = 1; /* without an object or an open event, before it sleeps */
+static const double WARM_UP_S = 5; /* awake after connecting, to learn the scene */
+static const double STILL_S = 1;   /* without a lasting change, an object or an open event */
 static const double WATCHED_S = 3; /* awake after a viewer's last report */
 /* Changes without an object for this long are noise. It then tries to sleep only this often. */
 static const double NOISY_S = 30;
 static const double REFUSED_S = 600; /* awake after sleep_refuse() */
 
 static const double RECENT_S = 0.3;
-static const double RISE = 1.25, RISE_BYTES = 40; /* a still picture may take next to nothing */
-static const double NORMAL_DECAY = 0.2;           /* for each quiet keyframe interval */
+static const double RISE = 1.15, RISE_BYTES = 40; /* a still picture may take next to nothing */
+/* For each quiet GOP. The normal size covers swings that recur within a minute or so, and a single
+ * burst does not leave the camera deaf for as long. */
+static const double NORMAL_DECAY = 0.05, NORMAL_GROWTH = 1.5;
 
 enum {
     LEAST_GOP_PACKETS = 3, /* with fewer to a keyframe, sleep saves nothing */
@@ -23,17 +25,22 @@ enum {
     MOST_HELD_BYTES = PACKET_QUEUE_MAX_BYTES / 4 * 3,
 };
 
+/* An object enlarges every packet for a while. An insect or a step in exposure enlarges one or two
+ * many times over, which a geometric mean plays down. */
 static void sizes_add(struct packet_sizes *sizes, int bytes, double elapsed_s)
 {
-    sizes->recent_bytes += (bytes - sizes->recent_bytes) * (1 - exp(-elapsed_s / RECENT_S));
+    double weight = sizes->recent_bytes > 0 ? 1 - exp(-elapsed_s / RECENT_S) : 1;
+    sizes->recent_bytes = pow(sizes->recent_bytes, 1 - weight) * pow(fmax(bytes, 1), weight);
     sizes->peak_bytes = fmax(sizes->peak_bytes, sizes->recent_bytes);
 }
 
 static void sizes_end_gop(struct packet_sizes *sizes, bool quiet)
 {
-    double decayed = sizes->normal_bytes + NORMAL_DECAY * (sizes->peak_bytes - sizes->normal_bytes);
-    if (quiet)
-        sizes->normal_bytes = fmax(sizes->peak_bytes, decayed);
+    double normal = sizes->normal_bytes, peak = sizes->peak_bytes;
+    if (quiet && peak < normal)
+        sizes->normal_bytes += NORMAL_DECAY * (peak - normal);
+    else if (quiet)
+        sizes->normal_bytes = normal > 0 ? fmin(peak, NORMAL_GROWTH * normal + RISE_BYTES) : peak;
     sizes->peak_bytes = 0;
 }
 
@@ -58,7 +65,6 @@ void sleep_wake(struct sleep_policy *policy)
     policy->lone_keyframe = NULL;
     policy->rewind = true;
     policy->overdue = policy->held.packets;
-    policy->changed_s = policy->occupied_s = policy->now_s;
     policy->wakes++;
 }
 
@@ -78,7 +84,8 @@ const char *sleep_obstacle(const struct sleep_policy *policy)
 static void begin_connection(struct sleep_policy *policy, uint64_t connection)
 {
     policy->connection = connection;
-    policy->changed_s = policy->occupied_s = policy->explained_s = policy->now_s;
+    policy->explained_s = policy->now_s;
+    policy->awake_until_s = policy->now_s + WARM_UP_S;
     policy->refused_until_s = 0;
     policy->sizes = (struct packet_sizes){0};
 }
@@ -108,8 +115,7 @@ static void begin_gop(struct sleep_policy *policy, bool after_gap)
 
 static bool may_sleep(const struct sleep_policy *policy)
 {
-    return !policy->never_sleeps && policy->now_s - policy->changed_s >= STILL_S &&
-           policy->now_s - policy->occupied_s >= VACATED_S &&
+    return !policy->never_sleeps && !policy->had_blob && policy->now_s >= policy->awake_until_s &&
            policy->now_s >= policy->watched_until_s && policy->now_s >= policy->noisy_until_s &&
            policy->sizes.normal_bytes > 0 && !sleep_obstacle(policy);
 }
@@ -184,23 +190,21 @@ static void pass_trial(struct sleep_policy *policy)
 
 bool sleep_report(struct sleep_policy *policy, enum activity_level activity)
 {
+    policy->had_blob = activity == ACTIVITY_BLOB;
     if (activity == ACTIVITY_QUIET) {
         if (policy->on_trial && !policy->lone_keyframe)
             pass_trial(policy);
         return policy->asleep;
     }
-    double changed_s = policy->changed_s; /* a viewer changes nothing in the picture */
     sleep_wake(policy);
     if (activity == ACTIVITY_WATCHED) {
         policy->watched_until_s = policy->now_s + WATCHED_S;
-        policy->changed_s = changed_s;
-        return false;
+    } else if (activity != ACTIVITY_BLOB) {
+        policy->gop_changed = true;
+        policy->awake_until_s = fmax(policy->awake_until_s, policy->now_s + STILL_S);
     }
-    policy->gop_changed = true;
     if (activity == ACTIVITY_OCCUPIED)
-        policy->occupied_s = policy->explained_s = policy->noisy_until_s = policy->now_s;
-    else
-        policy->changed_s = policy->now_s;
+        policy->explained_s = policy->noisy_until_s = policy->now_s;
     return false;
 }
 

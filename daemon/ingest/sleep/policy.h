@@ -15,14 +15,15 @@ enum {
 /* What the analysis makes of a frame. */
 enum activity_level {
     ACTIVITY_QUIET,
-    ACTIVITY_CHANGED,  /* it differs from the background */
+    ACTIVITY_BLOB,     /* it differs from the background, perhaps for a moment only */
+    ACTIVITY_CHANGED,  /* a difference has lasted, or the view itself is in doubt */
     ACTIVITY_OCCUPIED, /* there is an object, or an open event */
     ACTIVITY_WATCHED,  /* whatever it shows, somebody wants every frame */
 };
 
 /* How large the packets between keyframes get while nothing happens. */
 struct packet_sizes {
-    double recent_bytes; /* a mean over the last moments */
+    double recent_bytes; /* a geometric mean over the last moments; 0 until known */
     double peak_bytes;   /* of that mean, since the last keyframe */
     double normal_bytes; /* of that peak; 0 until known */
 };
@@ -40,10 +41,11 @@ struct sleep_policy {
     uint64_t connection;
     double now_s, keyframe_s;
     int gop_packets;  /* since the last keyframe, which counts */
-    bool gop_changed; /* a frame since then was not quiet */
+    bool gop_changed; /* a frame since then had more than a blob */
+    bool had_blob;    /* the last frame that was reported */
     bool keyframes_rare, keyframes_gradual;
     int short_gops; /* in a row */
-    double changed_s, occupied_s, watched_until_s, refused_until_s;
+    double awake_until_s, watched_until_s, refused_until_s;
     double explained_s; /* when it was last asleep, or awake for a reason other than noise */
     double noisy_until_s;
     struct packet_sizes sizes;

@@ -37,13 +37,11 @@ static bool is_too_small(float area, const struct vision_motion_result *motion, 
 }
 
 /* Glints on water are small, and never stop. */
-bool has_sizeable_blob(const struct vision_motion_result *motion, float strictness)
+bool is_sizeable_blob(const struct vision_blob *blob, const struct vision_motion_result *motion,
+                      float strictness)
 {
-    for (int i = 0; i < motion->blob_count; i++)
-        if (!is_too_small((float)motion->blobs[i].area, motion,
-                          strictness * (1 + tuning.restless_side * motion->blobs[i].flicker)))
-            return true;
-    return false;
+    return !is_too_small((float)blob->area, motion,
+                         strictness * (1 + tuning.restless_side * blob->flicker));
 }
 
 /* An end at the picture's border cannot move. */

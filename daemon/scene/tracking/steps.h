@@ -36,5 +36,6 @@ void score(struct track *track);
 /* What a still thing's outline says about it. */
 enum presence presence_of(const struct traits *traits);
 
-/* Whether any blob is large enough to become an object. */
-bool has_sizeable_blob(const struct vision_motion_result *motion, float strictness);
+/* Whether it is large enough to become an object. */
+bool is_sizeable_blob(const struct vision_blob *blob, const struct vision_motion_result *motion,
+                      float strictness);

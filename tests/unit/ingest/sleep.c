@@ -13,8 +13,9 @@ enum {
 struct play {
     int gop;                      /* frames from keyframe to keyframe */
     int changed_from, changed_to; /* these differ from the background */
-    bool occupied;                /* and hold an object */
+    bool occupied, brief;         /* and hold an object, or only a blob */
     int large_from, large_to;     /* these have large packets */
+    int large_every;              /* and so do those this many later, again and again */
     int watched_from, watched_to, reconnect_at;
     bool unanswered; /* trials get no report */
     bool pulsing;    /* every keyframe on trial differs from the background */
@@ -28,6 +29,8 @@ static enum activity_level look(const struct play *play, int frame)
 {
     if (frame < play->changed_from || frame >= play->changed_to)
         return ACTIVITY_QUIET;
+    if (play->brief)
+        return ACTIVITY_BLOB;
     return play->occupied ? ACTIVITY_OCCUPIED : ACTIVITY_CHANGED;
 }
 
@@ -57,7 +60,8 @@ static void run_to(struct play *play, int end)
     AVCodecParameters *format = avcodec_parameters_alloc();
     while (play->pushed < end) {
         int frame = play->pushed++;
-        bool large = frame >= play->large_from && frame < play->large_to;
+        int phase = play->large_every ? frame % play->large_every : frame;
+        bool large = phase >= play->large_from && phase < play->large_to;
         bool keyframe = frame % play->gop == 0;
         assert_int_equal(av_new_packet(packet, keyframe ? 50000 : large ? 3000 : 1000), 0);
         packet->pts = (int64_t)(frame + FPS) * 1000000 / FPS;
@@ -99,8 +103,8 @@ static void a_changed_keyframe_brings_back_the_frames_before_it(void **state)
     run_to(&play, 400);
     assert_int_equal(play.analysed_at[199], 0);
     assert_int_equal(play.analysed_at[201], 221);
-    assert_all_analysed(&play, 200, 310);
-    assert_int_equal(play.analysed_at[321], 0);
+    assert_all_analysed(&play, 200, 280);
+    assert_int_equal(play.analysed_at[281], 0);
     assert_int_equal(play.policy.wakes, 1);
     packet_queue_clear(&play.policy.held);
 }
@@ -111,7 +115,42 @@ static void larger_packets_wake_it_between_keyframes(void **state)
     struct play play = {.gop = 40, .large_from = 210, .large_to = 215};
     run_to(&play, 400);
     assert_int_equal(play.analysed_at[201], 211);
-    assert_all_analysed(&play, 200, 260);
+    assert_all_analysed(&play, 200, 240);
+    assert_int_equal(play.analysed_at[241], 0);
+    packet_queue_clear(&play.policy.held);
+}
+
+static void a_blob_that_does_not_last_costs_only_the_gops_around_it(void **state)
+{
+    (void)state;
+    struct play play = {.gop = 20, .changed_from = 220, .changed_to = 238, .brief = true};
+    run_to(&play, 300);
+    assert_all_analysed(&play, 200, 240);
+    assert_int_equal(play.analysed_at[241], 0);
+    packet_queue_clear(&play.policy.held);
+}
+
+static void swings_that_recur_become_normal(void **state)
+{
+    (void)state;
+    struct play play = {.gop = 20, .large_from = 65, .large_to = 70, .large_every = 80};
+    run_to(&play, 400);
+    uint64_t wakes = play.policy.wakes;
+    assert_true(wakes > 0);
+    run_to(&play, FRAMES);
+    assert_int_equal(play.policy.wakes, wakes);
+    packet_queue_clear(&play.policy.held);
+}
+
+static void one_burst_does_not_hide_the_next(void **state)
+{
+    (void)state;
+    struct play play = {.gop = 20, .large_from = 201, .large_to = 220};
+    run_to(&play, 260);
+    play.large_from = 265;
+    play.large_to = 275;
+    run_to(&play, 300);
+    assert_all_analysed(&play, 260, 280);
     packet_queue_clear(&play.policy.held);
 }
 
@@ -120,7 +159,8 @@ static void packets_that_stay_large_become_normal(void **state)
     (void)state;
     struct play play = {.gop = 20, .large_from = 210, .large_to = FRAMES};
     run_to(&play, FRAMES);
-    assert_int_equal(play.policy.wakes, 1);
+    assert_in_range(play.policy.wakes, 1, 3);
+    assert_int_equal(play.analysed_at[301], 0);
     assert_true(play.policy.asleep);
     packet_queue_clear(&play.policy.held);
 }
@@ -237,6 +277,9 @@ int main(void)
         cmocka_unit_test(a_quiet_camera_comes_down_to_its_keyframes),
         cmocka_unit_test(a_changed_keyframe_brings_back_the_frames_before_it),
         cmocka_unit_test(larger_packets_wake_it_between_keyframes),
+        cmocka_unit_test(a_blob_that_does_not_last_costs_only_the_gops_around_it),
+        cmocka_unit_test(swings_that_recur_become_normal),
+        cmocka_unit_test(one_burst_does_not_hide_the_next),
         cmocka_unit_test(packets_that_stay_large_become_normal),
         cmocka_unit_test(a_viewer_keeps_it_awake),
         cmocka_unit_test(what_came_before_a_reconnect_is_analysed),
