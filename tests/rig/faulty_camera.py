@@ -66,9 +66,10 @@ class Viewer:
         if not lose:
             self._send_on_channel(0, head + payload)
 
-    def send_report(self) -> None:
+    def send_report(self, goodbye: bool = False) -> None:
         """An RTCP sender report."""
-        self._send_on_channel(1, struct.pack("!BBHI", 0x80, 200, 6, 7) + bytes(20))
+        report = struct.pack("!BBHI", 0x80, 200, 6, 7) + bytes(20)
+        self._send_on_channel(1, report + goodbye * struct.pack("!BBHI", 0x81, 203, 1, 7))
 
     def _send_on_channel(self, channel: int, packet: bytes) -> None:
         if not self.client_port:

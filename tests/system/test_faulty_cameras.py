@@ -33,6 +33,7 @@ FAILURES = {
     "audio_only": "offers no video",
     "unknown_codec": "uses a video format that cannot be decoded",
     "udp_blocked": "a firewall may be blocking UDP",
+    "says_goodbye": "closed the connection",
     "no_parameter_sets": "without parameter sets",
     "encrypted": "cannot be decoded as h264",
     "redirects_away": "redirects to another server",
@@ -96,6 +97,12 @@ def encrypted(viewer):
     viewer.stream()
 
 
+def says_goodbye(viewer):
+    viewer.stream(1)
+    viewer.send_report(goodbye=True)
+    viewer.pause(3600)
+
+
 def endless(viewer):
     viewer.send(b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: 2000000000\r\n\r\n")
     while viewer.number == 0:
@@ -144,6 +151,7 @@ def sick_cameras(elsewhere):
         "audio_only": FaultyCamera(h264, lambda v: v.pause(3600), media=rtp.AUDIO_SECTION),
         "unknown_codec": FaultyCamera(h264, media=bare.replace("H264", "X-PRIVATE")),
         "udp_blocked": FaultyCamera(h264, lambda viewer: viewer.pause(3600)),
+        "says_goodbye": FaultyCamera(h264, says_goodbye),
         "no_parameter_sets": FaultyCamera(
             h264, lambda v: v.stream(parameter_sets=False), media=bare
         ),

@@ -17,6 +17,7 @@ static void read_body(struct span body)
     char *copy = exact_copy(body.start, span_length(body));
     struct span bytes = {copy, copy + span_length(body)};
     struct rtp_packet packet;
+    REQUIRE(!rtcp_says_goodbye(bytes) || span_length(bytes) >= 4);
     if (rtp_read(bytes, &packet)) {
         REQUIRE(is_inside(packet.header, bytes) && packet.header.end == packet.payload.start);
         REQUIRE(is_inside(rtp_without_start_code(packet.payload), packet.payload));

@@ -7,6 +7,7 @@
 enum {
     HEADER_BYTES = 12,
     FIRST_RTCP_TYPE = 192,
+    RTCP_BYE = 203,
     LAST_RTCP_TYPE = 210,
     HEVC_FRAGMENT = 49,
     FRAGMENT_HEAD_BYTES = 3,
@@ -32,6 +33,16 @@ bool rtp_read(struct span bytes, struct rtp_packet *out)
     *out = (struct rtp_packet){
         head[1] & 127, head[1] >> 7, {bytes.start, payload}, {payload, bytes.end}};
     return true;
+}
+
+bool rtcp_says_goodbye(struct span bytes)
+{
+    const uint8_t *all = (const uint8_t *)bytes.start;
+    for (size_t at = 0; at + 4 <= span_length(bytes) && all[at] >> 6 == 2;
+         at += 4 + 4 * (size_t)AV_RB16(all + at + 2))
+        if (all[at + 1] == RTCP_BYE)
+            return true;
+    return false;
 }
 
 struct span rtp_without_start_code(struct span payload)

@@ -22,6 +22,9 @@ struct rtp_packet {
 /* False for RTCP, and for what is no RTP. */
 bool rtp_read(struct span bytes, struct rtp_packet *out);
 
+/* Whether these are RTCP packets, and one of them is a BYE. */
+bool rtcp_says_goodbye(struct span bytes);
+
 /* Some cameras leave the Annex B start code in front of an H.264 or H.265 payload. */
 struct span rtp_without_start_code(struct span payload);
 

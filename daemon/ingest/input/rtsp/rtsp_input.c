@@ -19,6 +19,7 @@ struct rtsp_input {
     struct rtsp_session session;
     struct span first_packet; /* until the demuxer has had it */
     bool inside_picture;
+    bool ended; /* by a BYE; the demuxer asks again after handing out its last picture */
 };
 
 /* The packets of a picture come one by one, and each would wake the thread. A picture is known to
@@ -33,22 +34,33 @@ static double read_spacing_s(const struct rtsp_input *rtsp)
     return rtsp->inside_picture ? PICTURE_SPACING * input->frame_interval_s : 0;
 }
 
+/* FFmpeg gets no RTCP: after a sender report, it leaks memory for each packet that it rejects. */
+static int receive_rtp(struct rtsp_input *rtsp, struct rtp_packet *packet)
+{
+    struct span bytes = rtsp->first_packet;
+    rtsp->first_packet = (struct span){0};
+    while (!rtp_read(bytes, packet)) {
+        rtsp->ended |= !rtsp->session.description.encrypted && rtcp_says_goodbye(bytes);
+        if (rtsp->ended)
+            return AVERROR_EOF;
+        int status = rtsp_session_receive(&rtsp->session, read_spacing_s(rtsp), &bytes);
+        if (status < 0)
+            return status;
+    }
+    return 0;
+}
+
 static int give_packet(void *context, uint8_t *out, int size)
 {
     struct rtsp_input *rtsp = context;
     const struct description *description = &rtsp->session.description;
-    struct span bytes = rtsp->first_packet;
-    rtsp->first_packet.start = NULL;
-    int status =
-        bytes.start ? 0 : rtsp_session_receive(&rtsp->session, read_spacing_s(rtsp), &bytes);
+    struct rtp_packet packet;
+    int status = receive_rtp(rtsp, &packet);
     if (status < 0)
         return status;
-    struct rtp_packet packet = {.header = bytes, .payload = {bytes.end, bytes.end}};
-    if (rtp_read(bytes, &packet)) {
-        rtsp->inside_picture = !packet.ends_picture;
-        if (description->codec && !description->encrypted)
-            packet.payload = rtp_without_start_code(packet.payload);
-    }
+    rtsp->inside_picture = !packet.ends_picture;
+    if (description->codec && !description->encrypted)
+        packet.payload = rtp_without_start_code(packet.payload);
     size_t header_bytes = span_length(packet.header), payload_bytes = span_length(packet.payload);
     if (header_bytes + payload_bytes > (size_t)size)
         return AVERROR_BUFFER_TOO_SMALL;
