@@ -37,8 +37,9 @@ export function timeline({ since, until, step }, lanes, noun, addressOf) {
  * @param {Counts} counts
  * @param {string} noun what is counted
  * @param {Record<string, number[]>} series
+ * @param {Record<string, string>} [names] of the series
  */
-function barChart(name, { since, until, times }, noun, series) {
+function barChart(name, { since, until, times }, noun, series, names) {
   const parts = Object.entries(series);
   const sums = times.map((_, index) =>
     parts.reduce((sum, [, part]) => sum + (part[index] ?? 0), 0),
@@ -57,7 +58,7 @@ function barChart(name, { since, until, times }, noun, series) {
     return h(
       "span",
       { class: `key ${key}` },
-      `${spoken(key)} `,
+      `${names?.[key] ?? spoken(key)} `,
       h("strong", {}, total.toLocaleString()),
     );
   });
@@ -72,8 +73,8 @@ function barChart(name, { since, until, times }, noun, series) {
 
 /** @param {Counts} counts */
 export function lineCharts(counts) {
-  return Object.entries(counts.lines).map(([name, { left_to_right, right_to_left }]) =>
-    barChart(name, counts, "crossing", { left_to_right, right_to_left }),
+  return Object.entries(counts.lines).map(([name, { left_to_right, right_to_left, names }]) =>
+    barChart(name, counts, "crossing", { left_to_right, right_to_left }, names),
   );
 }
 

@@ -20,7 +20,8 @@ function example(event, signal) {
     stage.show(await getPicture(`${path}${path.includes("?") ? "&" : "?"}width=320`, signal));
     if (event.box) draw([rectangle(event.box, "object")]);
   };
-  show().catch(() => stage.fail("No picture"));
+  // The last seconds of a recording may not be on disk yet.
+  show().catch(() => setTimeout(() => show().catch(() => stage.fail("No picture")), 3000));
   const href = event.incident ? `#/review?verdict=all&incident=${event.incident}` : undefined;
   return h("a", { href, target: "_blank" }, stage.element, moment(event.start_time));
 }

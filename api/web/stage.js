@@ -2,7 +2,7 @@
 import { get, getPicture } from "./api.js";
 import { fill, h, icon, refill, svg } from "./dom.js";
 import { keepLive } from "./polling.js";
-import { sentence, stateName } from "./words.js";
+import { screenWay, sentence, stateName } from "./words.js";
 /** @import { Box, Camera, Point, Shape } from "./types.js" */
 
 /**
@@ -58,31 +58,41 @@ export function polyline(points, kind) {
 }
 
 /**
- * A rule's outline and name. A line also shows its sides, which its directions are named after.
+ * An arrow from the middle of a line for each direction that counts. The style sheet turns them, as
+ * it knows the picture's shape.
+ * @param {Shape} line
+ * @param {string} style
+ */
+function arrows(line, style) {
+  const [first, second] = line.points;
+  if (!first || !second) return [];
+  const [dx, dy] = [second[0] - first[0], second[1] - first[1]];
+  return Object.entries({ left_to_right: 1, right_to_left: -1 }).flatMap(([direction, sign]) => {
+    if (![direction, "both"].includes(String(line["direction"] ?? "both"))) return [];
+    const unnamed = style.includes("draft") && screenWay(line.points, direction);
+    const name = String(line[`${direction}_name`] || unnamed || "");
+    const arrow = h("span", { class: `arrow ${style}` }, h("i"), name && h("span", {}, name));
+    arrow.style.setProperty("--dx", String(sign * dx));
+    arrow.style.setProperty("--dy", String(sign * dy));
+    return [place(arrow, [first[0] + dx / 2, first[1] + dy / 2])];
+  });
+}
+
+/**
+ * A rule's outline and name.
  * @param {Shape} shape
  * @param {string} [extra] a class
  */
-export function outline({ name, kind, points }, extra = "") {
+export function outline(shape, extra = "") {
+  const { name, kind, points } = shape;
   const style = `${kind} ${extra}`;
-  const [first, second] = points;
-  if (!first) return [];
+  if (!points.length) return [];
   const top = points.reduce((best, point) => (point[1] < best[1] ? point : best));
-  /** @type {Element[]} */
-  const parts = [svg("polygon", { class: style, points: points.join(" ") })];
-  if (name) parts.push(label(top, name, style));
-  if (kind === "line" && second) {
-    const [dx, dy] = [second[0] - first[0], second[1] - first[1]];
-    const length = Math.hypot(dx, dy) || 1;
-    for (const [text, sign] of Object.entries({ L: 1, R: -1 })) {
-      const side = place(h("span", { class: `side ${style}` }, text), [
-        first[0] + dx / 2,
-        first[1] + dy / 2,
-      ]);
-      side.style.translate = `${(sign * 18 * dy) / length}px ${(-sign * 18 * dx) / length}px`;
-      parts.push(side);
-    }
-  }
-  return parts;
+  return [
+    svg("polygon", { class: style, points: points.join(" ") }),
+    ...(name ? [label(top, name, style)] : []),
+    ...(kind === "line" ? arrows(shape, style) : []),
+  ];
 }
 
 export class Stage {

@@ -61,7 +61,7 @@
  * @property {number | null} end_time
  * @property {number[]} objects
  * @property {string[]} classes
- * @property {{ direction?: string, kind?: string, cause?: string, ended_by?: string }} detail
+ * @property {{ direction?: string, direction_name?: string, kind?: string, cause?: string, ended_by?: string }} detail
  * @property {boolean} has_snapshot
  * @property {boolean} has_clip
  * @property {Box | null} box
@@ -162,8 +162,8 @@
  * @property {Record<string, unknown> | null} after
  */
 
-/** @typedef {{ name: string, kind: RuleKind, points: Point[] }} Shape */
-/** @typedef {Shape & { etag: string } & Record<string, unknown>} Rule */
+/** @typedef {{ name: string, kind: RuleKind, points: Point[] } & Record<string, unknown>} Shape */
+/** @typedef {Shape & { etag: string }} Rule */
 /** @typedef {{ rules: Rule[], editable: boolean }} Rules */
 
 /**
@@ -171,7 +171,7 @@
  * @property {number} since
  * @property {number} until
  * @property {number[]} times
- * @property {Record<string, { left_to_right: number[], right_to_left: number[] }>} lines
+ * @property {Record<string, { left_to_right: number[], right_to_left: number[], names?: Record<string, string> }>} lines
  * @property {Record<string, { entries: number[], total_entries: number }>} zones
  */
 

@@ -1,6 +1,6 @@
 // The API's names and numbers, as people read them.
 import { h } from "./dom.js";
-/** @import { Camera, Incident, VigilEvent } from "./types.js" */
+/** @import { Camera, Incident, Point, VigilEvent } from "./types.js" */
 
 /** @type {Record<string, string>} */
 export const EVENT_TYPES = {
@@ -13,6 +13,13 @@ export const EVENT_TYPES = {
   tamper: "Tampering",
   scene_change: "Scene change",
   offline: "Offline",
+};
+
+export const RULE_KINDS = {
+  zone: "zone",
+  line: "line",
+  ignore: "ignored area",
+  privacy: "privacy area",
 };
 
 export const CLASSES = ["person", "vehicle", "animal", "unknown"];
@@ -170,11 +177,24 @@ export function troubles(camera) {
   ].flatMap((text) => (text ? [text] : []));
 }
 
+/**
+ * What the daemon calls a direction across a line that gives it no name.
+ * @param {Point[]} points a line that is not drawn yet counts as drawn upwards
+ * @param {string} direction left_to_right or right_to_left
+ */
+export function screenWay(points, direction) {
+  const [[x, y] = [0, 1], [toX, toY] = [0, 0]] = points.length > 1 ? points : [];
+  const sign = direction === "left_to_right" ? 1 : -1;
+  const [dx, dy] = [sign * (toX - x), sign * (toY - y)];
+  if (Math.abs(dy) >= Math.abs(dx)) return dy < 0 ? "rightwards" : "leftwards";
+  return dx > 0 ? "downwards" : "upwards";
+}
+
 /** @param {VigilEvent} event */
 export function eventTitle({ type, detail }) {
   const title = EVENT_TYPES[type] ?? spoken(type);
   const more = detail.direction ?? detail.kind;
-  return more ? `${title}, ${spoken(more).toLowerCase()}` : title;
+  return more ? `${title}, ${detail.direction_name ?? spoken(more).toLowerCase()}` : title;
 }
 
 /**
