@@ -1,5 +1,7 @@
 #include "daemon/ingest/input/picture_shape.h"
 
+#include <libavcodec/version.h>
+
 #include <math.h>
 
 #define HAS_CODED_SIDE_DATA (LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 30, 100))
