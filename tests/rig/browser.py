@@ -138,7 +138,11 @@ class Browser:
 class Firefox(Browser):
     def __init__(self) -> None:
         self.marionette = Marionette()
-        self.driver = webdriver.Remote(self.marionette, options=webdriver.FirefoxOptions())
+        try:
+            self.driver = webdriver.Remote(self.marionette, options=webdriver.FirefoxOptions())
+        except TimeoutError:
+            self.marionette.process.kill()
+            raise
         self.resize(1440, 900)
 
     def resize(self, width: int, height: int) -> None:

@@ -187,7 +187,7 @@ def test_silence_is_noticed_within_5_s_and_the_picture_comes_back(page, daemon, 
         host.wait_until(lambda: page.wait(PICTURE) != frozen, "a new picture")
         page.wait("getComputedStyle($('.stage canvas')).opacity == 1")
         page.wait_text("Online")
-        assert "does not answer" not in page.text()
+        page.wait("!document.body.innerText.includes('does not answer')")
         page.leave()
     page.allow_errors("net::ERR_|503")
 
