@@ -27,6 +27,7 @@ struct audit_entry {
     const char *camera;
     const char *subject;        /* "line fence" */
     const char *before, *after; /* JSON objects with the values that changed */
+    double repeats_s;           /* it is left out when an equal one is at most this old */
 };
 
 struct audit_query {

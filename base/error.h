@@ -11,6 +11,7 @@ enum error_kind {
     ERROR_STALE,       /* somebody else changed it first */
     ERROR_TOO_LARGE,   /* past a stated limit */
     ERROR_UNAVAILABLE, /* may work later: no picture yet, busy, disk full */
+    ERROR_DELAYED,     /* the change is accepted, but not yet on disk */
     ERROR_FAILED,      /* anything else */
 };
 

@@ -179,7 +179,8 @@ struct history_service {
     bool (*suggestions)(void *context, const struct camera_period *period, struct suggestion *out,
                         int capacity, int *count, struct error *error);
 
-    /* These three return once the change is on disk. Incidents that are gone are skipped. Locking
+    /* These three return once the change is on disk, or else with ERROR_DELAYED while it waits in
+     * memory. Incidents that are gone are skipped. Locking
      * fails with ERROR_CONFLICT, and changes nothing, when the locks would hold too much. */
     bool (*change_incidents)(void *context, const struct incident_change *change,
                              const struct incident_version *incidents, int count,

@@ -131,9 +131,10 @@ void reply_error(struct request *request, const struct error *error)
         [ERROR_STALE] = {412, "stale"},
         [ERROR_TOO_LARGE] = {413, "too_large"},
         [ERROR_UNAVAILABLE] = {503, "unavailable"},
+        [ERROR_DELAYED] = {503, "unavailable"},
         [ERROR_FAILED] = {500, "failed"},
     };
     reply_refusal(request, kinds[error->kind].status, kinds[error->kind].code, error->message);
-    if (error->kind == ERROR_UNAVAILABLE)
+    if (kinds[error->kind].status == MHD_HTTP_SERVICE_UNAVAILABLE)
         reply_header(request, "Retry-After", "1");
 }

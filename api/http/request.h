@@ -62,8 +62,9 @@ struct request {
     struct MHD_Connection *http;
     struct http_connection *connection;
     const struct route *route;
-    double now_s;      /* Unix time */
-    double deadline_s; /* monotonic */
+    bool wants_only_headers; /* HEAD, which the route of GET answers */
+    double now_s;            /* Unix time */
+    double deadline_s;       /* monotonic */
 
     struct request_target target;
     const char *camera, *rule; /* from the path, checked for form */

@@ -101,7 +101,8 @@ static void refuse_unrouted(struct request *request, const char *allowed_methods
 
 bool router_accept(struct request *request, const char *method)
 {
-    if (strcmp(method, "HEAD") == 0)
+    request->wants_only_headers = strcmp(method, "HEAD") == 0;
+    if (request->wants_only_headers)
         method = "GET";
     char allowed[64] = "";
     struct captures captures = {0};

@@ -96,6 +96,8 @@ bool post_reset(struct request *request, struct error *error)
 {
     if (!request->cameras->reset(request->cameras->context, request->camera, error))
         return false;
-    request_audit(request, "camera.reset", request->camera, NULL, NULL);
+    request_audit(request,
+                  (struct audit_entry){.action = "camera.reset", .camera = request->camera}, NULL,
+                  NULL);
     return reply_done(request, error);
 }

@@ -51,7 +51,12 @@ static bool open_export(const struct request *request, int max_frames, struct vi
 
 static void audit(struct request *request, const struct video_export *export, const char *sha256)
 {
-    request_audit(request, "camera.export", request->camera, NULL,
+    /* A player or a resumed download asks for one file in many ranges. */
+    struct audit_entry entry = {.action = "camera.export",
+                                .camera = request->camera,
+                                .repeats_s =
+                                    request->status == MHD_HTTP_PARTIAL_CONTENT ? HOUR_S : 0};
+    request_audit(request, entry, NULL,
                   json_pack("{so so ss ss*}", "since", calendar_json(export->period.since), "until",
                             calendar_json(export->period.until), "file", export->file, "sha256",
                             sha256));
@@ -73,8 +78,11 @@ bool get_export_video(struct request *request, struct error *error)
     }
     if (!reply_clip(request, &export.clip, error))
         return false;
+    if (request->status == MHD_HTTP_RANGE_NOT_SATISFIABLE)
+        return true;
     reply_header(request, "Content-Disposition", "attachment; filename=\"%s\"", export.file);
-    audit(request, &export, NULL);
+    if (!request->wants_only_headers)
+        audit(request, &export, NULL);
     return true;
 }
 
@@ -185,7 +193,7 @@ bool get_export_manifest(struct request *request, struct error *error)
     bool ok =
         hash_clip(&export.clip, sha256, error) && reply_manifest(request, &export, sha256, error);
     request->history->close_clip(request->history->context, &export.clip);
-    if (ok)
+    if (ok && !request->wants_only_headers)
         audit(request, &export, sha256);
     return ok;
 }

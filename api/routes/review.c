@@ -77,20 +77,47 @@ static json_t *mark_json(enum verdict verdict, const char *note)
                      "note", json_text(note));
 }
 
-static void audit(struct request *request, const struct incident *before,
-                  const struct incident_change *change)
+static void audit(struct request *request, const char *action, const struct incident *incident,
+                  json_t *before, json_t *after)
 {
     char subject[32];
-    snprintf(subject, sizeof subject, "incident %" PRId64, before->id);
+    snprintf(subject, sizeof subject, "incident %" PRId64, incident->id);
+    struct audit_entry entry = {.action = action, .camera = incident->camera, .subject = subject};
+    request_audit(request, entry, before, after);
+}
+
+static void audit_change(struct request *request, const struct incident *before,
+                         const struct incident_change *change)
+{
     if (change->sets_verdict || change->sets_note)
-        request_audit_subject(request, "incident.mark", before->camera, subject,
-                              mark_json(before->verdict, before->note),
-                              mark_json(change->sets_verdict ? change->verdict : before->verdict,
-                                        change->sets_note ? change->note : before->note));
+        audit(request, "incident.mark", before, mark_json(before->verdict, before->note),
+              mark_json(change->sets_verdict ? change->verdict : before->verdict,
+                        change->sets_note ? change->note : before->note));
     if (change->sets_lock && change->locked != before->locked)
-        request_audit_subject(request, "incident.lock", before->camera, subject,
-                              json_pack("{sb}", "locked", before->locked),
-                              json_pack("{sb}", "locked", change->locked));
+        audit(request, "incident.lock", before, json_pack("{sb}", "locked", before->locked),
+              json_pack("{sb}", "locked", change->locked));
+}
+
+/* A change that waits for the disk will still be made, so it is audited too. */
+static bool will_happen(bool done, const struct error *error)
+{
+    return done || error->kind == ERROR_DELAYED;
+}
+
+/* `incidents` are those of `versions`, as they are now. */
+static bool apply(struct request *request, const struct incident_change *change,
+                  const struct incident_version *versions, const struct incident *incidents,
+                  int count, struct error *error)
+{
+    const struct history_service *history = request->history;
+    bool done = history->change_incidents(history->context, change, versions, count, error);
+    for (int i = 0; will_happen(done, error) && i < count; i++)
+        audit_change(request, &incidents[i], change);
+    /* The store's own message has the size of every camera's locks. */
+    if (!done && error->kind == ERROR_CONFLICT && caller_is_limited(&request->caller))
+        error_set(error, ERROR_CONFLICT,
+                  "locked incidents would hold over half of the store; export and unlock some");
+    return done;
 }
 
 bool put_incident(struct request *request, struct error *error)
@@ -103,12 +130,9 @@ bool put_incident(struct request *request, struct error *error)
     bool ok = body && parse_change(body, "revision", &change, error) &&
               parse_revision(body, &version.revision, error) &&
               history->incident(history->context, version.id, &incident, error) &&
-              history->change_incidents(history->context, &change, &version, 1, error);
+              apply(request, &change, &version, &incident, 1, error);
     json_decref(body);
-    if (!ok)
-        return false;
-    audit(request, &incident, &change);
-    return history->incident(history->context, version.id, &incident, error) &&
+    return ok && history->incident(history->context, version.id, &incident, error) &&
            reply_json(request, incident_json(&incident), error);
 }
 
@@ -142,7 +166,6 @@ static bool select_incident(const struct request *request, const json_t *item,
 static bool change_many(struct request *request, json_t *body, struct selection *selection,
                         struct error *error)
 {
-    const struct history_service *history = request->history;
     const json_t *list = json_object_get(body, "incidents");
     struct incident_change change;
     if (!parse_change(body, "incidents", &change, error))
@@ -154,12 +177,9 @@ static bool change_many(struct request *request, json_t *body, struct selection 
     for (size_t i = 0; i < json_array_size(list); i++)
         if (!select_incident(request, json_array_get(list, i), selection, error))
             return false;
-    if (!history->change_incidents(history->context, &change, selection->versions, selection->count,
-                                   error))
-        return false;
-    for (int i = 0; i < selection->count; i++)
-        audit(request, &selection->incidents[i], &change);
-    return reply_json(request, json_pack("{si}", "changed", selection->count), error);
+    return apply(request, &change, selection->versions, selection->incidents, selection->count,
+                 error) &&
+           reply_json(request, json_pack("{si}", "changed", selection->count), error);
 }
 
 bool put_incidents(struct request *request, struct error *error)
@@ -177,12 +197,14 @@ bool delete_incident(struct request *request, struct error *error)
 {
     const struct history_service *history = request->history;
     struct incident incident = {0};
-    if (!history->incident(history->context, request->event_id, &incident, error) ||
-        !history->delete_incident(history->context, request->event_id, error))
+    if (!history->incident(history->context, request->event_id, &incident, error))
+        return false;
+    bool done = history->delete_incident(history->context, request->event_id, error);
+    if (!will_happen(done, error))
         return false;
     json_t *before = mark_json(incident.verdict, incident.note);
     json_put(&before, "started_at", calendar_json(incident.start_time));
     json_put(&before, "ended_at", calendar_json(incident.end_time));
-    request_audit(request, "incident.delete", incident.camera, before, NULL);
-    return reply_nothing(request, error);
+    audit(request, "incident.delete", &incident, before, NULL);
+    return done && reply_nothing(request, error);
 }

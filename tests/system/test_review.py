@@ -3,14 +3,16 @@
 import hashlib
 import json
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 from datetime import datetime
 
 import cv2
 import numpy as np
 import pytest
-from rig import clips, evidence
-from rig.api import refusal
+from rig import clips, evidence, host
+from rig.api import bearer, refusal
 
 LINE = {"kind": "line", "points": [[0.5, 1], [0.5, 0]]}
 
@@ -141,6 +143,41 @@ def test_an_export_is_dated_and_matches_its_manifest(daemon, tmp_path):
     assert after["until"] == manifest["until"] and manifest["continues_at"] is None
     [crossing] = [event["moment"] for event in manifest["events"] if event["type"] == "line"]
     assert figure_x(frame_at(file, crossing["clip_s"])) == pytest.approx(0.5, abs=0.09)
+
+
+def test_an_export_is_audited_when_video_leaves_and_once_for_all_its_ranges(daemon):
+    video = daemon.get("cameras/yard/export.json?since=-10min").json()["video"]
+    ann = bearer(daemon.add_token("ann", "operator"))
+
+    def entries_after(method, status, **more):
+        headers = ann["headers"] | more
+        assert daemon.request(method, video, role=None, headers=headers).status == status
+        return len(daemon.audit(user="ann", action="camera.export"))
+
+    assert entries_after("HEAD", 200) == entries_after("GET", 416, Range="bytes=999999999-") == 0
+    assert entries_after("GET", 206, Range="bytes=1-") == 1
+    assert entries_after("GET", 206, Range="bytes=0-0") == 1
+    assert entries_after("GET", 200) == 2
+
+
+def test_a_change_that_waits_for_the_disk_is_audited(daemon, incident):
+    path = f"incidents/{incident['id']}"
+    with closing(sqlite3.connect(daemon.storage / "vigil.db", host.PATIENCE_S)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        assert "waits in memory" in refusal(daemon.request("PUT", path, {"note": "late"}), 503)
+    host.wait_until(lambda: daemon.get(path).json()["note"] == "late", "the note")
+    host.wait_until(lambda: daemon.audit()[0]["after"].get("note") == "late", "its entry")
+
+
+def test_a_limited_token_is_not_told_the_size_of_the_locks(daemon, incident):
+    path, lock = f"incidents/{incident['id']}", {"locked": True}
+    limited = bearer(daemon.add_token("bo", "operator", "--cameras", "yard"))
+    with closing(sqlite3.connect(daemon.storage / "vigil.db", host.PATIENCE_S)) as database:
+        # Only the locks read this, so nothing is evicted.
+        database.executescript("UPDATE snapshot_sizes SET bytes = bytes + 1e15")
+        assert " MB" in refusal(daemon.request("PUT", path, lock), 409)
+        assert not re.search(r"\d", refusal(daemon.request("PUT", path, lock, **limited), 409))
+        database.executescript("UPDATE snapshot_sizes SET bytes = bytes - 1e15")
 
 
 def test_a_deleted_incident_leaves_nothing(daemon, incident):

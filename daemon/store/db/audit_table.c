@@ -23,14 +23,32 @@ enum field {
     FIELD_COUNT,
 };
 
-/* The payload is the time, and then each field with its terminator. */
+struct entry_head {
+    double time, repeats_s;
+};
+
+/* Only the newest entries are searched, as no index has their times. */
+static bool is_repeat(struct sql *sql, const struct entry_head *head, const char *const *fields)
+{
+    return head->repeats_s > 0 &&
+           sql_run(sql,
+                   "SELECT 1 FROM (SELECT * FROM audit WHERE action = ? ORDER BY number DESC"
+                   " LIMIT 100) WHERE (via, user, address, camera, subject, before, after) ="
+                   " (?, ?, ?, ?, ?, ?, ?) AND abs(time - ?) <= ?",
+                   "ssssssssdd", fields[0], fields[1], fields[2], fields[3], fields[4], fields[5],
+                   fields[6], fields[7], head->time, head->repeats_s);
+}
+
+/* The payload is a head, and then each field with its terminator. */
 static void insert_entry(struct store *store, const void *payload, size_t size)
 {
     (void)size;
-    const double *time = payload;
-    const char *fields[FIELD_COUNT] = {(const char *)(time + 1)};
+    const struct entry_head *head = payload;
+    const char *fields[FIELD_COUNT] = {(const char *)(head + 1)};
     for (int i = 1; i < FIELD_COUNT; i++)
         fields[i] = strchr(fields[i - 1], '\0') + 1;
+    if (is_repeat(&store->sql, head, fields))
+        return;
     int64_t number =
         sql_run(&store->sql,
                 "INSERT INTO audit(action, via, user, address, camera, subject, before, after,"
@@ -38,7 +56,7 @@ static void insert_entry(struct store *store, const void *payload, size_t size)
                 " (SELECT ifnull(max(number), 0) + 1 FROM audit WHERE action = ?1))"
                 " RETURNING number",
                 "ssssssssd", fields[0], fields[1], fields[2], fields[3], fields[4], fields[5],
-                fields[6], fields[7], *time);
+                fields[6], fields[7], head->time);
     sql_run(&store->sql, "DELETE FROM audit WHERE action = ? AND number <= ?", "sl",
             fields[FIELD_ACTION], number - AUDIT_ENTRIES_PER_ACTION);
 }
@@ -57,9 +75,9 @@ void audit_write(void *context, const struct audit_entry *entry)
     }
     size_t size;
     char *bytes = text_finish(&packed, &size);
-    double time = clock_wall_s();
-    bool queued = bytes && queue_submit(&store->queue, JOB_ESSENTIAL, insert_entry, &time,
-                                        sizeof time, bytes, size);
+    struct entry_head head = {clock_wall_s(), entry->repeats_s};
+    bool queued = bytes && queue_submit(&store->queue, JOB_ESSENTIAL, insert_entry, &head,
+                                        sizeof head, bytes, size);
     free(bytes);
     const char *camera = fields[FIELD_CAMERA], *subject = fields[FIELD_SUBJECT];
     log_write(queued ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR, "audit: %s%s%s%s%s by %s%s", entry->action,

@@ -3,7 +3,7 @@
 
 #include "daemon/store/state.h"
 
-void audit_write(void *store, const struct audit_entry *entry);
+void audit_write(void *context, const struct audit_entry *entry);
 void audit_await(void *store);
 bool audit_read(void *store, const struct audit_query *query, audit_visitor *visit, void *state,
                 struct error *error);

@@ -215,7 +215,7 @@ bool recording_table_delete(struct store *store, int64_t rowid)
         return true;
     }
     store_problem(store, PROBLEM_DELETION, "cannot delete old video %s: %s", path, strerror(errno));
-    sql_run(sql, "INSERT INTO undeletable VALUES(?, ?)", "ld", rowid,
+    sql_run(sql, "REPLACE INTO undeletable VALUES(?, ?)", "ld", rowid,
             store_clock_s(store) + RETRY_S);
     return false;
 }

@@ -11,13 +11,17 @@
 
 static const double COMMIT_S = 5;
 
-bool change_commit(struct store *store, job_function *apply, const void *head, size_t head_size,
+bool change_submit(struct store *store, job_function *apply, const void *head, size_t head_size,
                    const void *tail, size_t tail_size, struct error *error)
 {
-    if (!queue_submit(&store->queue, JOB_ESSENTIAL, apply, head, head_size, tail, tail_size))
-        return error_set(error, ERROR_UNAVAILABLE, "the disk is behind, so nothing was changed");
+    return queue_submit(&store->queue, JOB_ESSENTIAL, apply, head, head_size, tail, tail_size) ||
+           error_set(error, ERROR_UNAVAILABLE, "the disk is behind, so nothing was changed");
+}
+
+bool change_await(struct store *store, struct error *error)
+{
     return store_flush(store, clock_monotonic_s() + COMMIT_S) ||
-           error_set(error, ERROR_UNAVAILABLE,
+           error_set(error, ERROR_DELAYED,
                      "the disk has not taken the change yet; it waits in memory, where a restart "
                      "would lose it");
 }
@@ -88,8 +92,9 @@ bool history_change_incidents(void *store, const struct incident_change *change,
         !check_room_for_locks(store, incidents, count, error))
         return false;
     struct change_head head = {*change};
-    return change_commit(store, write_changes, &head, sizeof head, incidents,
-                         count * sizeof *incidents, error);
+    return change_submit(store, write_changes, &head, sizeof head, incidents,
+                         count * sizeof *incidents, error) &&
+           change_await(store, error);
 }
 
 struct renaming {
@@ -111,5 +116,6 @@ bool history_rename_rule(void *store, const char *camera, const char *old_name,
     av_strlcpy(renaming.camera, camera, NAME_SIZE);
     av_strlcpy(renaming.old_name, old_name, NAME_SIZE);
     av_strlcpy(renaming.new_name, new_name, NAME_SIZE);
-    return change_commit(store, write_renaming, &renaming, sizeof renaming, NULL, 0, error);
+    return change_submit(store, write_renaming, &renaming, sizeof renaming, NULL, 0, error) &&
+           change_await(store, error);
 }

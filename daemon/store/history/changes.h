@@ -12,6 +12,9 @@ bool history_rename_rule(void *store, const char *camera, const char *old_name,
 /* deletion.c */
 bool history_delete_incident(void *store, int64_t id, struct error *error);
 
-/* Queues a job as queue_submit() does, and waits until it is on disk. */
-bool change_commit(struct store *store, job_function *apply, const void *head, size_t head_size,
+/* Queues a job as queue_submit() does. */
+bool change_submit(struct store *store, job_function *apply, const void *head, size_t head_size,
                    const void *tail, size_t tail_size, struct error *error);
+
+/* Waits until it is on disk, or fails with ERROR_DELAYED. */
+bool change_await(struct store *store, struct error *error);

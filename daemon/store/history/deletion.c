@@ -10,6 +10,7 @@
 #include <libavutil/avstring.h>
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* Objects are followed for a while after the last event that they raised. */
 static const double AFTERMATH_S = 10;
@@ -17,25 +18,34 @@ static const double AFTERMATH_S = 10;
 /* Two at once could each spare the video that the other is about to give up. */
 static pthread_mutex_t deleting = PTHREAD_MUTEX_INITIALIZER;
 
+/* As a job, it is followed by the steps of its erasure. */
 struct deletion {
     int64_t id;
     char camera[NAME_SIZE];
     struct trail_period paths;
-    struct erasure video;
+    struct video_span video;
 };
 
-/* From the end of the earlier incidents' clips to the start of the later ones'. */
-static void find_own_video(struct sql *sql, struct deletion *deletion)
+/* The other incidents' clips. A long event may outlast the incidents that follow its own, so they
+ * can lie anywhere in it. Whatever is beyond one that reaches past either end stays too. */
+static bool list_kept_video(struct sql *sql, int64_t id, struct erasure *erasure,
+                            struct error *error)
 {
     sqlite3_stmt *row = sql_query(
         sql,
-        "SELECT ifnull(max(video_end) FILTER (WHERE id < ?2), -9e999),"
-        " ifnull(min(video_start) FILTER (WHERE id > ?2), 9e999) FROM incidents WHERE camera = ?1",
-        "sl", deletion->camera, deletion->id);
-    while (sql_row(sql, row)) {
-        deletion->video.keep_until_s = sqlite3_column_double(row, 0);
-        deletion->video.keep_from_s = sqlite3_column_double(row, 1);
+        "SELECT iif(video_start <= ?3, -9e999, video_start),"
+        " iif(open OR video_end >= ?4, 9e999, video_end) FROM incidents"
+        " WHERE camera = ?1 AND id != ?2 AND video_end > video_start ORDER BY video_start",
+        "sldd", erasure->camera, id, erasure->span.start_s, erasure->span.end_s);
+    for (struct video_span *last = NULL; sql_row(sql, row);) {
+        struct video_span span = {sqlite3_column_double(row, 0), sqlite3_column_double(row, 1)};
+        if (last && span.start_s <= last->end_s)
+            last->end_s = FFMAX(last->end_s, span.end_s);
+        else if (!(last = av_dynarray2_add((void **)&erasure->kept, &erasure->kept_count,
+                                           sizeof span, (const uint8_t *)&span)))
+            return error_no_memory(error);
     }
+    return true;
 }
 
 static bool plan(struct sql *sql, struct deletion *deletion, struct error *error)
@@ -52,9 +62,8 @@ static bool plan(struct sql *sql, struct deletion *deletion, struct error *error
     av_strlcpy(deletion->camera, sql_text(row, 0), NAME_SIZE);
     deletion->paths =
         trail_period(sqlite3_column_double(row, 1), sqlite3_column_double(row, 2) + AFTERMATH_S);
-    deletion->video.start_s = sqlite3_column_double(row, 3);
-    deletion->video.end_s = sqlite3_column_double(row, 4);
-    find_own_video(sql, deletion);
+    deletion->video =
+        (struct video_span){sqlite3_column_double(row, 3), sqlite3_column_double(row, 4)};
     return true;
 }
 
@@ -91,21 +100,27 @@ static void delete_paths(struct sql *sql, const struct deletion *deletion)
     sql_script(sql, "DELETE FROM spared");
 }
 
-/* Meanwhile it may have been locked, or have grown. */
+/* Since it was planned, it may have been locked, or have grown. */
+static bool is_as_planned(struct sql *sql, const struct deletion *deletion)
+{
+    return sql_run(sql,
+                   "SELECT NOT locked AND NOT open AND video_end = ? FROM incidents WHERE id = ?",
+                   "dl", deletion->video.end_s, deletion->id);
+}
+
 static void write_deletion(struct store *store, const void *payload, size_t size)
 {
-    (void)size;
     struct sql *sql = &store->sql;
     const struct deletion *deletion = payload;
-    bool allowed = sql_run(sql,
-                           "SELECT NOT locked AND NOT open AND video_end = ? FROM incidents"
-                           " WHERE id = ?",
-                           "dl", deletion->video.end_s, deletion->id);
-    if (!allowed) {
-        erasure_abandon(store, &deletion->video);
+    const struct erasure_step *steps = (const void *)(deletion + 1);
+    int step_count = (int)((size - sizeof *deletion) / sizeof *steps);
+    if (!is_as_planned(sql, deletion)) {
+        erasure_abandon(store, steps, step_count);
         return;
     }
-    erasure_apply(store, deletion->camera, &deletion->video);
+    /* While some of its video stays, so does the incident, to be deleted again. */
+    if (!erasure_apply(store, steps, step_count))
+        return;
     /* Otherwise the pages of a snapshot are only marked as free. */
     sql_script(sql, "PRAGMA secure_delete = ON");
     sql_run(sql,
@@ -116,30 +131,44 @@ static void write_deletion(struct store *store, const void *payload, size_t size
     delete_paths(sql, deletion);
 }
 
-static bool check_gone(struct store *store, int64_t id, struct error *error)
+static bool check_gone(struct store *store, const struct deletion *deletion, struct error *error)
 {
     struct read_connection reader;
     struct sql *sql = reader_begin(store, &reader);
-    bool remains = sql_run(sql, "SELECT 1 FROM incidents WHERE id = ?", "l", id);
+    bool remains = sql_run(sql, "SELECT 1 FROM incidents WHERE id = ?", "l", deletion->id);
+    const char *cause = is_as_planned(sql, deletion)
+                            ? "has a video file that cannot be deleted; /status says why"
+                            : "has just grown or been locked";
     return reader_end(store, &reader, error) &&
-           (!remains || error_set(error, ERROR_CONFLICT,
-                                  "incident %" PRId64 " has just grown or been locked", id));
+           (!remains ||
+            error_set(error, ERROR_CONFLICT, "incident %" PRId64 " %s", deletion->id, cause));
+}
+
+static bool prepare(struct store *store, struct deletion *deletion, struct erasure *erasure,
+                    struct error *error)
+{
+    struct read_connection reader;
+    struct sql *sql = reader_begin(store, &reader);
+    bool ok = plan(sql, deletion, error);
+    *erasure = (struct erasure){.camera = deletion->camera, .span = deletion->video};
+    ok = ok && list_kept_video(sql, deletion->id, erasure, error) &&
+         erasure_prepare(store, sql, erasure, error);
+    av_freep(&erasure->kept);
+    return reader_end(store, &reader, error) && ok;
 }
 
 bool history_delete_incident(void *store, int64_t id, struct error *error)
 {
     pthread_mutex_lock(&deleting);
     struct deletion deletion = {.id = id};
-    struct read_connection reader;
-    struct sql *sql = reader_begin(store, &reader);
-    bool planned = plan(sql, &deletion, error) &&
-                   erasure_prepare(store, sql, deletion.camera, &deletion.video, error);
-    planned = reader_end(store, &reader, error) && planned;
-    if (!planned)
-        erasure_abandon(store, &deletion.video);
-    bool done = planned &&
-                change_commit(store, write_deletion, &deletion, sizeof deletion, NULL, 0, error) &&
-                check_gone(store, id, error);
+    struct erasure erasure;
+    bool queued = prepare(store, &deletion, &erasure, error) &&
+                  change_submit(store, write_deletion, &deletion, sizeof deletion, erasure.steps,
+                                erasure.step_count * sizeof *erasure.steps, error);
+    if (!queued)
+        erasure_abandon(store, erasure.steps, erasure.step_count);
+    bool done = queued && change_await(store, error) && check_gone(store, &deletion, error);
+    free(erasure.steps);
     pthread_mutex_unlock(&deleting);
     return done;
 }

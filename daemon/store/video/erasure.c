@@ -2,9 +2,12 @@
 
 #include "daemon/store/video/recording.h"
 
+#include <libavutil/avstring.h>
+
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -12,19 +15,30 @@
 /* Recording goes on past the end of a clip, through the time that an event is held open. */
 static const double TAIL_S = 60;
 
-/* Lists rowid, name, start, end and open of the files that lose something. */
-static sqlite3_stmt *list_files(struct sql *sql, const char *camera, const struct erasure *erasure)
+/* NULL without memory. */
+static struct recording_row *add_step(struct erasure *erasure, bool is_copy)
 {
-    return sql_query(sql,
-                     "SELECT rowid, name, start, end, open FROM segments WHERE camera = ?1"
-                     " AND ?4 < ?5 AND end >= ?2 AND start < ?3 AND (end > ?4 OR open)"
-                     " AND start < ?5 AND end > start ORDER BY end",
-                     "sdddd", camera, erasure->start_s, erasure->end_s + TAIL_S,
-                     erasure->keep_until_s, erasure->keep_from_s);
+    struct erasure_step *steps =
+        reallocarray(erasure->steps, erasure->step_count + 1, sizeof *steps);
+    if (!steps)
+        return NULL;
+    erasure->steps = steps;
+    struct erasure_step *step = &steps[erasure->step_count++];
+    *step = (struct erasure_step){.is_copy = is_copy};
+    av_strlcpy(step->file.camera, erasure->camera, sizeof step->file.camera);
+    return &step->file;
+}
+
+/* The first kept span that touches `span`, or NULL. */
+static const struct video_span *find_kept(const struct erasure *erasure, struct video_span span)
+{
+    for (int i = 0; i < erasure->kept_count; i++)
+        if (erasure->kept[i].start_s <= span.end_s && erasure->kept[i].end_s >= span.start_s)
+            return &erasure->kept[i];
+    return NULL;
 }
 
 struct original {
-    const char *camera;
     int file;
     double time, start_s;
     struct recording_scan scan;
@@ -67,53 +81,58 @@ static int copy_samples(struct store *store, const struct original *original, in
 {
     if (first == end)
         return 0;
-    if (erasure->copy_count == FF_ARRAY_ELEMS(erasure->copies))
-        return AVERROR(EMFILE);
-    struct recording_row *copy = &erasure->copies[erasure->copy_count];
-    *copy = (struct recording_row){.start_s = original->start_s + offset_s(original, first)};
-    snprintf(copy->camera, sizeof copy->camera, "%s", original->camera);
+    struct recording_row *copy = add_step(erasure, true);
+    if (!copy)
+        return AVERROR(ENOMEM);
+    copy->start_s = original->start_s + offset_s(original, first);
     for (int i = first; i < end; i++)
         copy->end_s = FFMAX(copy->end_s, original->start_s + offset_s(original, i) + 0.001);
     char path[PATH_MAX];
     int out = recording_create_file(store, copy, original->time + offset_s(original, first), path);
-    if (out < 0)
+    if (out < 0) {
+        erasure->step_count--;
         return AVERROR(errno);
-    erasure->copy_count++;
+    }
     copy->bytes = write_samples(out, original, first, end - first);
     close(out);
     return (int)FFMIN(copy->bytes, 0);
 }
 
-/* Keeps up to the first keyframe after `keep_until_s`, and from the last before `keep_from_s`. */
+/* Copies each run of GOPs that stays. */
 static int copy_what_stays(struct store *store, const struct original *original,
                            struct erasure *erasure)
 {
-    int count = original->scan.sample_count, hole_start = count, hole_end = 0;
-    double last_s = original->start_s;
-    for (int i = 0; i < count; i++) {
-        double time_s = original->start_s + offset_s(original, i);
-        last_s = FFMAX(last_s, time_s);
-        if (original->scan.samples[i].key && time_s > erasure->keep_until_s)
-            hole_start = FFMIN(hole_start, i);
-        if (original->scan.samples[i].key && time_s <= erasure->keep_from_s)
-            hole_end = i;
+    int count = original->scan.sample_count, run = 0, result = 0;
+    double newest_s = original->start_s;
+    for (int first = 0, end; result == 0 && first < count; first = end) {
+        /* A clip takes the pictures just before and after its span too. */
+        struct video_span gop = {.start_s = newest_s};
+        for (end = first; end < count && (end == first || !original->scan.samples[end].key); end++)
+            newest_s = FFMAX(newest_s, original->start_s + offset_s(original, end));
+        gop.end_s = end < count ? original->start_s + offset_s(original, end) : newest_s;
+        if (!find_kept(erasure, gop)) {
+            result = copy_samples(store, original, run, first, erasure);
+            run = end;
+        }
     }
-    hole_end = last_s < erasure->keep_from_s ? count : hole_end;
-    if (hole_start >= hole_end)
-        return copy_samples(store, original, 0, count, erasure);
-    int result = copy_samples(store, original, 0, hole_start, erasure);
-    return result < 0 ? result : copy_samples(store, original, hole_end, count, erasure);
+    return result < 0 ? result : copy_samples(store, original, run, count, erasure);
 }
 
-static int copy_file(struct store *store, const char *camera, sqlite3_stmt *row,
+/* Adds the steps for one file. Returns an FFmpeg error, or 0. */
+static int plan_file(struct store *store, const char *name, struct video_span span,
                      struct erasure *erasure)
 {
+    struct recording_row *file = add_step(erasure, false);
+    if (!file)
+        return AVERROR(ENOMEM);
+    av_strlcpy(file->name, name, sizeof file->name);
+    if (!find_kept(erasure, span))
+        return 0;
     char path[PATH_MAX];
-    recording_path(store, camera, sql_text(row, 1), path);
-    struct original original = {.camera = camera,
-                                .file = open(path, O_RDONLY | O_CLOEXEC),
-                                .time = recording_time(sql_text(row, 1)),
-                                .start_s = sqlite3_column_double(row, 2)};
+    recording_path(store, erasure->camera, name, path);
+    struct original original = {.file = open(path, O_RDONLY | O_CLOEXEC),
+                                .time = recording_time(name),
+                                .start_s = span.start_s};
     if (original.file < 0)
         return errno == ENOENT ? 0 : AVERROR(errno);
     int result = recording_scan(&store->scans, original.file, &original.scan)
@@ -124,16 +143,25 @@ static int copy_file(struct store *store, const char *camera, sqlite3_stmt *row,
     return result;
 }
 
-bool erasure_prepare(struct store *store, struct sql *sql, const char *camera,
-                     struct erasure *erasure, struct error *error)
+bool erasure_prepare(struct store *store, struct sql *sql, struct erasure *erasure,
+                     struct error *error)
 {
-    for (sqlite3_stmt *row = list_files(sql, camera, erasure); sql_row(sql, row);) {
-        if (sqlite3_column_int(row, 4))
+    sqlite3_stmt *row =
+        sql_query(sql,
+                  "SELECT name, start, end, open FROM segments WHERE camera = ?"
+                  " AND end >= ? AND start < ? AND end > start ORDER BY end",
+                  "sdd", erasure->camera, erasure->span.start_s, erasure->span.end_s + TAIL_S);
+    while (sql_row(sql, row)) {
+        bool is_open = sqlite3_column_int(row, 3);
+        struct video_span span = {sqlite3_column_double(row, 1),
+                                  is_open ? INFINITY : sqlite3_column_double(row, 2)};
+        const struct video_span *kept = find_kept(erasure, span);
+        if (kept && kept->start_s <= span.start_s && kept->end_s >= span.end_s)
+            continue;
+        if (is_open)
             return error_set(error, ERROR_CONFLICT,
                              "its last video file is still being written; try again in a minute");
-        bool is_shared = sqlite3_column_double(row, 2) <= erasure->keep_until_s ||
-                         sqlite3_column_double(row, 3) >= erasure->keep_from_s;
-        int result = is_shared ? copy_file(store, camera, row, erasure) : 0;
+        int result = plan_file(store, sql_text(row, 0), span, erasure);
         if (result < 0)
             return error_set(error, ERROR_UNAVAILABLE,
                              "cannot copy the video that other incidents need: %s",
@@ -142,29 +170,32 @@ bool erasure_prepare(struct store *store, struct sql *sql, const char *camera,
     return true;
 }
 
-void erasure_apply(struct store *store, const char *camera, const struct erasure *erasure)
+bool erasure_apply(struct store *store, const struct erasure_step *steps, int count)
 {
     struct sql *sql = &store->sql;
-    /* The list is taken first, since deleting changes the table that it is read from. */
-    int64_t *files = NULL;
-    int count = 0;
-    for (sqlite3_stmt *row = list_files(sql, camera, erasure); sql_row(sql, row);) {
-        int64_t file = sqlite3_column_int64(row, 0);
-        if (!sqlite3_column_int(row, 4))
-            av_dynarray2_add((void **)&files, &count, sizeof file, (const uint8_t *)&file);
+    bool deleted = true, all_deleted = true;
+    for (const struct erasure_step *step = steps; step < steps + count; step++) {
+        if (!step->is_copy) {
+            /* Retention may have taken it meanwhile. */
+            int64_t rowid = sql_run(sql, "SELECT rowid FROM segments WHERE camera = ? AND name = ?",
+                                    "ss", step->file.camera, step->file.name);
+            deleted = !rowid || recording_table_delete(store, rowid);
+            all_deleted &= deleted;
+        } else if (deleted) {
+            recording_table_write(sql, &step->file, 0);
+        } else {
+            erasure_abandon(store, step, 1);
+        }
     }
-    for (int i = 0; i < count; i++)
-        recording_table_delete(store, files[i]);
-    av_free(files);
-    for (int i = 0; i < erasure->copy_count; i++)
-        recording_table_write(sql, &erasure->copies[i], 0);
+    return all_deleted;
 }
 
-void erasure_abandon(const struct store *store, const struct erasure *erasure)
+void erasure_abandon(const struct store *store, const struct erasure_step *steps, int count)
 {
-    for (int i = 0; i < erasure->copy_count; i++) {
+    for (int i = 0; i < count; i++) {
         char path[PATH_MAX];
-        recording_path(store, erasure->copies[i].camera, erasure->copies[i].name, path);
-        unlink(path);
+        recording_path(store, steps[i].file.camera, steps[i].file.name, path);
+        if (steps[i].is_copy)
+            unlink(path);
     }
 }

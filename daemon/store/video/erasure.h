@@ -4,25 +4,36 @@
 
 #include "daemon/store/db/recording_table.h"
 
-struct erasure {
-    /* The caller's. Of the files that overlap the first span or closely follow it, only what lies
-     * before `keep_until_s` or after `keep_from_s` stays. */
+struct video_span {
     double start_s, end_s;
-    double keep_until_s, keep_from_s;
-
-    /* What stays of the first file and of the last, for each stream of the camera. Starts zeroed.
-     */
-    int copy_count;
-    struct recording_row copies[8];
 };
 
-/* Writes the copies, which takes a while. ERROR_CONFLICT while one of the files is being recorded.
- * One of the two functions below must follow, also after a failure. */
-bool erasure_prepare(struct store *store, struct sql *sql, const char *camera,
-                     struct erasure *erasure, struct error *error);
+/* A file to delete, or a copy of what stays of the last such file before it. */
+struct erasure_step {
+    bool is_copy;
+    struct recording_row file;
+};
 
-/* Deletes the files and puts the copies in their place. Writer thread, inside a transaction. */
-void erasure_apply(struct store *store, const char *camera, const struct erasure *erasure);
+struct erasure {
+    /* The caller's. Of the files that overlap `span` or closely follow it, only the GOPs that
+     * touch a kept span stay. Those are in order, and apart. */
+    const char *camera;
+    struct video_span span, *kept;
+    int kept_count;
+
+    /* Start zeroed. The caller frees them with free(). */
+    struct erasure_step *steps;
+    int step_count;
+};
+
+/* Lists the steps and writes the copies, which takes a while. ERROR_CONFLICT while one of the files
+ * is being recorded. One of the two functions below must follow, also after a failure. */
+bool erasure_prepare(struct store *store, struct sql *sql, struct erasure *erasure,
+                     struct error *error);
+
+/* Deletes the files and puts the copies in their place. False when a file resists, which then stays
+ * as it is. Writer thread, inside a transaction. */
+bool erasure_apply(struct store *store, const struct erasure_step *steps, int count);
 
 /* Deletes the copies. */
-void erasure_abandon(const struct store *store, const struct erasure *erasure);
+void erasure_abandon(const struct store *store, const struct erasure_step *steps, int count);

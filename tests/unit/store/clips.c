@@ -255,9 +255,9 @@ static struct clip export_from(struct store_rig *rig, double since)
     return clip;
 }
 
-static void deleting_an_incident_takes_its_video_out_of_a_shared_file(void **state)
+/* Of 4 s each, 12.5 s apart, in two files. */
+static struct video record_three_incidents(struct store_rig *rig)
 {
-    struct store_rig *rig = *state;
     struct video video;
     encode(&video, "libx264", 8);
     rig->camera_settings.pre_roll_s = 30;
@@ -271,6 +271,28 @@ static void deleting_an_incident_takes_its_video_out_of_a_shared_file(void **sta
     await_finished_segments(2);
     rig_sql("UPDATE events SET video_end = video_start + 4;"
             "UPDATE incidents SET video_end = video_start + 4");
+    return video;
+}
+
+/* How many pictures from `first` to `last` are in the files, each of which must have its row. */
+static int count_stored_pictures(int first, int last)
+{
+    int count = 0;
+    glob_t files;
+    assert_int_equal(glob(scratch_path("clips/gate/*"), 0, NULL, &files), 0);
+    assert_int_equal(files.gl_pathc, rig_sql("SELECT count(*) FROM segments"));
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        struct playback kept = play(files.gl_pathv[i]);
+        count += FFMAX(FFMIN(kept.last, last) - FFMAX(kept.first, first) + 1, 0);
+    }
+    globfree(&files);
+    return count;
+}
+
+static void deleting_an_incident_takes_its_video_out_of_a_shared_file(void **state)
+{
+    struct store_rig *rig = *state;
+    struct video video = record_three_incidents(rig);
     struct playback first = play_clip(rig, 1), last = play_clip(rig, 3);
     assert_in_range(play_clip(rig, 2).first, 56, 64);
 
@@ -279,14 +301,7 @@ static void deleting_an_incident_takes_its_video_out_of_a_shared_file(void **sta
     struct playback first_after = play_clip(rig, 1), last_after = play_clip(rig, 3);
     assert_true(first_after.first == first.first && first_after.count == first.count);
     assert_true(last_after.first == last.first && last_after.count == last.count);
-    glob_t files;
-    assert_int_equal(glob(scratch_path("clips/gate/*"), 0, NULL, &files), 0);
-    assert_int_equal(files.gl_pathc, rig_sql("SELECT count(*) FROM segments"));
-    for (size_t i = 0; i < files.gl_pathc; i++) {
-        struct playback kept = play(files.gl_pathv[i]);
-        assert_true(kept.last < 32 || kept.first >= 112);
-    }
-    globfree(&files);
+    assert_int_equal(count_stored_pictures(32, 111), 0);
 
     /* An export now has a gap there, and says so. */
     struct clip clip = export_from(rig, frame_time(&video, 9));
@@ -297,6 +312,38 @@ static void deleting_an_incident_takes_its_video_out_of_a_shared_file(void **sta
     assert_float_equal(clip.spans[1].clip_s, 7.75, 0.05);
     assert_false(clip.is_incomplete);
     rig->history.close_clip(rig->store, &clip);
+}
+
+static void deleting_an_incident_that_outlasts_later_ones_leaves_only_their_video(void **state)
+{
+    struct store_rig *rig = *state;
+    record_three_incidents(rig);
+    rig_sql("UPDATE incidents SET video_end = video_start + 45 WHERE id = 1");
+    struct playback second = play_clip(rig, 2), third = play_clip(rig, 3);
+    assert_true(rig->history.delete_incident(rig->store, 1, NULL));
+    assert_true(play_clip(rig, 2).count == second.count && play_clip(rig, 3).count == third.count);
+    assert_int_equal(count_stored_pictures(0, second.first - 1), 0);
+    assert_int_equal(count_stored_pictures(second.last + 9, third.first - 1), 0);
+    assert_int_equal(count_stored_pictures(third.last + 9, FRAME_COUNT), 0);
+}
+
+static void an_incident_stays_while_its_video_cannot_be_deleted(void **state)
+{
+    struct store_rig *rig = *state;
+    record(rig, "libx264", 8, 1);
+    glob_t files;
+    assert_int_equal(glob(scratch_path("clips/gate/*"), 0, NULL, &files), 0);
+    /* Not even root can unlink a folder. */
+    assert_true(unlink(files.gl_pathv[0]) == 0 && mkdir(files.gl_pathv[0], 0700) == 0);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        struct error error;
+        assert_false(rig->history.delete_incident(rig->store, 1, &error));
+        assert_mentions(error.message, "cannot be deleted");
+    }
+    assert_int_equal(rmdir(files.gl_pathv[0]), 0);
+    globfree(&files);
+    assert_true(rig->history.delete_incident(rig->store, 1, NULL));
+    assert_int_equal(rig_sql("SELECT count(*) FROM segments"), 0);
 }
 
 static void an_export_ends_at_a_change_of_format_and_the_next_goes_on(void **state)
@@ -555,6 +602,8 @@ int main(void)
         STORE_TEST(distant_keyframe_is_not_shown),
         STORE_TEST(overlapping_events_share_files),
         STORE_TEST(deleting_an_incident_takes_its_video_out_of_a_shared_file),
+        STORE_TEST(deleting_an_incident_that_outlasts_later_ones_leaves_only_their_video),
+        STORE_TEST(an_incident_stays_while_its_video_cannot_be_deleted),
         STORE_TEST(an_export_ends_at_a_change_of_format_and_the_next_goes_on),
         STORE_TEST(file_cut_short_by_a_crash_plays),
         STORE_TEST(asking_again_reads_no_video_and_gives_the_same_index),
