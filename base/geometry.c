@@ -12,12 +12,6 @@ static double turn(struct point a, struct point b, struct point c)
     return ((double)b.x - a.x) * ((double)c.y - a.y) - ((double)b.y - a.y) * ((double)c.x - a.x);
 }
 
-float point_distance(struct point a, struct point b)
-{
-    float dx = a.x - b.x, dy = a.y - b.y;
-    return sqrtf(dx * dx + dy * dy);
-}
-
 float line_offset(struct point from, struct point to, struct point point)
 {
     return turn(from, to, point) / point_distance(from, to);
@@ -41,16 +35,6 @@ bool line_segments_cross(struct point a, struct point b, struct point c, struct 
         line_segment_distance(c, d, a) <= on_edge || line_segment_distance(c, d, b) <= on_edge)
         return true;
     return turn(a, b, c) * turn(a, b, d) < 0 && turn(c, d, a) * turn(c, d, b) < 0;
-}
-
-struct point box_foot(struct box box)
-{
-    return (struct point){box.x + box.width / 2, box.y + box.height};
-}
-
-struct point box_centre(struct box box)
-{
-    return (struct point){box.x + box.width / 2, box.y + box.height / 2};
 }
 
 float box_area(struct box box)

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <math.h>
 #include <stdint.h>
 
 enum {
@@ -23,7 +24,11 @@ struct polygon {
     struct point points[POLYGON_MAX_POINTS];
 };
 
-float point_distance(struct point a, struct point b);
+static inline float point_distance(struct point a, struct point b)
+{
+    float dx = a.x - b.x, dy = a.y - b.y;
+    return sqrtf(dx * dx + dy * dy);
+}
 
 /* The distance of `point` from the endless line through two different points. Positive on the
  * right of somebody who looks at the picture and follows the line from `from` to `to`. */
@@ -35,8 +40,16 @@ float line_segment_distance(struct point from, struct point to, struct point poi
 bool line_segments_cross(struct point a, struct point b, struct point c, struct point d);
 
 /* Where an object stands: the bottom centre of its box. */
-struct point box_foot(struct box box);
-struct point box_centre(struct box box);
+static inline struct point box_foot(struct box box)
+{
+    return (struct point){box.x + box.width / 2, box.y + box.height};
+}
+
+static inline struct point box_centre(struct box box)
+{
+    return (struct point){box.x + box.width / 2, box.y + box.height / 2};
+}
+
 float box_area(struct box box);
 /* Edges count as inside. */
 bool box_contains(struct box box, struct point point);

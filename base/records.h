@@ -6,6 +6,7 @@
 #include "base/names.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
@@ -179,6 +180,12 @@ struct event {
     int object_count;
     uint32_t objects[EVENT_MAX_OBJECTS]; /* last, so that a copy can leave out the unused ones */
 };
+
+/* Without the unused objects. */
+static inline size_t event_size(const struct event *event)
+{
+    return offsetof(struct event, objects) + (size_t)event->object_count * sizeof *event->objects;
+}
 
 /* Where an object is in event->objects, or -1. */
 int event_object_index(const struct event *event, uint32_t object);

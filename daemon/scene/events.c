@@ -266,8 +266,7 @@ static void describe_change(const struct book_entry *entry, enum event_phase pha
     out->key = entry->key;
     out->best_picture = best;
     out->lead_s = phase == EVENT_ENDED ? 0 : entry->lead_s;
-    memcpy(&out->event, &entry->event,
-           offsetof(struct event, objects) + entry->event.object_count * sizeof(uint32_t));
+    memcpy(&out->event, &entry->event, event_size(&entry->event));
 }
 
 int event_book_end_frame(struct event_book *book, const struct event_change **changes)

@@ -1,12 +1,12 @@
 #include "daemon/scene/rules/judge.h"
 
-#include <libavutil/mem.h>
+#include "daemon/scene/boxes.h"
 
-#include <math.h>
+#include <libavutil/mem.h>
 
 bool rule_accepts(const struct rule *rule, const struct scene_object *object)
 {
-    float size = fminf(box_area(object->record.box), 1), distance_m = object->record.distance_m;
+    float size = lesser(box_area(object->record.box), 1), distance_m = object->record.distance_m;
     if (size < rule->min_size || size > rule->max_size)
         return false;
     /* An unknown distance passes: a failed measurement must not hide an intruder. */
@@ -17,7 +17,7 @@ bool rule_accepts(const struct rule *rule, const struct scene_object *object)
 struct point standing_point(struct box box)
 {
     struct point foot = box_foot(box);
-    return (struct point){fminf(fmaxf(foot.x, 0), 1), fminf(fmaxf(foot.y, 0), 1)};
+    return (struct point){clamped(foot.x, 0, 1), clamped(foot.y, 0, 1)};
 }
 
 void sighting_set_rule(struct sighting *sighting, const struct rule *rule)

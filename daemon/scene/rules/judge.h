@@ -33,6 +33,7 @@ struct line_visit {
     bool through; /* it last changed sides between the line's ends, not around them */
     double changed_s;
     struct point foot;
+    float offset;            /* the foot's, from line_offset() */
     struct sighting pending; /* the crossing that it makes if it does not turn back */
 };
 

@@ -1,5 +1,6 @@
 /* Directed lines. A crossing counts once the object stands clear of the line on its far side, so
  * standing on the line, however restlessly, counts once or not at all. */
+#include "daemon/scene/boxes.h"
 #include "daemon/scene/rules/judge.h"
 
 #include <libavutil/avstring.h>
@@ -18,17 +19,7 @@ static float clearance(const struct polygon *line, struct box box)
     float across =
         (0.5F * box.width * fabsf(to.y - from.y) + 0.15F * box.height * fabsf(to.x - from.x)) /
         point_distance(from, to);
-    return fminf(fmaxf(across, MIN_CLEARANCE), MAX_CLEARANCE);
-}
-
-static float offset_of(const struct polygon *line, struct point point)
-{
-    return line_offset(line->points[0], line->points[1], point);
-}
-
-static int side_of(const struct polygon *line, struct point point)
-{
-    return offset_of(line, point) > 0 ? 1 : -1;
+    return clamped(across, MIN_CLEARANCE, MAX_CLEARANCE);
 }
 
 void line_settle(const struct rule_state *line, const struct line_visit *visit,
@@ -51,13 +42,15 @@ void line_settle(const struct rule_state *line, const struct line_visit *visit,
 static void step(const struct polygon *shape, struct line_visit *visit, struct point foot,
                  double now_s)
 {
+    float offset = line_offset(shape->points[0], shape->points[1], foot);
     if (visit->side == 0) {
-        visit->side = side_of(shape, foot);
-    } else if (side_of(shape, foot) != side_of(shape, visit->foot)) {
+        visit->side = offset > 0 ? 1 : -1;
+    } else if ((offset > 0) != (visit->offset > 0)) {
         visit->through = line_segments_cross(visit->foot, foot, shape->points[0], shape->points[1]);
         visit->changed_s = now_s;
     }
     visit->foot = foot;
+    visit->offset = offset;
 }
 
 void line_judge_object(const struct rule_state *line, struct line_visit *visit,
@@ -82,7 +75,7 @@ void line_judge_object(const struct rule_state *line, struct line_visit *visit,
     if (!object->travelled)
         return;
 
-    float beyond = -visit->side * offset_of(shape, visit->foot);
+    float beyond = -visit->side * visit->offset;
     if (beyond < 0)
         visit->pending.object = 0;
     else if (rule_accepts(&line->rule, object))

@@ -26,6 +26,7 @@ struct rules {
     int slots_used;             /* those from here on are free */
     struct company companies[RULE_SLOTS];
     double settled_s[RULE_SLOTS]; /* when its class was last not pending, or it was first seen */
+    float pending_s[TRACKS_MAX_OBJECTS]; /* since then, for each object of the frame */
     struct class_filter filter;
     struct findings findings;
 };
@@ -142,7 +143,7 @@ static void release_lost_objects(struct rules *rules, const struct rules_input *
 
 static int find_slot(const struct rules *rules, uint32_t id)
 {
-    for (int slot = 0; slot < RULE_SLOTS; slot++)
+    for (int slot = 0; slot <= rules->slots_used && slot < RULE_SLOTS; slot++)
         if (rules->slots[slot] == id)
             return slot;
     return -1;
@@ -152,6 +153,7 @@ static struct object_findings judge_object(struct rules *rules, const struct sce
                                            const struct rule_frame *frame, float *pending_s)
 {
     struct object_findings all = {0};
+    *pending_s = 0;
     int slot = find_slot(rules, object->record.id);
     bool newborn = slot < 0;
     if (newborn && (slot = find_slot(rules, 0)) < 0)
@@ -212,12 +214,12 @@ const struct findings *rules_update(struct rules *rules, const struct rules_inpu
     rules->findings.sighting_count = 0;
     arm(rules, input->time.label);
     release_lost_objects(rules, input, &frame);
-    float pending_s[TRACKS_MAX_OBJECTS] = {0};
     for (int i = 0; i < input->object_count; i++)
-        rules->findings.objects[i] = judge_object(rules, &input->objects[i], &frame, &pending_s[i]);
+        rules->findings.objects[i] =
+            judge_object(rules, &input->objects[i], &frame, &rules->pending_s[i]);
     for (int i = 0; i < rules->count; i++)
         if (rules->states[i].rule.kind == RULE_ZONE)
             zone_judge_flow(&rules->states[i], flow_of(input, i), &frame);
-    class_filter_apply(&rules->filter, &frame, pending_s);
+    class_filter_apply(&rules->filter, &frame, rules->pending_s);
     return &rules->findings;
 }

@@ -111,8 +111,7 @@ int64_t store_begin_event(struct store *store, enum event_type type)
 
 bool store_save_event(struct store *store, const struct event_record *record, enum job_class class)
 {
-    size_t size = offsetof(struct event_record, event.objects) +
-                  (size_t)record->event.object_count * sizeof *record->event.objects;
+    size_t size = offsetof(struct event_record, event) + event_size(&record->event);
     struct record_head head = {clock_wall_s(), store_mode(store)};
     return queue_submit(&store->queue, class, write_event, &head, sizeof head, record, size);
 }

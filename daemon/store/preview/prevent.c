@@ -24,7 +24,7 @@ enum pass {
 
 struct suspect {
     bool caused[PASS_COUNT];
-    struct event event;
+    struct event event; /* last, for event_size() */
 };
 
 struct comparison {
@@ -34,8 +34,9 @@ struct comparison {
     double read_until;
     int count;
     unsigned bytes;
-    struct suspect *suspects; /* the stored events around the present frame */
-    int64_t last_real_incident;
+    struct suspect *suspects;      /* the stored events around the present frame */
+    struct id_range last_incident; /* its events */
+    int64_t *real_incidents;       /* those counted in the preview */
     struct scene_object ignoring[TRACKS_MAX_OBJECTS];
 };
 
@@ -94,31 +95,40 @@ static bool would_have_gone(const struct comparison *self, const struct suspect 
     return suspect->caused[PASS_AS_IT_WAS] && !suspect->caused[PASS_IGNORING];
 }
 
-static void report(struct comparison *self, const struct event *event)
+/* Events are settled as they end, so those of two incidents may alternate. */
+static bool count_real_incident(struct comparison *self, const struct event *event)
 {
     struct sql *sql = self->trial->sql;
-    if (!trial_add_event(self->trial, event))
-        return;
+    if (event->id >= self->last_incident.first && event->id <= self->last_incident.last)
+        return true;
     int64_t id = incident_of_event(sql, event->camera, event->id);
-    if (id != self->last_real_incident &&
-        sql_run(sql, "SELECT verdict = 'real' FROM incidents WHERE id = ?", "l", id)) {
-        self->last_real_incident = id;
-        self->trial->preview->real_incidents++;
-    }
+    self->last_incident = (struct id_range){
+        id, sql_run(sql, "SELECT last_event FROM incidents WHERE id = ?", "l", id)};
+    if (!sql_run(sql, "SELECT verdict = 'real' FROM incidents WHERE id = ?", "l", id))
+        return true;
+    int *count = &self->trial->preview->real_incidents;
+    for (int i = *count - 1; i >= 0; i--)
+        if (self->real_incidents[i] == id)
+            return true;
+    return av_dynarray2_add((void **)&self->real_incidents, count, sizeof id, (const uint8_t *)&id);
 }
 
-static void settle_suspects(struct comparison *self, double time)
+static bool settle_suspects(struct comparison *self, double time)
 {
     int kept = 0;
     for (int i = 0; i < self->count; i++) {
         struct suspect *suspect = &self->suspects[i];
         bool is_over = time > suspect->event.end_time + TOLERANCE_S;
-        if (is_over && would_have_gone(self, suspect))
-            report(self, &suspect->event);
+        if (is_over && would_have_gone(self, suspect) &&
+            trial_add_event(self->trial, &suspect->event) &&
+            !count_real_incident(self, &suspect->event))
+            return false;
         if (!is_over && !suspect->caused[PASS_IGNORING] && kept++ != i)
-            self->suspects[kept - 1] = *suspect;
+            memcpy(&self->suspects[kept - 1], suspect,
+                   offsetof(struct suspect, event) + event_size(&suspect->event));
     }
     self->count = kept;
+    return true;
 }
 
 static bool play(struct comparison *self)
@@ -126,9 +136,8 @@ static bool play(struct comparison *self)
     struct path_replay *replay = &self->trial->replay;
     while (replay_next(replay)) {
         struct rules_input frame = replay->frame;
-        if (!read_suspects(self, frame.time.label))
+        if (!read_suspects(self, frame.time.label) || !settle_suspects(self, frame.time.label))
             return false;
-        settle_suspects(self, frame.time.label);
         judge_frame(self, PASS_AS_IT_WAS, &frame);
         frame.objects = self->ignoring;
         for (int i = 0; i < frame.object_count; i++) {
@@ -137,13 +146,10 @@ static bool play(struct comparison *self)
         }
         judge_frame(self, PASS_IGNORING, &frame);
     }
-    for (double time = replay->frame.time.label; self->stored; time = self->read_until) {
-        if (!read_suspects(self, time))
+    for (double time = replay->frame.time.label; self->stored; time = self->read_until)
+        if (!read_suspects(self, time) || !settle_suspects(self, INFINITY))
             return false;
-        settle_suspects(self, INFINITY);
-    }
-    settle_suspects(self, INFINITY);
-    return true;
+    return settle_suspects(self, INFINITY);
 }
 
 bool trial_prevent_events(struct trial *trial)
@@ -161,5 +167,6 @@ bool trial_prevent_events(struct trial *trial)
     for (int pass = 0; pass < PASS_COUNT; pass++)
         rules_destroy(self.rules[pass]);
     av_free(self.suspects);
+    av_free(self.real_incidents);
     return done;
 }

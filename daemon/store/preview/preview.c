@@ -10,6 +10,7 @@
 #include <libavutil/avstring.h>
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     /* Each is up to 2 s of one object. */
@@ -26,7 +27,7 @@ bool trial_add_event(struct trial *trial, const struct event *event)
     struct preview *preview = trial->preview;
     if (event->end_time < preview->period.since || event->start_time > preview->period.until)
         return false;
-    preview->events[preview->total++ % preview->capacity].event = *event;
+    memcpy(&preview->events[preview->total++ % preview->capacity].event, event, event_size(event));
     return true;
 }
 

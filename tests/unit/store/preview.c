@@ -188,12 +188,28 @@ static void an_ignored_area_lists_the_events_that_would_have_gone(void **state)
     assert_string_equal(describe(try_rule(rig, &area, 0)), "");
 }
 
+static void a_real_incident_counts_once_when_its_events_outlast_the_next(void **state)
+{
+    struct store_rig *rig = *state;
+    add_rule(rig, RULE_LINE, "line");
+    add_rule(rig, RULE_ZONE, "zone");
+    play(rig);
+    /* Its motion ends after the second crossing, which becomes an incident of its own. */
+    rig_sql("UPDATE incidents SET last_event = 2, verdict = 'real' WHERE id = 1;"
+            "INSERT INTO incidents(id, camera, last_event, verdict) VALUES(3, 'gate', 3, 'real')");
+    struct rule area;
+    rule_init(&area, RULE_IGNORE, "all");
+    area.shape = (struct polygon){4, {{0, 0}, {1, 0}, {1, 1}, {0, 1}}};
+    assert_int_equal(try_rule(rig, &area, 0).real_incidents, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         STORE_TEST(a_rule_in_force_finds_its_own_events),
         STORE_TEST(a_new_rule_is_held_to_its_filters_and_the_period),
         STORE_TEST(an_ignored_area_lists_the_events_that_would_have_gone),
+        STORE_TEST(a_real_incident_counts_once_when_its_events_outlast_the_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
