@@ -55,7 +55,7 @@ enum vision_status vision_flow_quality(struct vision_flow *flow, enum vision_flo
     return stream_wait(stream);
 }
 
-static size_t plane_bytes(const struct vision_flow *flow)
+static size_t component_bytes(const struct vision_flow *flow)
 {
     return sizeof(float) * flow->levels[0].shape.stride * flow->levels[0].shape.height;
 }
@@ -69,8 +69,8 @@ enum vision_status vision_flow_add_zone(struct vision_flow *flow,
     struct arena *arena = &flow->arena;
     struct flow_shape shape = flow->levels[0].shape;
     if (!flow->before.y)
-        flow->before = (struct flow_field){arena_device(arena, plane_bytes(flow)),
-                                           arena_device(arena, plane_bytes(flow))};
+        flow->before = (struct flow_field){arena_device(arena, component_bytes(flow)),
+                                           arena_device(arena, component_bytes(flow))};
     struct flow_zone added = {bit_mask_allocate(arena, shape.width, shape.height), zone->heading,
                               zone->min_cosine};
     enum vision_status status = arena->status;
@@ -130,8 +130,8 @@ enum vision_status vision_flow_zones(struct vision_flow *flow, struct vision_vec
     }
     /* A repeated frame has no flow, so the next is compared with the last field that had some. */
     if (moved) {
-        stream_copy(stream, flow->before.x, args.pair.field.x, plane_bytes(flow));
-        stream_copy(stream, flow->before.y, args.pair.field.y, plane_bytes(flow));
+        stream_copy(stream, flow->before.x, args.pair.field.x, component_bytes(flow));
+        stream_copy(stream, flow->before.y, args.pair.field.y, component_bytes(flow));
         flow->drift_before = drift;
     }
     return status;

@@ -43,6 +43,9 @@ struct blob_map {
 struct blob_map blob_map_allocate(struct arena *arena, const struct bit_mask *mask,
                                   struct blob_list *list);
 
+/* An image of the mask's size in the memory of the labels. Writing either destroys the other. */
+struct planar_image blob_map_spare_image(const struct blob_map *map, int channels);
+
 /* Queues the labelling. Components under `min_area` pixels are not listed. */
 void blob_map_update(struct vision_stream *stream, struct blob_map *map, int min_area);
 

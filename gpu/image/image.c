@@ -10,7 +10,7 @@ static struct plane plane_shape(int width, int height)
         .width = width, .height = height, .stride = ROUND_UP(width, IMAGE_ALIGNMENT)};
 }
 
-static size_t plane_bytes(const struct plane *plane)
+size_t plane_bytes(const struct plane *plane)
 {
     return (size_t)plane->stride * plane->height;
 }
@@ -22,7 +22,7 @@ struct plane plane_allocate(struct arena *arena, int width, int height)
     return plane;
 }
 
-static struct planar_image image_shape(int width, int height, int channels, int chroma_shift)
+struct planar_image image_shape(int width, int height, int channels, int chroma_shift)
 {
     struct planar_image image = {{plane_shape(width, height)}, channels, chroma_shift};
     for (int i = 1; i < channels; i++)
@@ -233,6 +233,12 @@ enum vision_status vision_picture_read(struct vision_stream *stream,
     if (sides_check("the picture", out->width, out->height, 1) != VISION_OK)
         return VISION_INVALID;
     struct planar_image image = image_shape(out->width, out->height, 3, 1);
+    /* The CPU needs no buffer where the rows have no padding. */
+    if (stream->target != TARGET_CUDA && out->width % (2 * IMAGE_ALIGNMENT) == 0) {
+        for (int i = 0; i < 3; i++)
+            image.planes[i].data = out->planes[i];
+        return image_import(stream, frame, &image, false);
+    }
     size_t luma_bytes = plane_bytes(&image.planes[0]), chroma_bytes = plane_bytes(&image.planes[1]);
     size_t bytes = luma_bytes + 2 * chroma_bytes;
     struct stream_buffer *buffer = &stream->picture;

@@ -29,6 +29,10 @@ struct bit_mask {
     int width, height, stride_words;
 };
 
+size_t plane_bytes(const struct plane *plane);
+/* Without memory. */
+struct planar_image image_shape(int width, int height, int channels, int chroma_shift);
+
 struct plane plane_allocate(struct arena *arena, int width, int height);
 struct planar_image image_allocate(struct arena *arena, int width, int height, int channels,
                                    int chroma_shift);

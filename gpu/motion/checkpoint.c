@@ -17,7 +17,7 @@ struct saved_model_header {
     uint32_t version, width, height, channels, checksum;
 };
 
-static size_t plane_bytes(const struct vision_picture *picture, int shift)
+static size_t packed_bytes(const struct vision_picture *picture, int shift)
 {
     return (size_t)((picture->width + shift) >> shift) * ((picture->height + shift) >> shift);
 }
@@ -35,8 +35,8 @@ static struct vision_picture reduced_size(const struct vision_motion *motion)
 size_t vision_motion_checkpoint_bytes(const struct vision_motion *motion)
 {
     struct vision_picture picture = reduced_size(motion);
-    return sizeof(struct saved_model_header) + plane_bytes(&picture, 0) +
-           2 * plane_bytes(&picture, 1);
+    return sizeof(struct saved_model_header) + packed_bytes(&picture, 0) +
+           2 * packed_bytes(&picture, 1);
 }
 
 /* The header that belongs before the pixels of `checkpoint`. The checksum is FNV-1a. */
@@ -64,8 +64,8 @@ enum vision_status vision_motion_save(struct vision_motion *motion, uint8_t *out
         return vision_fail(VISION_INVALID, "there is no background to save yet");
     struct vision_picture picture = reduced_size(motion);
     picture.planes[0] = out + sizeof(struct saved_model_header);
-    picture.planes[1] = picture.planes[0] + plane_bytes(&picture, 0);
-    picture.planes[2] = picture.planes[1] + plane_bytes(&picture, 1);
+    picture.planes[1] = picture.planes[0] + packed_bytes(&picture, 0);
+    picture.planes[2] = picture.planes[1] + packed_bytes(&picture, 1);
     enum vision_status status = vision_motion_background(motion, &picture);
     if (status == VISION_OK) {
         struct saved_model_header header = header_for(motion, out);
@@ -110,7 +110,7 @@ enum vision_status vision_motion_restore(struct vision_motion *motion, const uin
         int shift = c > 0, width = (picture.width + shift) >> shift;
         frame.planes[c] =
             (struct vision_plane){pixels, width, (picture.height + shift) >> shift, width, 1};
-        pixels += plane_bytes(&picture, shift);
+        pixels += packed_bytes(&picture, shift);
     }
     /* The next frame's image is free until it comes. */
     const struct planar_image *image = &motion->frames[motion->frame_count % 2];

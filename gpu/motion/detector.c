@@ -60,7 +60,6 @@ void detector_allocate(struct detector *detector, struct arena *arena,
     memory->grid = grid_allocate(arena, width, height);
     memory->view = arena_device(arena, sizeof *memory->view);
     memory->steady = image_allocate(arena, width, height, shape->channels, 1);
-    memory->update_image = image_allocate(arena, width, height, shape->channels, 0);
     memory->score = plane_allocate(arena, width, height);
     memory->credit = plane_allocate(arena, width, height);
     memory->resting = plane_allocate(arena, width, height);
@@ -73,6 +72,8 @@ void detector_allocate(struct detector *detector, struct arena *arena,
     memory->busy_tiles = arena_device(arena, tiles);
     memory->tile_queue = arena_device(arena, (1 + tiles) * sizeof *memory->tile_queue);
     memory->blobs = blob_map_allocate(arena, &memory->mask, &report->blobs);
+    if (arena->status == VISION_OK)
+        memory->update_image = blob_map_spare_image(&memory->blobs, shape->channels);
     memory->evidence = arena_device(arena, VISION_MAX_BLOBS * sizeof *memory->evidence);
     memory->treatments = arena_device(arena, VISION_MAX_BLOBS);
     memory->report = report;
@@ -103,11 +104,15 @@ static void update_model(struct detector *detector, const struct planar_image *p
     mixture_update(detector->stream, &memory->model, picture, &params, &memory->enclosed);
 }
 
+static void fill_plane(const struct detector *detector, const struct plane *plane, uint8_t value)
+{
+    stream_fill(detector->stream, plane->data, value, plane_bytes(plane));
+}
+
 static void start_model(struct detector *detector, const struct planar_image *picture,
                         uint8_t credit)
 {
-    const struct plane *credits = &detector->memory.credit;
-    stream_fill(detector->stream, credits->data, credit, (size_t)credits->stride * credits->height);
+    fill_plane(detector, &detector->memory.credit, credit);
     mixture_clear(detector->stream, &detector->memory.model);
     update_model(detector, picture, 1, INITIAL_VARIANCE, NULL);
     detector->age_s = detector->since_update_s = detector->since_relight_s =
@@ -225,6 +230,10 @@ static void queue_model_update(struct detector *detector, const struct vision_mo
     update_model(detector, &detector->memory.update_image,
                  fminf(detector->since_update_s / model_memory_s(detector, params), 0.5F),
                  floor_levels * floor_levels, detector->memory.spared.words);
+    /* On the CPU, what is cleared takes no memory. */
+    if (detector->is_young && detector->age_s >= YOUTH_S)
+        fill_plane(detector, &detector->memory.credit, 0);
+    detector->is_young = detector->age_s < YOUTH_S;
     detector->since_update_s = 0;
     detector->saw_blob = false;
     if (relights)

@@ -91,7 +91,8 @@ struct detector_memory {
     struct mixture model;
     struct node_grid grid;
     struct aligned_frame *view;
-    struct planar_image steady, update_image;
+    struct planar_image steady;
+    struct planar_image update_image; /* in the memory of `blobs`, so only between frames */
     /* Lined up with the model. */
     struct plane score;
     struct plane credit, resting; /* while the model is young; youth.h explains them */
@@ -178,6 +179,7 @@ struct detector {
     float scene_change_s;                  /* how long most of the picture has differed from it */
     float speckle; /* 0..1: how much specks all over the picture have raised the floors */
     bool saw_blob; /* there has been a blob since it last learned */
+    bool is_young; /* as of the last model update */
     uint32_t update_count;
 };
 

@@ -27,8 +27,10 @@ static void allocate_stages(struct vision_motion *motion, const struct vision_mo
     detector_allocate(&motion->detector, arena, shape, &motion->device_report->detected);
     if (arena->status != VISION_OK)
         return;
-    for (int i = 0; i < 2; i++)
-        motion->frames[i] = image_allocate(arena, width, height, shape->channels, 1);
+    /* Only the luma of the frame before is needed. */
+    motion->frames[0] = motion->frames[1] =
+        image_allocate(arena, width, height, shape->channels, 1);
+    motion->frames[1].planes[0] = plane_allocate(arena, width, height);
     motion->points = point_set_allocate(arena, width, height);
 }
 

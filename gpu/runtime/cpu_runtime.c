@@ -85,7 +85,10 @@ static void cpu_copy(struct vision_stream *stream, const struct row_copy *copy)
 static void cpu_fill(struct vision_stream *stream, void *memory, uint8_t value, size_t bytes)
 {
     (void)stream;
-    memset(memory, value, bytes);
+    if (value)
+        memset(memory, value, bytes);
+    else
+        clear(memory, bytes);
 }
 
 const struct backend cpu_backend = {

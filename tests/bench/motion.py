@@ -2,6 +2,7 @@
 """CPU and memory a camera on the CPU back end, beside Motion on the same RTSP streams.
 
 Both run at once, detect with their defaults, and record events without encoding them again.
+Each `--also` adds a vigil with other settings to the same run.
 Needs mediamtx, and Motion: `apt-get download motion && dpkg -x motion_*.deb FOLDER` unpacks it
 without starting its service.
 """
@@ -67,35 +68,44 @@ def compare(options: argparse.Namespace, scene: str, clip: Path, cleanup: ExitSt
     server.start()
     url = server.url("street")
     cameras = {f"cam{number}": url for number in range(CAMERAS)}
-    settings = {"daemon": {"backend": "cpu"}, "camera": {"decode": options.decode}}
-    daemon = Daemon(folder, cameras, settings)
-    cleanup.callback(daemon.stop)
-    daemon.start()
+    daemons = {}
+    for number, changes in enumerate(["", *options.also]):
+        keys = dict(change.split("=", 1) for change in changes.split())
+        daemon = Daemon(
+            folder / str(number), cameras, {"daemon": {"backend": "cpu"}, "camera": keys}
+        )
+        cleanup.callback(daemon.stop)
+        daemon.start()
+        daemons[f"vigil {changes}"] = daemon
     motion = start_motion(options.motion, folder, url, options.size)
     cleanup.callback(motion.wait)
     cleanup.callback(motion.kill)
+    readers = (len(daemons) + 1) * CAMERAS
     host.wait_until(
-        lambda: server.log_file.read_text().count("is reading") >= 2 * CAMERAS, "all to connect"
+        lambda: server.log_file.read_text().count("is reading") >= readers, "all to connect"
     )
     time.sleep(SETTLE_S)
 
-    def taken_in() -> int:
-        return sum(c["frames_analyzed"] + c["frames_skipped"] for c in daemon.cameras().values())
+    def dropped() -> int:
+        return sum(c["frames_dropped"] for d in daemons.values() for c in d.cameras().values())
 
-    processes = {"vigil": daemon.process.pid, "Motion": motion.pid}
-    frames, before = taken_in(), {name: host.cpu_s(pid) for name, pid in processes.items()}
+    processes = {"Motion": motion.pid} | {name: d.process.pid for name, d in daemons.items()}
+    dropped_before, before = dropped(), {name: host.cpu_s(pid) for name, pid in processes.items()}
     time.sleep(options.seconds)
-    figures = []
-    for name, pid in processes.items():
-        cores = (host.cpu_s(pid) - before[name]) / options.seconds / CAMERAS
-        megabytes = host.memory_bytes(pid) / CAMERAS / 1e6
-        figures.append(f"  {name:8}{cores:.2%} of a core, {megabytes:.0f} MB")
-    rate = (taken_in() - frames) / options.seconds / CAMERAS
-    movies = len(list(folder.glob("movies/*")))
-    print(f"{scene}: vigil took in {rate:.1f} frames a second; Motion began {movies} movies")
-    if rate < 0.9 * FPS:
+    cores = {
+        name: (host.cpu_s(pid) - before[name]) / options.seconds / CAMERAS
+        for name, pid in processes.items()
+    }
+    megabytes = {name: host.memory_bytes(pid) / CAMERAS / 1e6 for name, pid in processes.items()}
+    if dropped() - dropped_before > 0.01 * FPS * options.seconds * CAMERAS:
         sys.exit("the machine is too busy for a comparison")
-    print(*figures, sep="\n", flush=True)
+    print(f"{scene}: Motion began {len(list(folder.glob('movies/*')))} movies")
+    for name in processes:
+        print(
+            f"  {name:36}{cores[name]:.2%} of a core ({cores[name] / cores['Motion']:.2f}), "
+            f"{megabytes[name]:.1f} MB ({megabytes[name] / megabytes['Motion']:.2f})",
+            flush=True,
+        )
 
 
 def main() -> None:
@@ -103,11 +113,12 @@ def main() -> None:
     parser.add_argument("--motion", default="motion", help="the program")
     parser.add_argument("--size", type=footage.size, default=(768, 576))
     parser.add_argument("--seconds", type=float, default=24)
-    parser.add_argument("--decode", choices=["always", "on_activity"], default="always")
-    options = parser.parse_args()
+    parser.add_argument("--also", action="append", default=[], metavar="'KEY=VALUE ...'")
     scenes = {"quiet": empty_street, "busy": footage.people}
-    for scene, generator in scenes.items():
-        clip = footage.camera_clip("h264", options.size, FPS, KILOBITS, generator)
+    parser.add_argument("--scenes", nargs="+", choices=scenes, default=scenes)
+    options = parser.parse_args()
+    for scene in options.scenes:
+        clip = footage.camera_clip("h264", options.size, FPS, KILOBITS, scenes[scene])
         with ExitStack() as cleanup:
             compare(options, scene, clip, cleanup)
 

@@ -259,6 +259,18 @@ LANE_FN void visit_busy_tiles(const struct detector_memory *memory, const struct
                 visit(memory, column, top, LESSER(out->height - top, TILE_ROWS));
 }
 
+/* Whether filled_word() can have a bit set: an empty word needs the mask on both sides. */
+LANE_FN bool may_be_filled(const struct detector_memory *memory, int column, int y)
+{
+    const struct bit_mask *mask = &memory->enclosed;
+    uint32_t left = word_at(mask, column, y), right = left;
+    for (int step = GREATER((int)((float)mask->height * HOLE_REACH) / 32, 1); step > 0; step--) {
+        left |= word_at(mask, column - step, y);
+        right |= word_at(mask, column + step, y);
+    }
+    return left && right;
+}
+
 static void shape(struct vision_stream *stream, const struct detector_memory *shared)
 {
     (void)stream;
@@ -273,7 +285,9 @@ static void shape(struct vision_stream *stream, const struct detector_memory *sh
         add_row(&extent, &memory.mask, y, 0);
         int end = LESSER(DIVIDE_UP(extent.right, 32), columns);
         for (int column = GREATER(extent.left, 0) / 32; column < end; column++)
-            place_word(&memory, column, y);
+            if (memory.view->shift_x || may_be_filled(&memory, column, y - memory.view->shift_y) ||
+                memory.mask.words[y * columns + column])
+                place_word(&memory, column, y);
     }
 }
 
