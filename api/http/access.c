@@ -101,13 +101,15 @@ static bool identify(struct request *request, enum role needed, enum carrier *ca
                          : "the token is wrong or has expired");
 }
 
-static bool check_role(struct request *request, enum role needed)
+static bool check_role(struct request *request, enum role needed, enum carrier carrier)
 {
     enum role role = request->caller.role;
     if (role >= needed)
         return true;
     if (role == ROLE_MEDIA && needed == ROLE_VIEWER)
         return forbid(request, "a media token opens only pictures, clips and streams");
+    if (role == ROLE_VIEWER && carrier == CARRIER_PROXY)
+        return forbid(request, "the proxy signed you in as a viewer, who may only read");
     if (role == ROLE_OPERATOR)
         return forbid(request, "an operator may review and arm; this needs an admin");
     return forbid(request, needed == ROLE_ADMIN
@@ -136,5 +138,6 @@ bool access_check(struct request *request, enum role needed)
     if (request->caller.role > ROLE_VIEWER && carrier == CARRIER_QUERY)
         return challenge(request, false,
                          "addresses end up in logs, so ?token= takes a viewer token only");
-    return check_role(request, needed) && (needed <= ROLE_VIEWER || check_intent(request, carrier));
+    return check_role(request, needed, carrier) &&
+           (needed <= ROLE_VIEWER || check_intent(request, carrier));
 }

@@ -3,6 +3,8 @@
 #include "api/http/router.h"
 #include "config/values/lists.h"
 
+#include <libavutil/avstring.h>
+
 #include <limits.h>
 #include <stdlib.h>
 
@@ -78,6 +80,20 @@ static bool choose(struct request *request, struct error *error)
            choose_named(request, choice, request->caller.cameras, error);
 }
 
+bool scope_check_tags(const struct request *request, struct error *error)
+{
+    char choice[CAMERA_LIST_SIZE], item[CAMERA_LIST_SIZE];
+    bool ok = scope_parse_choice(request, choice, error);
+    for (const char *rest = choice; ok && list_next(&rest, item, sizeof item);) {
+        ok = !av_stristart(item, "tag:", NULL);
+        for (int i = 0; !ok && i < request->chosen->count; i++)
+            ok = scope_takes(request->cameras, item, request->chosen->names[i]);
+        if (!ok)
+            error_set(error, ERROR_NOT_FOUND, "camera: no camera matches %s", item);
+    }
+    return ok;
+}
+
 static bool check_record(const struct request *request, struct error *error)
 {
     char camera[NAME_SIZE] = "";
@@ -132,4 +148,7 @@ void scope_explain(const struct request *request, struct error *error)
     request->cameras->place(request->cameras->context, request->camera, &place);
     if (place.elsewhere)
         error_set(error, ERROR_NOT_FOUND, "camera %s is on shard %d", place.name, place.shard);
+    else /* a misspelt name must not look like a camera that has nothing to show */
+        request->cameras->camera(request->cameras->context, request->camera,
+                                 &(struct camera_status){0}, error);
 }

@@ -17,8 +17,13 @@ bool scope_parse_choice(const struct request *request, char out[CAMERA_LIST_SIZE
  * lies outside a limit fails exactly as what does not exist. */
 bool scope_enter(struct request *request, struct error *error);
 
+/* For a report, whose totals would look right without a misspelt tag's cameras: fails if a tag in
+ * the `camera` parameter chose none. */
+bool scope_check_tags(const struct request *request, struct error *error);
+
 /* After the route answered: a header for each shard in `elsewhere`, which CSV and streams lack. */
 void scope_name_shards(struct request *request);
 
-/* After the route failed: names the shard that has the camera, if that is the cause. */
+/* After the route failed: says so if the cause is that the camera is unknown, or on another shard.
+ */
 void scope_explain(const struct request *request, struct error *error);

@@ -36,7 +36,8 @@ bool get_events(struct request *request, struct error *error)
     struct event_query query;
     struct report_format report;
     bool ok = report_open(request, &report, error) && parse_event_query(request, &query, error) &&
-              (report.csv ? reply_events_csv(request, &report, &query, error)
+              (report.csv ? scope_check_tags(request, error) &&
+                                reply_events_csv(request, &report, &query, error)
                           : reply_page(request, query, error));
     report_close(&report);
     return ok;

@@ -1,4 +1,5 @@
 /* Counts over many cameras, in buckets that follow a time zone's clock. */
+#include "api/http/scope.h"
 #include "api/json/records.h"
 #include "api/report/csv.h"
 #include "api/routes/filters.h"
@@ -157,7 +158,7 @@ bool get_site_counts(struct request *request, struct error *error)
     struct report_format report;
     struct count_query query = {.events.cameras = request->chosen, .edges = edges};
     struct tally tally = {.cameras = request->cameras, .report = &report, .query = &query};
-    bool ok = report_open(request, &report, error) &&
+    bool ok = report_open(request, &report, error) && scope_check_tags(request, error) &&
               parse_event_subject(&request->target, &query.events, error) &&
               make_buckets(request, report.zone, edges, &query.bucket_count, error) &&
               (report.csv ? reply_counts_csv : reply_counts_json)(request, &tally, error);

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from rig import clips
-from rig.api import refusal
+from rig.api import bearer, refusal
 
 NAMES = {"a": "=cmd|' /C calc'!A0", "b": 'Tür, "alt";=1+1', "c": "@home"}
 KINDS = [
@@ -194,3 +194,13 @@ def test_the_period_cuts_its_first_bucket_and_the_zone_is_the_daemons(daemon):
 )
 def test_refusals(daemon, query, expected):
     assert expected in refusal(daemon.request("GET", f"counts?{query}"), 400)
+
+
+def test_a_misspelt_tag_does_not_pass_for_a_quiet_week(daemon):
+    limited = bearer(daemon.add_token("ann", "viewer", "--cameras", "gone"))
+    for route in ("counts?", "counts?format=csv&", "events?format=csv&"):
+        reply = daemon.request("GET", f"{route}camera=a,tag:docks,tag:dokcs")
+        assert refusal(reply, 404).endswith("tag:dokcs")
+        # Nor does a limited token learn which tags the other cameras have.
+        reply = daemon.request("GET", f"{route}camera=tag:docks", **limited)
+        assert refusal(reply, 404).endswith("tag:docks")

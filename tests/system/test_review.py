@@ -118,6 +118,8 @@ def test_verdicts_are_kept_and_found(daemon, incident):
         ("GET", "cameras/yard/export.json?since=-2d", None, 400, "24 hours"),
         ("GET", "cameras/yard/export.mp4?until=-1h", None, 404, "no video"),
         ("GET", "cameras/yard/export.mp4?bytes=5", None, 409, "manifest"),
+        ("GET", "cameras/yrad/export.json", None, 404, "no camera named yrad"),
+        ("GET", "cameras/yrad/recorded.jpg?time=now", None, 404, "no camera named yrad"),
         ("GET", "cameras/yard/recorded.jpg", None, 400, "time: "),
     ],
 )

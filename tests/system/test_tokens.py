@@ -173,7 +173,9 @@ def test_single_sign_on(start_daemon):
         daemon.request("POST", "reload", **signed_in("admin")), 403
     )
     script = {"X-Requested-With": "vigil"}
-    refusal(daemon.request("POST", "reload", **signed_in("operator", **script)), 403)
+    for role in ("viewer", "operator"):
+        reply = daemon.request("POST", "reload", **signed_in(role, **script))
+        assert role in refusal(reply, 403)
     daemon.request("PUT", "mode", {"mode": "night"}, **signed_in("operator", **script))
     (entry,) = daemon.audit()
     assert [entry[key] for key in ("user", "via", "address")] == [
