@@ -167,6 +167,7 @@ def test_a_change_that_waits_for_the_disk_is_audited(daemon, incident):
     with closing(sqlite3.connect(daemon.storage / "vigil.db", host.PATIENCE_S)) as database:
         database.execute("BEGIN IMMEDIATE")
         assert "waits in memory" in refusal(daemon.request("PUT", path, {"note": "late"}), 503)
+        assert "nothing was changed" in refusal(daemon.request("DELETE", path), 503)
     host.wait_until(lambda: daemon.get(path).json()["note"] == "late", "the note")
     host.wait_until(lambda: daemon.audit()[0]["after"].get("note") == "late", "its entry")
 

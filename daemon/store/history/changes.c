@@ -11,11 +11,16 @@
 
 static const double COMMIT_S = 5;
 
+bool change_refuse(struct error *error)
+{
+    return error_set(error, ERROR_UNAVAILABLE, "the disk is behind, so nothing was changed");
+}
+
 bool change_submit(struct store *store, job_function *apply, const void *head, size_t head_size,
                    const void *tail, size_t tail_size, struct error *error)
 {
     return queue_submit(&store->queue, JOB_ESSENTIAL, apply, head, head_size, tail, tail_size) ||
-           error_set(error, ERROR_UNAVAILABLE, "the disk is behind, so nothing was changed");
+           change_refuse(error);
 }
 
 bool change_await(struct store *store, struct error *error)

@@ -18,3 +18,6 @@ bool change_submit(struct store *store, job_function *apply, const void *head, s
 
 /* Waits until it is on disk, or fails with ERROR_DELAYED. */
 bool change_await(struct store *store, struct error *error);
+
+/* Fails, saying that the disk is behind. */
+bool change_refuse(struct error *error);

@@ -161,8 +161,10 @@ bool history_delete_incident(void *store, int64_t id, struct error *error)
 {
     pthread_mutex_lock(&deleting);
     struct deletion deletion = {.id = id};
-    struct erasure erasure;
-    bool queued = prepare(store, &deletion, &erasure, error) &&
+    struct erasure erasure = {0};
+    /* An earlier deletion that still waits may be about to replace the same files. */
+    bool queued = (change_await(store, NULL) || change_refuse(error)) &&
+                  prepare(store, &deletion, &erasure, error) &&
                   change_submit(store, write_deletion, &deletion, sizeof deletion, erasure.steps,
                                 erasure.step_count * sizeof *erasure.steps, error);
     if (!queued)
