@@ -98,8 +98,9 @@ static struct surroundings surroundings_of(const struct tracker *tracker, const 
         if (other->state == TRACK_CONFIRMED || other->score > -tuning.rival_points) {
             float gap = point_length(box_gap(track->box, other->box));
             float close = shortfall(gap, tuning.attendant_reach * box_size(other->box));
-            around.attendance =
-                greater(around.attendance, close * shortfall(traits->area, theirs->area));
+            /* By their boxes, which stay whole while a body's foreground falls apart. */
+            float smaller = shortfall(box_area(track->box), box_area(other->box));
+            around.attendance = greater(around.attendance, close * smaller);
         } else {
             around.lookalikes +=
                 (float)(theirs->area > tuning.lookalike_share * traits->area &&
