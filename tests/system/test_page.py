@@ -112,7 +112,7 @@ def test_a_viewer_sees_live_frames_and_layers_but_no_editing(page, daemon):
     assert "picture=flow" in page.driver.current_url
     assert "Edit" not in page.text() and "Relearn" not in page.text()
     page.go("#/cameras/yard/edit")
-    page.wait_text("needs the admin token")
+    page.wait_text("needs an admin's token")
 
 
 def test_search_by_region_and_count_crossings(page, daemon):

@@ -4,7 +4,7 @@ from rig import garden
 from selenium.webdriver.common.keys import Keys
 
 
-def test_a_drawn_area_is_saved_and_black(page, start_daemon):
+def test_a_drawn_area_is_saved_and_black(start_daemon, page):
     daemon = start_daemon({"gate": {"url": garden.clip(), "clips": "off"}})
     daemon.wait_frames("gate")
     assert garden.shows(daemon.get("cameras/gate/snapshot.jpg").image())
