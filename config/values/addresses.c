@@ -40,12 +40,20 @@ bool listen_address_is_loopback(const struct listen_address *address)
     return strncmp(address->host, "127.", 4) == 0;
 }
 
-/* `text` starts after the scheme. */
-static bool check_authority(const char *text, struct error *error)
+struct url_authority url_authority(const char *url)
 {
-    const char *end = text + strcspn(text, "/?#");
-    const char *login_end = memrchr(text, '@', end - text);
-    const char *host = login_end ? login_end + 1 : text;
+    const char *slashes = strstr(url, "://");
+    if (!slashes)
+        return (struct url_authority){url, url, url};
+    const char *login = slashes + 3, *path = login + strcspn(login, "/?#");
+    const char *at = memrchr(login, '@', (size_t)(path - login));
+    return (struct url_authority){login, at ? at + 1 : login, path};
+}
+
+static bool check_authority(struct url_authority authority, struct error *error)
+{
+    const char *host = authority.host, *end = authority.path;
+    bool has_login = host > authority.login;
     const char *bracket = *host == '[' ? memchr(host, ']', end - host) : NULL;
     const char *after = bracket ? bracket : host;
     const char *colon = memchr(after, ':', end - after);
@@ -57,7 +65,7 @@ static bool check_authority(const char *text, struct error *error)
      * "user:a@b/c@host" for a host, which is logged and looked up. */
     const char *later_at = strchr(end, '@');
     if (later_at && (!ok || memchr(end, '#', later_at - end) ||
-                     ((login_end || colon) && !memchr(host, '.', end - host) && !bracket)))
+                     ((has_login || colon) && !memchr(host, '.', end - host) && !bracket)))
         return error_set(error, ERROR_INVALID,
                          "a password in a URL cannot hold '/', '?' or '#' as they are; move the "
                          "login to the username and password keys, or write a later '@' as %%40");
@@ -67,18 +75,36 @@ static bool check_authority(const char *text, struct error *error)
     return true;
 }
 
+/* Cameras' own pages show 192.168.001.010. The system would read that as octal: another host. */
+static void drop_leading_zeros(char *host)
+{
+    const char *rest = host;
+    int parts[4];
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        if ((i > 0 && *rest++ != '.') || !scan_digits(&rest, 1, 3, &parts[i]))
+            return;
+    if (!strchr(":/?#", *rest))
+        return;
+    char plain[INET_ADDRSTRLEN];
+    int length =
+        snprintf(plain, sizeof plain, "%d.%d.%d.%d", parts[0], parts[1], parts[2], parts[3]);
+    memmove(mempcpy(host, plain, length), rest, strlen(rest) + 1);
+}
+
 bool parse_url(const char *text, const char *const *schemes, int scheme_count, char *out,
                size_t size, struct error *error)
 {
+    struct url_authority authority = url_authority(text);
     for (int i = 0; i < scheme_count; i++) {
         if (!scan_literal(&text, schemes[i]))
             continue;
         if (strpbrk(text, " \t"))
             return error_set(error, ERROR_INVALID, "a URL cannot hold a blank; write it as %%20");
-        if (!check_authority(text, error))
+        if (!check_authority(authority, error))
             return false;
         if ((size_t)snprintf(out, size, "%s%s", schemes[i], text) >= size)
             return error_set(error, ERROR_TOO_LARGE, "expected at most %zu bytes", size - 1);
+        drop_leading_zeros(out + (url_authority(out).host - out));
         return true;
     }
     char list[128] = "";

@@ -140,7 +140,8 @@ static bool same_device(const struct candidate *a, const struct candidate *b)
 static enum login_outcome try_one(struct add_job *job, struct candidate *candidate)
 {
     bool named = username_of(job, candidate)[0];
-    if (named && !has_password(job, candidate))
+    /* An empty login in the query would count as a wrong one. */
+    if ((named || strstr(candidate->address.path, "{password}")) && !has_password(job, candidate))
         return LOGIN_MISSING;
     if (!named && has_password(job, candidate))
         candidate_set_key(candidate, "username", USUAL_USERNAME, NULL);

@@ -28,10 +28,10 @@ static bool set_decoded(struct candidate *candidate, const char *key, struct spa
 
 static bool take_login(struct candidate *candidate, const char *url, struct error *error)
 {
-    const char *login = strstr(url, "://") + 3;
-    const char *at = memrchr(login, '@', strcspn(login, "/?#"));
-    if (!at)
+    struct url_authority authority = url_authority(url);
+    if (authority.host == authority.login)
         return true;
+    const char *login = authority.login, *at = authority.host - 1;
     const char *colon = memchr(login, ':', at - login);
     return set_decoded(candidate, "username", (struct span){login, colon ? colon : at}, error) &&
            set_decoded(candidate, "password", (struct span){colon ? colon + 1 : at, at}, error);

@@ -264,6 +264,13 @@ def test_a_url_loses_its_login_and_nothing_is_overwritten(site):
     assert (site.file("gate"), site.names(), stream.connections) == (written, ["gate.conf"], 1)
 
 
+def test_a_login_in_the_query_is_asked_for_before_it_is_sent(site):
+    stream = site.stream()
+    site.add(stream.url("/live?user={username}&key={password}"), "--name", "gate", typed="a&b\n")
+    assert stream.requests[0].target.endswith("/live?user=admin&key=a%26b")
+    assert site.file("gate")["password"] == "a&b"
+
+
 def test_a_file_that_appears_meanwhile_is_not_overwritten(site):
     stream = site.stream()
     stream.answer = lambda request: (site.cameras / "gate.conf").write_text("mine") and None

@@ -232,6 +232,16 @@ static void urls(void **state)
     }
     assert_true(parse_url("RTSP://Host/Path", schemes, 1, url, sizeof url, NULL));
     assert_string_equal(url, "rtsp://Host/Path");
+    static const char *const padded[][2] = {
+        {"rtsp://192.000.002.010", "rtsp://192.0.2.10"},
+        {"rtsp://01:02@192.0.2.009:554/01.02.03.04", "rtsp://01:02@192.0.2.9:554/01.02.03.04"},
+        {"rtsp://01.02.03.04.example/", "rtsp://01.02.03.04.example/"},
+        {"rtsp://01.02.03.0400/", "rtsp://01.02.03.0400/"},
+    };
+    for (int i = 0; i < COUNT_OF(padded); i++) {
+        assert_true(parse_url(padded[i][0], schemes, 1, url, sizeof url, NULL));
+        assert_string_equal(url, padded[i][1]);
+    }
     static const char *const refused[] = {"rtmp://host",         "rtsp://",
                                           "rtsp:///x",           "rtsp://host:99999/",
                                           "rtsp://a:p/w@host/x", "rtsp://a:12/3@host",
