@@ -71,7 +71,7 @@ def daemon(module_start_daemon, module_start_rtsp_server, mended, receiver):
     small = server.url("small").replace("://", f"://admin:{SECRETS[0]}@")
     dying = FaultyCamera(walker(LARGE), die_during_the_walk)
     cameras = {
-        "real": {"url": small, "record_url": server.url("large")},
+        "real": {"url": small, "record_url": server.url("large").replace(".0.0.", ".")},
         "dying": {"url": walker(SMALL), "record_url": dying.url()},
         "mistyped": {"url": small, "record_url": small.replace("small", SECRETS[1])},
     }

@@ -3,6 +3,7 @@
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -33,19 +34,37 @@ struct url_parts {
     const char *path;      /* with the query */
 };
 
+/* An IP address has many spellings, and libcurl and cameras' redirects each choose their own. */
+static void respell_host(char host[static CONFIG_TEXT_SIZE])
+{
+    struct in_addr v4;
+    if (inet_aton(host, &v4)) {
+        inet_ntop(AF_INET, &v4, host, CONFIG_TEXT_SIZE);
+        return;
+    }
+    char typed[CONFIG_TEXT_SIZE], *zone = typed;
+    av_strlcpy(typed, host, sizeof typed);
+    struct in6_addr v6;
+    if (inet_pton(AF_INET6, strsep(&zone, "%"), &v6) != 1)
+        return;
+    inet_ntop(AF_INET6, &v6, host, CONFIG_TEXT_SIZE);
+    if (zone) /* whose '%' may be encoded as %25 */
+        av_strlcatf(host, CONFIG_TEXT_SIZE, "%%%s",
+                    av_strstart(zone, "25", NULL) ? zone + 2 : zone);
+}
+
 static void split(const char *url, struct url_parts *parts)
 {
     char name[16], *host = parts->host;
     int port;
     av_url_split(name, sizeof name, parts->login, sizeof parts->login, host, sizeof parts->host,
                  &port, NULL, 0, url);
-    const char *slashes = strstr(url, "://");
-    const char *authority = slashes ? slashes + 3 : url;
-    parts->path = authority + strcspn(authority, "/?#");
-    const char *at = memrchr(authority, '@', (size_t)(parts->path - authority));
-    parts->from_host = at ? at + 1 : authority;
+    respell_host(host);
+    struct url_authority authority = url_authority(url);
+    parts->from_host = authority.host;
+    parts->path = authority.path;
     parts->scheme = NULL;
-    for (size_t i = 0; slashes && i < FF_ARRAY_ELEMS(schemes); i++)
+    for (size_t i = 0; authority.login > url && i < FF_ARRAY_ELEMS(schemes); i++)
         if (strcmp(name, schemes[i].name) == 0)
             parts->scheme = &schemes[i];
     if (port < 0 && parts->scheme)
@@ -76,13 +95,6 @@ static void append_encoded(char *out, size_t size, const char *text)
     }
 }
 
-const char *address_path_of(const char *url)
-{
-    struct url_parts parts;
-    split(url, &parts);
-    return parts.path;
-}
-
 bool address_query_has_password(const char *url)
 {
     static const char *const keys[] = {"password=", "passwd=", "pass=", "pwd=", "loginpas="};
@@ -106,7 +118,7 @@ static bool append_path(struct address *address, const char *path, struct error 
             av_strlcatf(url, size, "%c", *path++);
     }
     size_t limit = address->kind == ADDRESS_RTMP ? RTMP_MAX_PATH_BYTES : CONFIG_URL_SIZE;
-    return strlen(address_path_of(url)) <= limit ||
+    return strlen(url_authority(url).path) <= limit ||
            error_set(error, ERROR_INVALID, "the path in url is longer than %zu bytes", limit);
 }
 
@@ -213,7 +225,7 @@ void address_scrub(const struct address *address, char *text)
 {
     if (address->kind == ADDRESS_FILE)
         return;
-    const char *path = address_path_of(address->url);
+    const char *path = url_authority(address->url).path;
     hide_words(text, path);
     hide(text, address->password, strlen(address->password));
     hide_words(text, address->username);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "config/settings.h"
+#include "config/values/addresses.h"
 
 enum {
     ADDRESS_URL_SIZE = CONFIG_URL_SIZE + 6 * CONFIG_TEXT_SIZE
@@ -37,9 +38,6 @@ bool address_init(struct address *address, const struct camera_settings *setting
                   struct error *error);
 
 bool address_uses_udp(const struct address *address);
-
-/* With the query. */
-const char *address_path_of(const char *url);
 
 bool address_query_has_password(const char *url);
 

@@ -76,6 +76,21 @@ static void only_the_same_scheme_host_and_port_are_the_same_peer(void **state)
     assert_string_equal(peer, "other:322");
 }
 
+static void an_ip_address_is_the_same_peer_in_any_spelling(void **state)
+{
+    (void)state;
+    char peer[sizeof address.peer];
+    assert_true(build("http://[2001:DB8:0:0::01]/", "", ""));
+    assert_true(address_same_peer(&address, "http://[2001:db8::1]:80/", peer));
+    assert_false(address_same_peer(&address, "http://[2001:db8::10]/", peer));
+    assert_true(build("http://[fe80::1%25eth0]/", "", ""));
+    assert_string_equal(address.host, "fe80::1%eth0");
+    assert_true(address_same_peer(&address, "http://[fe80::1%eth0]/", peer));
+    assert_false(address_same_peer(&address, "http://[fe80::1%eth1]/", peer));
+    assert_true(build("http://127.1/", "", ""));
+    assert_true(address_same_peer(&address, "http://127.0.0.1/", peer));
+}
+
 static void secrets_are_scrubbed_wherever_they_were_written(void **state)
 {
     (void)state;
@@ -92,6 +107,7 @@ int main(void)
         cmocka_unit_test(a_login_in_the_query_is_encoded_once),
         cmocka_unit_test(what_ffmpeg_would_cut_is_refused),
         cmocka_unit_test(only_the_same_scheme_host_and_port_are_the_same_peer),
+        cmocka_unit_test(an_ip_address_is_the_same_peer_in_any_spelling),
         cmocka_unit_test(secrets_are_scrubbed_wherever_they_were_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -135,7 +135,7 @@ static bool set_login(struct http_client *client)
         return SET(CURLOPT_HTTPHEADER, NULL);
     AVBPrint header;
     av_bprint_init(&header, 0, AV_BPRINT_SIZE_UNLIMITED);
-    if (login_authorize(login, "GET", address_path_of(client->url), &header))
+    if (login_authorize(login, "GET", url_authority(client->url).path, &header))
         client->request_headers = curl_slist_append(NULL, header.str);
     av_bprint_finalize(&header, NULL);
     return SET(CURLOPT_HTTPHEADER, client->request_headers) && client->request_headers;

@@ -61,7 +61,7 @@ static int request_content(struct http_input *http)
 {
     struct http_client *client = &http->client;
     const char *url = client->input->address->url;
-    bool is_playlist = av_stristr(address_path_of(url), ".m3u8") != NULL;
+    bool is_playlist = av_stristr(url_authority(url).path, ".m3u8") != NULL;
     http->requested_s = clock_monotonic_s();
     int status =
         http_client_get(client, (struct http_query){url, .may_leave_camera = !is_playlist});
