@@ -97,6 +97,36 @@ def noisy(viewer):
         viewer.send(b"OPTIONS * RTSP/1.0\nCSeq: 77\n\n")
 
 
+def times_out_soon(request):
+    """It names the session before it states the timeout."""
+    if request.method == "OPTIONS":
+        return request.reply(headers="Session: 7\r\n")
+    brief = "Transport: RTP/AVP/TCP;interleaved=0-1\r\nSession: 7;timeout=1\r\n"
+    return replies_to("SETUP", brief)(request)
+
+
+def joined_in_an_upper_layer(viewer):
+    viewer.send_rtp(b"\x08\x02slice", 0)  # H.265's STSA_N, or else H.264's PPS
+    viewer.stream()
+
+
+def refuses(answer, algorithms):
+    guard = Digest(PASSWORD, algorithms)
+    return lambda request: (
+        request.reply("401 Unauthorized") if answer in request.text else guard(request)
+    )
+
+
+def rejects_keepalives():
+    def answer(request):
+        if request.method == "OPTIONS" and request.header("Session"):
+            return request.reply("451 Parameter Not Understood")
+        return times_out_soon(request)
+
+    guard = Digest(PASSWORD, then=answer, uses=2)
+    return FaultyCamera(quiet(), answer=guard, answer_in_play=guard)
+
+
 def moves_at_home(request):
     if request.target == "/new%20place%2B?a=%26":
         return None
@@ -107,7 +137,6 @@ def rtsp_cameras():
     def section(codec):
         return rtp.video_section(rtp.pictures(quiet(codec))[0])
 
-    brief = "Transport: RTP/AVP/TCP;interleaved=0-1\r\nSession: 7;timeout=1\r\n"
     return {
         "says_h264": FaultyCamera(quiet("hevc"), media=section("h264")),
         "says_hevc": FaultyCamera(quiet(), media=section("hevc")),
@@ -116,7 +145,11 @@ def rtsp_cameras():
             quiet(), answer=replies_to("SETUP", "Transport: RTP/AVP;interleaved=0-1\r\n")
         ),
         "noisy": FaultyCamera(quiet(), noisy),
-        "brief_session": FaultyCamera(quiet(), answer=replies_to("SETUP", brief)),
+        "brief_session": FaultyCamera(quiet(), answer=times_out_soon),
+        "upper_layer": FaultyCamera(quiet("hevc"), joined_in_an_upper_layer),
+        "broken_sha256": FaultyCamera(quiet(), answer=refuses("SHA-256", ("SHA-256", "MD5"))),
+        "quoted_sha256": FaultyCamera(quiet(), answer=refuses("=SHA-256", ('"SHA-256"',))),
+        "rejects_keepalives": rejects_keepalives(),
         "expiring_nonce": FaultyCamera(quiet(), answer=Digest(PASSWORD, uses=2)),
         **{
             f"rtsp_{n}": FaultyCamera(quiet(), answer=Digest(PASSWORD, a))
@@ -170,7 +203,10 @@ def site(module_start_daemon):
             quiet(), media="m=video 0 RTP/AVP 96\r\na=rtpmap:96 VP8/90000\r\n"
         ),
     }
-    return module_start_daemon(files_of(working | failing)), working, failing
+    working["respelt"] = FaultyCamera(quiet("mjpeg"), fps=5)
+    files = files_of(working | failing)
+    files["respelt"]["url"] = working["respelt"].url().replace("127.0.0.1", "127.1")
+    return module_start_daemon(files), working, failing
 
 
 def test_each_plays_whole_pictures_on_its_first_connection(site):
@@ -197,6 +233,8 @@ def test_the_session_is_kept_alive_and_the_camera_is_answered(site):
     working = site[1]
     requests = working["brief_session"].requests
     host.wait_until(lambda: [r.header("Session") for r in requests].count("7") > 3, "keepalives")
+    guard = working["rejects_keepalives"].answer
+    host.wait_until(lambda: guard.accepted > 10, "logins under each new nonce")
     host.wait_until(lambda: b"200 OK\r\nCSeq: 77\r\n" in working["noisy"].received, "an answer")
 
 

@@ -55,8 +55,9 @@ static bool take_letter(struct span *text, char letter)
     return found;
 }
 
-/* A word or a quoted string. What does not fit is cut, and the camera then refuses the answer. */
-static void take_value(struct span *text, char *out, size_t size)
+/* A word or a quoted string; returns whether it was the latter. What does not fit is cut, and the
+ * camera then refuses the answer. */
+static bool take_value(struct span *text, char *out, size_t size)
 {
     bool quoted = take_letter(text, '"');
     size_t length = 0;
@@ -69,6 +70,7 @@ static void take_value(struct span *text, char *out, size_t size)
     take_letter(text, '"');
     if (size)
         out[length] = '\0';
+    return quoted;
 }
 
 /* Takes parameters up to the next scheme, as one header may hold several challenges. */
@@ -93,7 +95,8 @@ static void take_parameters(struct span *text, struct login_challenge *out)
         int i = 0;
         while (fields[i].name && !span_is(name, fields[i].name))
             i++;
-        take_value(&rest, fields[i].value, fields[i].size);
+        if (take_value(&rest, fields[i].value, fields[i].size) && span_is(name, "algorithm"))
+            out->quotes_algorithm = true;
     }
 }
 
@@ -116,7 +119,20 @@ static void note_unknown(struct login *login, struct span method)
             *name = '-';
 }
 
-/* Digest before basic; of several digests the first, which is the one that the camera prefers. */
+static bool uses_md5(const struct login_challenge *digest)
+{
+    return strcmp(hash_of(digest->algorithm), "MD5") == 0;
+}
+
+/* Digest before basic. Of several digests MD5, which nearly every client sends, because a camera
+ * may offer another and then refuse it; or else the first, which the camera prefers. */
+static bool is_preferred(const struct login_challenge *offer, const struct login_challenge *best)
+{
+    if (offer->scheme == LOGIN_DIGEST && best->scheme == LOGIN_DIGEST)
+        return uses_md5(offer) && !uses_md5(best);
+    return offer->scheme > best->scheme;
+}
+
 static struct login_challenge choose_challenge(struct login *login, struct span headers)
 {
     struct login_challenge best = {0};
@@ -134,7 +150,7 @@ static struct login_challenge choose_challenge(struct login *login, struct span 
                 note_unknown(login, span_of(offer.qop));
             else
                 offer.scheme = LOGIN_DIGEST;
-            if (offer.scheme > best.scheme)
+            if (is_preferred(&offer, &best))
                 best = offer;
         }
     }
@@ -201,10 +217,10 @@ static void append_quoted(AVBPrint *out, const char *before, const char *value)
 static bool append_digest(struct login *login, const char *method, const char *uri, AVBPrint *out)
 {
     const struct login_challenge *challenge = &login->challenge;
-    const char *hash_name = hash_of(challenge->algorithm);
     struct AVHashContext *hash;
     unsigned long long random;
-    if (getrandom(&random, sizeof random, 0) < 0 || av_hash_alloc(&hash, hash_name) < 0)
+    if (getrandom(&random, sizeof random, 0) < 0 ||
+        av_hash_alloc(&hash, hash_of(challenge->algorithm)) < 0)
         return false;
     char count[9], cnonce[17], secret[HEX_SIZE], request[HEX_SIZE], response[HEX_SIZE];
     snprintf(count, sizeof count, "%08x", ++login->uses);
@@ -224,9 +240,9 @@ static bool append_digest(struct login *login, const char *method, const char *u
     append_quoted(out, ", nonce", challenge->nonce);
     append_quoted(out, ", uri", uri);
     append_quoted(out, ", response", response);
-    /* The RFC forbids these quotes, but FFmpeg sends them, so older cameras are made to take them.
-     */
-    const char *quote = strcmp(hash_name, "MD5") == 0 ? "\"" : "";
+    /* The RFC forbids these quotes. But FFmpeg sends them with MD5, so cameras are made to take
+     * them, and one that writes them may look for them. */
+    const char *quote = uses_md5(challenge) || challenge->quotes_algorithm ? "\"" : "";
     if (challenge->algorithm[0])
         av_bprintf(out, ", algorithm=%s%s%s", quote, challenge->algorithm, quote);
     if (challenge->opaque[0])

@@ -21,6 +21,7 @@ struct login_challenge {
     /* As the camera wrote them, without the quotes. */
     char realm[LOGIN_FIELD_SIZE], nonce[LOGIN_FIELD_SIZE], opaque[LOGIN_FIELD_SIZE];
     char algorithm[24], qop[32], stale[8];
+    bool quotes_algorithm;
 };
 
 struct login {

@@ -70,6 +70,13 @@ size_t rtp_mend_hevc_fragment(uint8_t *payload, size_t size)
     return FRAGMENT_HEAD_BYTES + size - rest;
 }
 
+bool rtp_has_hevc_header(struct span payload)
+{
+    /* After the type come layer 0 and a temporal layer, which counts from 1. */
+    const uint8_t *head = (const uint8_t *)payload.start;
+    return span_length(payload) >= 2 && !(head[0] & 0x81) && head[1] >= 1 && head[1] <= 7;
+}
+
 enum AVCodecID rtp_guess_codec(struct span payload)
 {
     /* NAL unit types: slices, parameter sets, delimiters and SEI, then aggregates and fragments. */
@@ -79,9 +86,8 @@ enum AVCodecID rtp_guess_codec(struct span payload)
     const uint8_t *head = (const uint8_t *)payload.start;
     if (span_length(payload) < 2 || head[0] >> 7)
         return AV_CODEC_ID_NONE;
-    /* H.265's header goes on with layer 0 and a temporal layer, which counts from 1. */
-    bool may_be_hevc = !(head[0] & 1) && head[1] >= 1 && head[1] <= 7 &&
-                       memchr(hevc_types, head[0] >> 1, sizeof hevc_types);
+    bool may_be_hevc =
+        rtp_has_hevc_header(payload) && memchr(hevc_types, head[0] >> 1, sizeof hevc_types);
     bool may_be_h264 = memchr(h264_types, head[0] & 31, sizeof h264_types);
     if (may_be_hevc == may_be_h264)
         return AV_CODEC_ID_NONE;

@@ -32,5 +32,8 @@ struct span rtp_without_start_code(struct span payload);
  * unit's header. Puts that right in place, and returns the new size. */
 size_t rtp_mend_hevc_fragment(uint8_t *payload, size_t size);
 
-/* H.264 or H.265 if the payload begins as only that one of the two can; otherwise none. */
+/* Of any type. H.264's SEI, for one, has such a header too. */
+bool rtp_has_hevc_header(struct span payload);
+
+/* H.264 or H.265 if the payload begins as only that one's usual units do; otherwise none. */
 enum AVCodecID rtp_guess_codec(struct span payload);

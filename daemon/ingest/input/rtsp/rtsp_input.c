@@ -88,8 +88,13 @@ static bool settle_codec(struct description *description, const struct rtp_packe
                                ? AV_CODEC_ID_NONE
                                : rtp_guess_codec(packet->payload);
     if (type == description->payload_type) {
-        if (codec && description->codec && codec != description->codec)
-            description_correct(description, type, codec);
+        if (!codec || !description->codec || codec == description->codec)
+            return true;
+        /* A slice of an upper temporal layer looks like H.264, so a later packet must tell. */
+        if (codec == AV_CODEC_ID_H264 &&
+            rtp_has_hevc_header(rtp_without_start_code(packet->payload)))
+            return false;
+        description_correct(description, type, codec);
         return true;
     }
     bool is_video = codec || type == RTP_TYPE_JPEG || type == RTP_TYPE_TRANSPORT_STREAM;

@@ -101,10 +101,12 @@ static int await_reply(struct rtsp_session *session, bool or_video, struct rtsp_
 static void note_session(struct rtsp_session *session, struct span headers)
 {
     struct span id = header_find(headers, "Session"), rest;
-    if (session->id[0] || span_length(id) == 0)
+    /* The timeout may come later than the session's name. */
+    int timeout_s = text_after(id, "timeout=", &rest) ? leading_number(span_trim(rest)) : 0;
+    if (timeout_s > 0)
+        session->keepalive_s = timeout_s / 2.0;
+    if (session->id[0])
         return;
-    int timeout_s = text_after(id, "timeout=", &rest) ? leading_number(rest) : 0;
-    session->keepalive_s = (timeout_s > 0 ? timeout_s : DEFAULT_SESSION_S) / 2.0;
     if (text_after(id, ";", &rest))
         id.end = rest.start - 1;
     span_copy(span_trim(id), session->id, sizeof session->id);
@@ -232,10 +234,11 @@ static int handle_message(struct rtsp_session *session, const struct rtsp_messag
         return answer_request(session, message);
     if (message->kind != RTSP_REPLY)
         return 0;
-    if (message->status == 200)
-        login_passed(login, message->headers);
-    return message->status == 401 && login_challenged(login, message->headers) ? keep_alive(session)
-                                                                               : 0;
+    if (message->status == 401)
+        return login_challenged(login, message->headers) ? keep_alive(session) : 0;
+    /* Also a camera that rejects the method has taken the login. */
+    login_passed(login, message->headers);
+    return 0;
 }
 
 /* The size of a UDP packet, which is then in `packet`; or 0 after a read of the wire. */
