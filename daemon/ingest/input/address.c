@@ -95,13 +95,30 @@ static void append_encoded(char *out, size_t size, const char *text)
     }
 }
 
-bool address_query_has_password(const char *url)
+static bool query_has_password(const char *url)
 {
     static const char *const keys[] = {"password=", "passwd=", "pass=", "pwd=", "loginpas="};
     const char *query = strchr(url, '?');
     for (size_t i = 0; query && i < FF_ARRAY_ELEMS(keys); i++)
         if (av_stristr(query, keys[i]))
             return true;
+    return false;
+}
+
+bool address_url_has_password(const struct address *address, const char *url)
+{
+    if (query_has_password(url))
+        return true;
+    if (!address->login_in_query || !address->password[0])
+        return false;
+    char decoded[ADDRESS_URL_SIZE];
+    av_strlcpy(decoded, url, sizeof decoded);
+    /* A URL inside another's query is encoded once more. */
+    for (size_t before = SIZE_MAX; strlen(decoded) < before; percent_decode(decoded)) {
+        if (strstr(decoded, address->password))
+            return true;
+        before = strlen(decoded);
+    }
     return false;
 }
 
@@ -167,8 +184,7 @@ bool address_init(struct address *address, const struct camera_settings *setting
     av_strlcpy(address->username, username, sizeof address->username);
     address->has_login = username[0] || address->password[0];
 
-    address->login_in_query =
-        strstr(parts.path, "{password}") || address_query_has_password(parts.path);
+    address->login_in_query = strstr(parts.path, "{password}") || query_has_password(parts.path);
 
     snprintf(address->url, sizeof address->url, "%s://", parts.scheme->name);
     if (address->kind == ADDRESS_RTMP && address->has_login && !address->login_in_query &&

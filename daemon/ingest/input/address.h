@@ -39,7 +39,8 @@ bool address_init(struct address *address, const struct camera_settings *setting
 
 bool address_uses_udp(const struct address *address);
 
-bool address_query_has_password(const char *url);
+/* Whether `url` has a usual key for one in its query, or repeats what {password} stood for. */
+bool address_url_has_password(const struct address *address, const char *url);
 
 /* `url`, whose scheme must be a camera's, with its port and without a login. */
 void address_request_url(const char *url, char *out, size_t size);

@@ -46,6 +46,18 @@ static void a_login_in_the_query_is_encoded_once(void **state)
     assert_false(address.login_in_query);
 }
 
+static void a_password_is_found_in_a_redirect_under_any_key(void **state)
+{
+    (void)state;
+    assert_true(build("http://cam/a?key={password}", "me", "a&b"));
+    assert_true(address_url_has_password(&address, "http://other/a?key=a%26b"));
+    assert_true(address_url_has_password(&address, "http://other/?next=a%3Fkey%3Da%2526b"));
+    assert_true(address_url_has_password(&address, "http://other/?pwd=x"));
+    assert_false(address_url_has_password(&address, "http://other/a?session=a%26c"));
+    assert_true(build("http://cam/a", "me", "video"));
+    assert_false(address_url_has_password(&address, "http://other/video"));
+}
+
 static void what_ffmpeg_would_cut_is_refused(void **state)
 {
     (void)state;
@@ -105,6 +117,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_login_is_kept_apart_from_the_url),
         cmocka_unit_test(a_login_in_the_query_is_encoded_once),
+        cmocka_unit_test(a_password_is_found_in_a_redirect_under_any_key),
         cmocka_unit_test(what_ffmpeg_would_cut_is_refused),
         cmocka_unit_test(only_the_same_scheme_host_and_port_are_the_same_peer),
         cmocka_unit_test(an_ip_address_is_the_same_peer_in_any_spelling),

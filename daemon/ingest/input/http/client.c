@@ -178,7 +178,8 @@ static int move_to(struct http_client *client, const char *reference, bool may_l
     int status = valid ? 0 : NETWORK_BAD_URL;
     if (valid) {
         client->elsewhere = !address_same_peer(input->address, url, input->other_peer);
-        if (client->elsewhere && (!may_leave_camera || address_query_has_password(url)))
+        if (client->elsewhere &&
+            (!may_leave_camera || address_url_has_password(input->address, url)))
             status = NETWORK_REDIRECT;
         address_request_url(url, client->url, sizeof client->url);
     }
