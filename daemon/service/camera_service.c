@@ -222,7 +222,13 @@ static bool set_mode(void *context, enum arming_mode wanted, const struct actor 
 
 static bool reset(void *context, const char *name, struct error *error)
 {
-    return tell_camera(context, name, camera_reset, error);
+    struct camera_status found = {0};
+    if (!camera(context, name, &found, error))
+        return false;
+    if (found.last_frame_time)
+        return tell_camera(context, name, camera_reset, error);
+    camera_no_picture(name, found.state, found.error, error);
+    return false;
 }
 
 static void watch(void *context, const char *name)

@@ -24,6 +24,7 @@ def test_requests_are_entries_that_survive_a_kill(start_daemon):
     daemon = start_daemon({"gate": gate(enabled="on")}, running=False)
     ann = bearer(daemon.add_token("ann", "admin"))
     daemon.start()
+    daemon.wait_frames("gate")
     assert daemon.audit() == []
     for method, path, body, status in [
         ("PUT", "cameras/gate/lines/fence", {"direction": "left_to_right"}, 200),

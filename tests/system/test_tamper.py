@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from rig import clips, host
+from rig.api import refusal
 
 SIZE, FPS = (320, 240), 5
 ONSET_S = 4
@@ -104,3 +105,9 @@ def test_a_picture_that_repeats_for_a_minute_is_frozen(daemon):
     assert daemon.events(camera="insect") == []
     daemon.request("POST", "cameras/frozen/reset")
     daemon.wait_event(camera="frozen", ended=True)
+
+
+def test_a_camera_that_never_connected_cannot_be_reset(start_daemon):
+    daemon = start_daemon({"gate": {"url": f"rtsp://127.0.0.1:{host.free_port()}/none"}})
+    assert "gate" in refusal(daemon.request("POST", "cameras/gate/reset"), 503)
+    assert daemon.audit() == []

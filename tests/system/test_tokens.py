@@ -37,6 +37,7 @@ def test_a_token_is_printed_once_and_only_its_hash_is_kept(files):
         *("ann", "operator", "token"),
         ["gate", "tag:north"],
     ]
+    files.wait_frames("gate")
     assert files.request("POST", "cameras/gate/reset", **bearer(token)).status == 200
     refusal(
         files.request("GET", "status", **bearer(hashlib.sha256(token.encode()).hexdigest())), 401
