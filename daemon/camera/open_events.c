@@ -51,9 +51,11 @@ struct open_events {
     struct snapshot_client snapshots;
     atomic_bool clips;
     _Atomic double pre_roll_s;
-    bool parts_incidents; /* at the next event: earlier ones may show what is now hidden */
-    int unsaved_ends;     /* before this frame */
-    double next_save;     /* Unix time, as the frames are dated */
+    /* At the first event: earlier ones number their objects alike, and may show what is now
+     * hidden. */
+    bool parts_incidents;
+    int unsaved_ends; /* before this frame */
+    double next_save; /* Unix time, as the frames are dated */
     struct trail_book trails;
     struct rejection_book rejections;
 
@@ -74,6 +76,7 @@ struct open_events *open_events_create(struct store *store, const struct camera_
     events->store = events->trails.store = store;
     events->trails.camera = memcpy(events->camera, settings->name, NAME_SIZE);
     events->run = (int64_t)(clock_wall_s() * 1e6);
+    events->parts_incidents = true;
     pthread_mutex_init(&events->lock, NULL);
     return events;
 }
@@ -83,7 +86,6 @@ bool open_events_start_video(struct open_events *events, const struct camera_set
 {
     if (!footage_start(&events->footage, events->store, settings))
         return error_no_memory(error);
-    events->parts_incidents = camera_settings_privacy(settings);
     events->snapshots.store = events->store;
     events->snapshots.recorder = events->footage.recorders[STREAM_RECORDED];
     open_events_configure(events, settings);

@@ -68,10 +68,7 @@ def check_evidence(daemon, event, folder):
     assert all(picture[-20:].mean() > 100 for picture in pictures)
     # Only the walker, who passes below the garden, is ever an object.
     paths = daemon.get(f"events/{event['id']}").json()["paths"]
-    samples = [
-        sample for path in paths for sample in zip(path["times"], path["points"], strict=True)
-    ]
-    feet = [y for time, (_, y) in samples if time >= event["start_time"]]
+    feet = [y for path in paths for _, y in path["points"]]
     assert feet and min(feet) > 0.6
     return pictures
 

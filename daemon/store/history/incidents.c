@@ -185,6 +185,7 @@ bool incident_paths(struct sql *sql, const struct incident *incident, struct obj
     sqlite3_stmt *row = incident_table_events(sql, incident->id, NULL);
     for (struct event event; sql_row(sql, row);) {
         event_from_row(row, &event);
+        whole.id = event.id; /* all are of one run */
         for (int i = 0; i < event.object_count && whole.object_count < EVENT_MAX_OBJECTS; i++)
             if (event_object_index(&whole, event.objects[i]) < 0)
                 whole.objects[whole.object_count++] = event.objects[i];

@@ -81,6 +81,7 @@ bool region_matches(const struct region *region, struct sql *sql, struct event *
         return true;
     struct trail_piece piece;
     struct trail_period period = trail_period(event->start_time, event->end_time);
+    struct trail_period span = trail_event_span(sql, event);
     sqlite3_stmt *query = trail_query(sql, event->camera, period.since, period.until);
     struct moment *hit = &event->hit;
     /* A piece that begins later may still touch it sooner. */
@@ -88,7 +89,7 @@ bool region_matches(const struct region *region, struct sql *sql, struct event *
            !(hit->object && piece.time > hit->time)) {
         if (event_object_index(event, piece.object) < 0)
             continue;
-        double time = piece_touches(&piece, trail_cut_to_event(&piece, event), region->box);
+        double time = piece_touches(&piece, trail_cut(&piece, span), region->box);
         if (time < (hit->object ? hit->time : INFINITY))
             *hit = (struct moment){piece.object, time};
     }

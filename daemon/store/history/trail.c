@@ -119,10 +119,20 @@ struct trail_period trail_period(double start_time, double end_time)
     return (struct trail_period){start_time - APPROACH_S - TRAIL_MAX_SPAN_S, end_time + ROUNDING_S};
 }
 
-int trail_cut_to_event(struct trail_piece *piece, const struct event *event)
+struct trail_period trail_event_span(struct sql *sql, const struct event *event)
 {
-    double since_ms = (event->start_time - APPROACH_S - piece->time) * 1000;
-    double until_ms = (event->end_time + ROUNDING_S - piece->time) * 1000;
+    /* Each run of a camera numbers its objects from 1, so none is older than its run. */
+    double run_time =
+        (double)sql_run(sql, "SELECT run FROM log WHERE event = ? LIMIT 1", "l", event->id) / 1e6;
+    double since = event->start_time - APPROACH_S;
+    return (struct trail_period){run_time <= event->start_time ? fmax(since, run_time) : since,
+                                 event->end_time + ROUNDING_S};
+}
+
+int trail_cut(struct trail_piece *piece, struct trail_period span)
+{
+    double since_ms = (span.since - piece->time) * 1000;
+    double until_ms = (span.until - piece->time) * 1000;
     int first = 0;
     while (first < piece->count && piece->samples[first].offset_ms < since_ms)
         first++;
@@ -168,10 +178,10 @@ bool trail_event_paths(struct sql *sql, const struct event *event, struct object
         paths[i].object = event->objects[i];
     struct trail_piece piece;
     struct trail_period period = trail_period(event->start_time, event->end_time);
+    struct trail_period span = trail_event_span(sql, event);
     sqlite3_stmt *query = trail_query(sql, event->camera, period.since, period.until);
     while (trail_next(sql, query, &piece)) {
-        int first = trail_cut_to_event(&piece, event),
-            index = event_object_index(event, piece.object);
+        int first = trail_cut(&piece, span), index = event_object_index(event, piece.object);
         if (index >= 0 && !extend_path(&paths[index], &piece, first))
             return error_no_memory(error);
     }

@@ -71,8 +71,11 @@ struct trail_period {
 };
 struct trail_period trail_period(double start_time, double end_time);
 
-/* Drops the samples after the event, and returns the first that is not before it. */
-int trail_cut_to_event(struct trail_piece *piece, const struct event *event);
+/* The times of the samples that belong to a stored event. */
+struct trail_period trail_event_span(struct sql *sql, const struct event *event);
+
+/* Drops the samples after the span, and returns the first that is not before it. */
+int trail_cut(struct trail_piece *piece, struct trail_period span);
 
 /* As history_service.paths; the caller frees the result after a failure too. */
 bool trail_event_paths(struct sql *sql, const struct event *event, struct object_path **out,

@@ -1,4 +1,5 @@
 /* Incidents, and what people do with them. Video is left to clips.c. */
+#include "base/clock.h"
 #include "daemon/store/state.h"
 #include "tests/support/store_rig.h"
 
@@ -175,6 +176,28 @@ static void a_region_says_who_touched_it_and_when(void **state)
     assert_true(event_moment(&event).time == incident.moment.time);
 }
 
+static void a_path_takes_nothing_from_an_earlier_run_of_its_camera(void **state)
+{
+    struct store_rig *rig = *state;
+    rig_walk(rig, clock_wall_s() - 2.5, IN_THE_TREE, 2);
+    rig_close(rig);
+    rig_open(rig);
+    rig->last_key = 0; /* which numbers the object */
+    rig_walk(rig, clock_wall_s(), ACROSS, 2);
+    assert_string_equal(found(rig, any_incident()), "2:1 1:1");
+    assert_int_equal(rig_sql("SELECT count(DISTINCT object) FROM trails"), 1);
+
+    struct object_path *paths;
+    int count;
+    assert_true(rig->history.paths(rig->store, 2, &paths, &count, NULL));
+    assert_true(count == 1 && paths->samples[0].box.y > 0.3f);
+    object_paths_free(paths, count);
+    struct event_query query = rig_any_event();
+    query.has_region = true;
+    query.region = (struct box){0.7f, 0.1f, 0.1f, 0.1f};
+    assert_string_equal(rig_ids(rig, query), "1");
+}
+
 static void locks_keep_paths_until_they_are_lifted(void **state)
 {
     struct store_rig *rig = *state;
@@ -309,6 +332,7 @@ int main(void)
         STORE_TEST(a_scene_that_is_always_busy_has_an_incident_every_five_minutes),
         STORE_TEST(a_verdict_never_hides_new_activity),
         STORE_TEST(a_region_says_who_touched_it_and_when),
+        STORE_TEST(a_path_takes_nothing_from_an_earlier_run_of_its_camera),
         STORE_TEST(locks_keep_paths_until_they_are_lifted),
         STORE_TEST(locks_may_hold_half_of_the_store),
         STORE_TEST(deleting_spares_the_neighbours),
