@@ -133,6 +133,29 @@ def moves_at_home(request):
     return request.reply("302 Found", "Location: new place%2B?a=%26\r\n")
 
 
+def moves_to(location):
+    return lambda request: (
+        request.reply("302 Found", f"Location: {location}\r\n")
+        if request.target.endswith("/stream")
+        else None
+    )
+
+
+def has_other_tracks(video):
+    """It names itself by an address that it has behind a router."""
+    base = "rtsp://camera.invalid/live?channel=1/"
+    tracks = f"{rtp.AUDIO_SECTION}m=application 0 RTP/AVP 107\n{video}m=video 0 RTP/AVP 26\n"
+
+    def answer(request):
+        if request.method == "DESCRIBE":
+            body = f"v=0\na=control:*\n{tracks}a=control:second\n\0".encode()
+            return request.reply(headers=f"content-base: {base}\r\n", body=body)
+        right = {"SETUP": f"{base}video", "PLAY": base}.get(request.method, request.target)
+        return None if request.target == right else request.reply("404 Not Found")
+
+    return answer
+
+
 def rtsp_cameras():
     def section(codec):
         return rtp.video_section(rtp.pictures(quiet(codec))[0])
@@ -144,6 +167,8 @@ def rtsp_cameras():
         "says_udp": FaultyCamera(
             quiet(), answer=replies_to("SETUP", "Transport: RTP/AVP;interleaved=0-1\r\n")
         ),
+        "other_tracks": FaultyCamera(quiet(), answer=has_other_tracks(section("h264"))),
+        "moves_to_a_path": FaultyCamera(quiet(), answer=moves_to("/other")),
         "noisy": FaultyCamera(quiet(), noisy),
         "brief_session": FaultyCamera(quiet(), answer=times_out_soon),
         "upper_layer": FaultyCamera(quiet("hevc"), joined_in_an_upper_layer),
@@ -198,6 +223,7 @@ def site(module_start_daemon):
     failing = {
         "unknown_digest": FaultyCamera(quiet(), answer=Digest(PASSWORD, ("SM3",))),
         "wrong_password": FaultyCamera(quiet(), answer=Digest("another", ("MD5", "SHA-256"))),
+        "moves_nowhere": FaultyCamera(quiet(), answer=moves_to("")),
         "only_udp": FaultyCamera(quiet(), answer=replies_to("SETUP", udp)),
         "says_vp8": FaultyCamera(
             quiet(), media="m=video 0 RTP/AVP 96\r\na=rtpmap:96 VP8/90000\r\n"
@@ -254,6 +280,7 @@ def test_no_login_is_refused_and_curl_agrees_with_the_camera(site):
     [
         ("unknown_digest", "offline", "(SM3); in the camera, set authentication to digest"),
         ("wrong_password", "auth_failed", "refused the username or password"),
+        ("moves_nowhere", "offline", "an address that is not valid"),
         ("only_udp", "offline", "offers UDP when it is asked for TCP; set transport = udp"),
         ("says_vp8", "offline", "something other than the video that it announces; set its codec"),
     ],

@@ -198,6 +198,20 @@ static void hang_up(struct rtsp_session *session)
     session->id[0] = '\0';
 }
 
+/* Where a redirect leads, which may be given as a path alone. */
+static bool read_location(const struct address *address, struct span headers,
+                          char out[static ADDRESS_URL_SIZE])
+{
+    struct span location = header_find(headers, "Location");
+    size_t length = 0;
+    if (span_length(location) > 0 && *location.start == '/') {
+        length = (size_t)(url_authority(address->url).path - address->url);
+        memcpy(out, address->url, length);
+    }
+    return span_copy(location, out + length, ADDRESS_URL_SIZE - length) && strstr(out, "://") &&
+           !strchr(out, '\r');
+}
+
 int rtsp_session_open(struct rtsp_session *session, struct network_input *input)
 {
     session->input = input;
@@ -211,8 +225,8 @@ int rtsp_session_open(struct rtsp_session *session, struct network_input *input)
         int status = start_playing(session, url, &reply);
         if (status != REDIRECTED)
             return status;
-        if (!span_copy(header_find(reply.headers, "Location"), location, sizeof location))
-            return AVERROR_INVALIDDATA;
+        if (!read_location(input->address, reply.headers, location))
+            return NETWORK_BAD_URL;
         if (!address_same_peer(input->address, location, input->other_peer))
             return NETWORK_REDIRECT;
         hang_up(session);
