@@ -367,6 +367,12 @@ LANE_FN void prepare_tile(const struct update_args *args, const struct aligned_f
             const struct plane *plane = &memory->update_image.planes[c];
             __builtin_prefetch(plane->data + (y + TILE_ROWS) * plane->stride + left, 1);
         }
+        if (args->young_s > 0) {
+            int offset = (y + TILE_ROWS) * memory->credit.stride + left;
+            __builtin_prefetch(memory->credit.data + offset, 1);
+            __builtin_prefetch(memory->resting.data + offset, 1);
+            __builtin_prefetch(leading_field(&memory->model, channels, 0, left, y + TILE_ROWS));
+        }
     }
     for (int x = left; x < left + 32; x += LANES) {
         struct tile_ambience ambience = tile_ambience(&memory->grid, x, 1, top);

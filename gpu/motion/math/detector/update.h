@@ -76,7 +76,9 @@ LANE_FN void prepare_pixels(const struct update_args *args, const struct aligned
         heals = verdict.heals;
         UNROLLED
         for (int c = 0; c < channels; c++)
-            levels[c] = select_f(verdict.holds, model_level(&memory->model, c, x, y), levels[c]);
+            if (lane_any(verdict.holds))
+                levels[c] =
+                    select_f(verdict.holds, model_level(&memory->model, c, x, y), levels[c]);
     }
     /* A clipped pixel only says that it is at least this bright. */
     lane_mask clipped = (seen.luma >= (float)CLIPPED_LEVEL) & lane_not(heals);
