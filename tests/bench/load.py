@@ -58,7 +58,7 @@ def elapsed_s() -> float:
 
 
 def show(name: str, value: object) -> None:
-    print(f"  {name:<12}{value}", flush=True)
+    print(f"  {name:<11} {value}", flush=True)
 
 
 def histogram(metrics: str, name: str) -> dict[float, float]:
@@ -220,21 +220,23 @@ def percentile_text(first: Sample, last: Sample, share: float) -> str:
 def report_threads(first: Sample, last: Sample) -> dict[str, float]:
     """Returns the CPU time for a frame with each decoder, with its share of the other threads'.
 
-    A camera's thread has its name, and both decodes and analyses.
+    A camera's thread has its name, and both decodes and analyses. Those that changed their decoder
+    are left out.
     """
     used = last.thread_cpu_s - first.thread_cpu_s
-    earlier = {camera["name"]: camera["frames_analyzed"] for camera in first.cameras}
+    earlier = {camera["name"]: camera for camera in first.cameras}
     all_frames = max(last.total("frames_analyzed") - first.total("frames_analyzed"), 1)
     shared_s = (last.cpu_s - first.cpu_s - sum(used[name] for name in earlier)) / all_frames
     costs = {}
     for decoder in sorted({camera["decoder"] for camera in last.cameras} - {None}):
-        own = [camera for camera in last.cameras if camera["decoder"] == decoder]
-        frames = sum(c["frames_analyzed"] - earlier.get(c["name"], 0) for c in own)
-        own_s = sum(used.pop(camera["name"], 0) for camera in own) / max(frames, 1)
+        own = [c for c in last.cameras if c["decoder"] == earlier[c["name"]]["decoder"] == decoder]
+        frames = sum(c["frames_analyzed"] - earlier[c["name"]]["frames_analyzed"] for c in own)
+        own_s = sum(used[camera["name"]] for camera in own) / max(frames, 1)
         costs[decoder] = own_s + shared_s
         show("a frame", f"{1e6 * own_s:.0f} us with {decoder}, and {1e6 * shared_s:.0f} elsewhere")
     span_s = last.time_s - first.time_s
-    show("other cores", {name: round(cpu_s / span_s, 2) for name, cpu_s in used.most_common(7)})
+    others = [(name, cpu_s) for name, cpu_s in used.most_common() if name not in earlier]
+    show("other cores", {name: round(cpu_s / span_s, 2) for name, cpu_s in others[:7]})
     return costs
 
 

@@ -14,6 +14,7 @@ must again be analysed within 5 s, with no turn missed from then on.
 import argparse
 import json
 import math
+import re
 import sys
 import tempfile
 import threading
@@ -124,6 +125,21 @@ def report_frames(samples: list[Sample]) -> bool:
     return dropped < (analysed + skipped + dropped) / 1000
 
 
+def report_recording(daemon: Daemon, first: Sample, last: Sample) -> bool:
+    """Returns whether every camera records from its `record_url`, and no video was lost."""
+    sources = Counter(camera["clips_from"] for camera in last.cameras)
+    before, small = (
+        sum(camera["record_stream"]["snapshots_missed"] for camera in sample.cameras)
+        for sample in (first, last)
+    )
+    stored = sum(path.stat().st_size for path in daemon.storage.rglob("*.mp4"))
+    metrics = daemon.get("/metrics").body.decode()
+    lost = int(re.search(r'queue_dropped_total{queue="storage"} (\d+)', metrics)[1])
+    show("clips", f"from {dict(sources)}; {stored / 1e6:.0f} MB, {lost} writes dropped")
+    show("snapshots", f"{small - before} came from url; {before} before")
+    return "url" not in sources and lost == 0
+
+
 def run_until(run: Run, end_s: float) -> None:
     while (left_s := end_s - time.monotonic()) > 0:
         run.step(min(left_s, 5))
@@ -161,6 +177,8 @@ def measure(options: argparse.Namespace, loops: dict[str, Loop], cleanup: ExitSt
     run_until(run, first.time_s + options.seconds)
     until = time.time() - PROMPT_S
     checks["frames"] = report_frames(run.samples[run.samples.index(first) :])
+    if options.record:
+        checks["clips"] = report_recording(daemon, first, run.samples[-1])
     if options.model:
         load.report_looks(first, run.samples[-1])
     if not options.quiet:
