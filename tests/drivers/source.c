@@ -1,7 +1,7 @@
 /* Reads live sources as their cameras' threads would, and writes a line of JSON for each tapped
  * packet, for each frame, and for the final status.
  *
- * usage: driver_source BACKEND {OUTPUT FRAMES WORK_S URL KEY=VALUE}...
+ * usage: driver_source BACKEND {OUTPUT FRAMES WORK_S URL KEY=VALUE KEY=VALUE}...
  *
  * WORK_S is how long the analysis of each frame pretends to take. All run at once, in one process
  * because a GPU makes dozens of processes wait for each other to start. */
@@ -20,7 +20,7 @@
 enum {
     SIDE = 16,
     PATIENCE_S = 45,
-    JOB_ARGUMENTS = 5,
+    JOB_ARGUMENTS = 6,
 };
 
 struct job {
@@ -126,7 +126,7 @@ int main(int count, char **arguments)
         camera_settings_init(&job->settings);
         if (!job->out ||
             !camera_settings_set_source(&job->settings, basename(own[0]), own[3], NULL) ||
-            !camera_settings_assign(&job->settings, &(const char *){own[4]}, 1, NULL))
+            !camera_settings_assign(&job->settings, (const char *const *)own + 4, 2, NULL))
             abort();
         pthread_create(&job->thread, NULL, run_job, job);
     }

@@ -43,6 +43,7 @@ class Case:
     frames: int = 12
     work_s: float = 0
     setting: str = "transport=tcp"
+    decoder: str = "auto"  # which lets software stand in while so many start
 
 
 @dataclass
@@ -124,6 +125,10 @@ def make_cases():
         clip = clips.quiet("mjpeg", (1280, 720), length_s=0.3, options=LAYOUTS["422"][2])
         decode = "on_activity" if index % 2 else "always"  # the first copies each picture again
         cases[f"jpeg_{index}"] = Case(FaultyCamera(clip), 3, setting=f"decode={decode}")
+    for name, case in cases.items():
+        is_plain = name.removeprefix("layout_") in clips.ENCODERS
+        if is_plain or name.startswith("jpeg_") or name in ("b_frames", "decoding_order", "file"):
+            case.decoder = host.DECODER
     return cases
 
 
@@ -135,6 +140,7 @@ def outcomes(tmp_path_factory):
     for name, case in cases.items():
         url = case.camera if isinstance(case.camera, Path) else case.camera.url()
         command += [folder / name, str(case.frames), str(case.work_s), url, case.setting]
+        command += [f"decoder={case.decoder}"]
     subprocess.run(command, check=True)
 
     def outcome(name):
