@@ -99,6 +99,10 @@ void stream_batch(struct vision_stream *stream);
 /* Ends a batch and starts its work, without waiting. */
 void stream_send(struct vision_stream *stream);
 
+/* Call it before entering a GPU's driver. Waits while another thread's exclusive call is overdue.
+ */
+void exclusive_give_way(void);
+
 /* Blocks until the queued work is done. Returns the first failure since the last wait. */
 enum vision_status stream_wait(struct vision_stream *stream);
 

@@ -78,6 +78,16 @@ enum vision_status vision_memory_allocate(const struct vision_device *device, si
                                           void **out);
 void vision_memory_release(const struct vision_device *device, void *memory);
 
+/* Put these around another library's call that needs the driver to itself, such as opening a
+ * decoder. Once it has lasted 2 s, other threads queue no work until it ends, or for a
+ * second. One thread calls both. */
+struct vision_exclusive_call {
+    struct vision_exclusive_call *next;
+    double due_s;
+};
+void vision_exclusive_begin(struct vision_exclusive_call *call);
+void vision_exclusive_end(struct vision_exclusive_call *call);
+
 struct vision_stream; /* an ordered queue of work; each camera has its own */
 
 enum vision_status vision_stream_create(struct vision_device *device, struct vision_stream **out);

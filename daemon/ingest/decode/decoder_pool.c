@@ -49,7 +49,10 @@ struct decoder_pool *decoder_pool_join(struct vision_device *device, int max_dec
 
 static void empty(struct pooled_decoder *pooled)
 {
+    struct vision_exclusive_call call;
+    vision_exclusive_begin(&call);
     decoder_close(pooled->decoder);
+    vision_exclusive_end(&call);
     vision_stream_destroy(pooled->stream);
     avcodec_parameters_free(&pooled->format);
     pooled->decoder = NULL;
@@ -157,13 +160,15 @@ static enum loan_outcome take_place(struct decoder_pool *pool, const struct deco
                                     struct pooled_decoder **out)
 {
     struct pooled_decoder **suitable = find_suitable(pool, ticket);
-    if (*suitable && !ticket->request.needs_unused && claimant_of(pool, *suitable) == ticket)
+    if (*suitable && !ticket->request.needs_unused && claimant_of(pool, *suitable) == ticket) {
         *out = unlink_idle(suitable);
-    else if (!*suitable && ticket->request.for_one_frame && !can_pass_on(ticket->request.format))
+        return LOAN_MADE;
+    }
+    if (!*suitable && ticket->request.for_one_frame && !can_pass_on(ticket->request.format))
         return LOAN_EXHAUSTED;
-    else if (pool->waiting != ticket)
+    if (pool->waiting != ticket)
         return LOAN_WAITING;
-    else if (*suitable || has_room(pool))
+    if (*suitable || has_room(pool))
         *out = take_opening(pool, *suitable ? suitable : NULL);
     else if (pool->idle)
         *out = take_opening(pool, find_oldest(pool));

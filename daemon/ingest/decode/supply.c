@@ -268,14 +268,25 @@ void supply_discard(struct decoder_supply *supply)
     nvdec_budget_release(supply->gpu.budget, &supply->seat);
 }
 
-/* FFmpeg opens the NVDEC session during the first packet, and waits for NVDEC during each. */
+/* FFmpeg opens the NVDEC session during the first packet. */
+static bool open_session(struct decoder_supply *supply, const AVPacket *packet)
+{
+    struct vision_exclusive_call call;
+    vision_exclusive_begin(&call);
+    bool accepted = decoder_send(supply->decoder, packet);
+    vision_exclusive_end(&call);
+    decoder_pool_note_opened(supply->lender->pool, supply->loan);
+    return accepted;
+}
+
+/* FFmpeg waits for NVDEC during each packet. */
 bool supply_send(struct decoder_supply *supply, const AVPacket *packet)
 {
+    if (supply->loan && supply->loan->has_turn)
+        return open_session(supply, packet);
     double start_s = clock_monotonic_s();
     bool accepted = decoder_send(supply->decoder, packet);
-    if (supply->loan && supply->loan->has_turn)
-        decoder_pool_note_opened(supply->lender->pool, supply->loan);
-    else if (owns_loan(supply))
+    if (owns_loan(supply))
         nvdec_seat_note_decode(&supply->seat, start_s, clock_monotonic_s());
     return accepted;
 }

@@ -1,6 +1,6 @@
 /* Launches kernels one by one, or gathers a batch and replays it as a graph. A graph is built once
  * for each order of kernels; afterwards only the nodes whose arguments changed are touched. */
-#include <pthread.h>
+#include <mutex>
 #include <string.h>
 
 #include "gpu/runtime/cuda/queue.h"
@@ -103,28 +103,32 @@ static void launch_one(struct vision_stream *stream, const struct kernel_call *c
                 "launch a kernel");
 }
 
-/* The driver builds graphs one at a time. Rather than queue for that while hundreds of cameras
- * start, a stream does without one until it finds nobody else building. */
+/* The driver builds graphs one at a time. While hundreds of cameras start, a stream does without
+ * one for its first batch, and whenever its turn is slow to come. It does wait a while: single
+ * launches at the full rate would fill the driver, and no graph would ever be built. */
 static void launch_gathered(struct vision_stream *stream)
 {
-    static pthread_mutex_t building = PTHREAD_MUTEX_INITIALIZER;
+    static std::timed_mutex building;
+    const std::chrono::milliseconds longest_wait(250);
     struct cuda_queue *queue = stream->queue;
     const struct batch *batch = &queue->gathered;
     struct replay *replay;
     uint64_t changed = 0;
     cudaError_t error;
+    bool is_first = queue->batch_count++ == 0;
     if (find_replay(queue, &replay, &changed)) {
         error = replay_load(replay, batch, changed);
-    } else if (pthread_mutex_trylock(&building) == 0) {
+    } else if (!is_first && building.try_lock_for(longest_wait)) {
+        exclusive_scope exclusive;
         replay_release(replay);
         error = replay_load(replay, batch, 0);
-        pthread_mutex_unlock(&building);
+        building.unlock();
     } else {
         for (int i = 0; i < batch->count && stream->status == VISION_OK; i++)
             launch_one(stream, &batch->calls[i], args_of(batch, i));
         return;
     }
-    replay->last_used = ++queue->replay_count;
+    replay->last_used = queue->batch_count;
     if (queue_check(stream, error, "prepare a graph"))
         queue_check(stream, cudaGraphLaunch(replay->executable, (cudaStream_t)stream->cuda_stream),
                     "launch a graph");
@@ -133,6 +137,7 @@ static void launch_gathered(struct vision_stream *stream)
 cudaStream_t queue_flush(struct vision_stream *stream)
 {
     struct cuda_queue *queue = stream->queue;
+    exclusive_give_way();
     queue_check(stream, select_gpu(stream->device->gpu), "select the GPU");
     if (queue->gathered.count > 0 && stream->status == VISION_OK)
         launch_gathered(stream);

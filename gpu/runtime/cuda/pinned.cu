@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdint.h>
 
+#include "gpu/runtime/cuda/queue.h"
+
 enum : size_t {
     HEADER_BYTES = 256,
     SMALLEST_SLAB_BYTES = 2 << 20,
@@ -37,6 +39,7 @@ static cudaError_t add_slab(size_t block_bytes)
     size_t usual = min(max(slab_bytes_total / 2, SMALLEST_SLAB_BYTES), LARGEST_SLAB_BYTES);
     size_t bytes = max(usual, HEADER_BYTES + block_bytes);
     uint8_t *memory;
+    exclusive_scope exclusive;
     cudaError_t error = cudaHostAlloc((void **)&memory, bytes, cudaHostAllocPortable);
     if (error != cudaSuccess)
         return error;

@@ -30,9 +30,23 @@ struct cuda_queue {
     cudaEvent_t reached; /* for another stream to wait on; unlike `done` it raises no interrupt */
     int *finished;       /* pinned; the GPU sets it for a wait that does not use `done` */
     bool gathering;
-    uint64_t replay_count;
+    uint64_t batch_count;
     struct batch gathered;
     struct replay replays[QUEUE_GRAPHS];
+};
+
+/* Marks its scope as a call that needs the driver to itself. */
+struct exclusive_scope {
+    struct vision_exclusive_call call;
+
+    exclusive_scope()
+    {
+        vision_exclusive_begin(&call);
+    }
+    ~exclusive_scope()
+    {
+        vision_exclusive_end(&call);
+    }
 };
 
 /* Turns a CUDA error into a status and sets vision_error(). `action` reads "cannot <action>". */

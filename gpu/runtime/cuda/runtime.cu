@@ -110,6 +110,7 @@ static enum vision_status gpu_open(struct vision_device *device,
 
 static size_t gpu_free_bytes(const struct vision_device *device)
 {
+    exclusive_scope exclusive;
     size_t free_bytes, total_bytes;
     bool failed = select_gpu(device->gpu) || cudaMemGetInfo(&free_bytes, &total_bytes);
     return failed ? 0 : free_bytes;
@@ -127,6 +128,7 @@ static enum vision_status gpu_create_stream(struct vision_stream *stream)
     if (!stream->queue)
         return vision_fail(VISION_NO_MEMORY, "out of memory for a stream");
     __atomic_add_fetch(&stream->device->streams, 1, __ATOMIC_RELAXED);
+    exclusive_scope exclusive;
     cudaError_t error = select_gpu(stream->device->gpu);
     if (!error)
         error =
@@ -134,6 +136,8 @@ static enum vision_status gpu_create_stream(struct vision_stream *stream)
     if (!error)
         error = cudaEventCreateWithFlags(&stream->queue->done,
                                          cudaEventBlockingSync | cudaEventDisableTiming);
+    if (!error)
+        error = cudaEventCreateWithFlags(&stream->queue->reached, cudaEventDisableTiming);
     if (!error)
         error = pinned_allocate(sizeof *stream->queue->finished, (void **)&stream->queue->finished);
     return cuda_status(error, "create a stream");
@@ -148,6 +152,7 @@ static void gpu_destroy_stream(struct vision_stream *stream)
     /* Only during a wait of this kind does the driver give freed memory back. */
     if (stream->cuda_stream)
         cudaStreamSynchronize((cudaStream_t)stream->cuda_stream);
+    exclusive_scope exclusive;
     for (struct replay &replay : stream->queue->replays)
         replay_release(&replay);
     if (stream->queue->done)
@@ -191,12 +196,14 @@ static void gpu_release_device(struct vision_stream *stream, void *memory)
 static enum vision_status gpu_allocate_slab(const struct vision_device *device, size_t bytes,
                                             void **out)
 {
+    exclusive_scope exclusive;
     cudaError_t error = select_gpu(device->gpu);
     return cuda_status(error ? error : cudaMalloc(out, bytes), "allocate GPU memory");
 }
 
 static void gpu_release_slab(const struct vision_device *device, void *memory)
 {
+    exclusive_scope exclusive;
     if (select_gpu(device->gpu) == cudaSuccess)
         cudaFree(memory);
 }
@@ -243,12 +250,9 @@ static void gpu_batch(struct vision_stream *stream, bool gather)
 
 static void gpu_precede(struct vision_stream *stream, const struct vision_stream *next)
 {
-    cudaStream_t cuda_stream = queue_flush(stream);
-    cudaEvent_t *reached = &stream->queue->reached;
-    cudaError_t error =
-        *reached ? cudaSuccess : cudaEventCreateWithFlags(reached, cudaEventDisableTiming);
-    error = error ? error : cudaEventRecord(*reached, cuda_stream);
-    error = error ? error : cudaStreamWaitEvent((cudaStream_t)next->cuda_stream, *reached);
+    cudaEvent_t reached = stream->queue->reached;
+    cudaError_t error = cudaEventRecord(reached, queue_flush(stream));
+    error = error ? error : cudaStreamWaitEvent((cudaStream_t)next->cuda_stream, reached);
     queue_check(stream, error, "order two streams");
 }
 
