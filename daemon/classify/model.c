@@ -27,6 +27,20 @@ static float *make_blank_input(struct network_shape shape, float gain, struct er
     return input;
 }
 
+/* Damaged or overflowing weights give NaN, which would pass for a picture with nobody in it. */
+static const struct layout *judge_output(const struct network_output *output,
+                                         struct network_shape shape, struct error *error)
+{
+    const struct layout *layout = layout_recognise(output, shape, error);
+    for (size_t i = 0; layout && i < (size_t)output->rows * output->columns; i++) {
+        if (isnan(output->values[i])) {
+            error_set(error, ERROR_INVALID, "its output holds NaN, so its weights may be damaged");
+            return NULL;
+        }
+    }
+    return layout;
+}
+
 /* Runs it once at `shape`, and learns its layout from the result. */
 static bool try_shape(struct model *model, struct network_shape shape, struct error *error)
 {
@@ -40,7 +54,7 @@ static bool try_shape(struct model *model, struct network_shape shape, struct er
     model->shape = shape;
     model->layout = NULL;
     if (input && network_run(model->network, input, shape, &output, error)) {
-        model->layout = layout_recognise(&output, shape, error);
+        model->layout = judge_output(&output, shape, error);
         network_release(&output);
     }
     free(input);
@@ -170,7 +184,7 @@ bool model_look(const struct model *model, const struct crop *crop, struct look_
               network_run(model->network, input, model->shape, &output, error);
     if (ok) {
         /* A graph may give another size for another picture. */
-        const struct layout *layout = layout_recognise(&output, model->shape, error);
+        const struct layout *layout = judge_output(&output, model->shape, error);
         ok = layout && (layout == model->layout ||
                         error_set(error, ERROR_INVALID, "its output has changed its layout"));
         if (ok) {

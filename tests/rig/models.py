@@ -106,8 +106,10 @@ def detector(
     classes: int = 80,
     person: int = PERSON,
     fails: bool = False,
+    nan_from: float | None = None,
 ) -> Path:
     """`person` is what it takes red for. One that `fails` does so whenever it sees red.
+    A YOLOX gives NaN for a person whose score is at least `nan_from`.
 
     As in real exports, only the "ultralytics" layout has its size among its constants.
     """
@@ -118,6 +120,9 @@ def detector(
     if fails:
         beyond = g("Cast", g("Mul", g("Gather", rows[0], [5]), 9.0), to=INT64)
         rows[0] = g("Mul", rows[0], g("Gather", [1.0], beyond))
+    if nan_from is not None:
+        room = g("Sub", nan_from - 0.01, g("Gather", rows[0], [5]))
+        rows[0] = g("Add", rows[0], g("Sub", g("Sqrt", room), g("Sqrt", room)))
     cells = side * side * 21 // 1024 if isinstance(side, int) else "cells"
     if layout == "yolox":
         spare = g("Sub", g("Div", g("Mul", g("Size", "x"), [7]), 1024), 2)

@@ -108,6 +108,7 @@ def test_a_wrong_or_broken_file_is_refused_with_the_cause(tmp_path):
     for name, data in {"empty": b"", "page": b"<!doctype html>", "cut": good[:-500]}.items():
         (tmp_path / name).write_bytes(data)
     models.detector(tmp_path / "three", classes=3)
+    models.detector(tmp_path / "damaged", nan_from=0)
     graph = models.Graph()
     graph.write(tmp_path / "filter", 64, graph("Relu", "x"), [1, 3, 64, 64])
     with (tmp_path / "huge").open("wb") as huge:
@@ -120,6 +121,7 @@ def test_a_wrong_or_broken_file_is_refused_with_the_cause(tmp_path):
         "page": "not an ONNX file",
         "cut": "protobuf",
         "three": "its output is 1344 x 8; with COCO's 80 classes",
+        "damaged": "its output holds NaN",
         "filter": "its output is not 1 x rows x columns",
     }.items():
         result = run("analyze", clips.quiet(), "--model", tmp_path / name)
@@ -201,6 +203,14 @@ def test_filtered_rules_fire_while_the_model_fails(tmp_path, start_daemon):
     result = run("analyze", models.clip_of("person"), "--model", model)
     assert result.returncode == 1
     assert "the model fails" in result.stderr
+
+
+@needs_runtime
+def test_nan_for_a_person_is_a_failure_and_not_an_empty_picture(tmp_path):
+    model = models.detector(tmp_path / "m.onnx", nan_from=0.5)
+    result = run("analyze", models.clip_of("person"), "--model", model)
+    assert result.returncode == 1
+    assert "the model fails: its output holds NaN" in result.stderr
 
 
 def test_without_a_model_filtered_rules_fire_and_nothing_has_a_class(tmp_path):
