@@ -42,6 +42,8 @@ wrap(test_store_retention statvfs unlink)
 target_sources(driver_record_scene PRIVATE ../daemon/main.c)
 wrap(driver_record_scene scene_update)
 wrap(driver_replay_scene tracker_update)
+wrap(test_ingest_catching_up clock_monotonic_s decoder_front_receive source_drop_backlog
+     source_note_decoding source_take)
 wrap(test_ingest_crowd clock_monotonic_s decoder_is_on_nvdec decoder_needs_draining decoder_open
      decoder_receive machine_cores nvdec_budget_begin_opening)
 wrap(test_ingest_patience clock_monotonic_s clock_wait_until network_input_close network_input_open

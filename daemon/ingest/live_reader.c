@@ -66,6 +66,9 @@ static struct video_frame *decode_newest(struct live_reader *reader, struct vide
     double until_s = clock_monotonic_s() + CATCH_UP_S;
     struct video_frame *newer;
     while (clock_monotonic_s() < until_s && (newer = decode_next(reader, 0))) {
+        /* A stream may signal its turn with one frame only, and privacy areas depend on it. */
+        if (!newer->reconnected && orientation_is_upright(newer->shape.orientation))
+            newer->shape.orientation = frame->shape.orientation;
         newer->reconnected |= frame->reconnected;
         video_frame_free(frame);
         frame = newer;
