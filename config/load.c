@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "config/files/document.h"
+#include "config/filter_warnings.h"
 #include "config/values/lists.h"
 
 #include <dirent.h>
@@ -156,32 +157,6 @@ bool config_has_camera(const struct config *config, const char *list)
     return false;
 }
 
-static bool has_rule(const struct config *config, const char *pattern)
-{
-    for (int i = 0; i < config->camera_count; i++) {
-        const struct camera_settings *camera = &config->cameras[i].settings;
-        for (int j = 0; j < camera->rule_count; j++)
-            if (patterns_match(pattern, camera->rules[j].name))
-                return true;
-    }
-    return false;
-}
-
-/* A misspelt name in a filter would cost alerts without a word. */
-static void warn_of_unknown_names(struct config *config, const struct target_settings *target,
-                                  bool rule)
-{
-    const char *list = rule ? target->filter.rules : target->filter.cameras;
-    for (char pattern[2 * NAME_SIZE]; list_next(&list, pattern, sizeof pattern);) {
-        if (rule ? has_rule(config, pattern) : config_has_camera(config, pattern))
-            continue;
-        char message[256];
-        snprintf(message, sizeof message, "[%s]: no %s in cameras.d matches '%s'", target->name,
-                 rule ? "rule" : "camera", pattern);
-        problems_warning(&config->problems, config->path, target->line, message);
-    }
-}
-
 bool config_load_cameras(struct config *config)
 {
     const char *directory = config->camera_directory;
@@ -210,10 +185,8 @@ bool config_load_cameras(struct config *config)
         free(entries[i]);
     }
     free(entries);
-    for (int i = 0; config->camera_count && i < config->targets.count; i++) {
-        warn_of_unknown_names(config, &config->targets.items[i], false);
-        warn_of_unknown_names(config, &config->targets.items[i], true);
-    }
+    for (int i = 0; config->camera_count && i < config->targets.count; i++)
+        filter_warnings_add(config, &config->targets.items[i]);
     return config->cameras != NULL;
 }
 
