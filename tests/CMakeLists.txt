@@ -39,6 +39,7 @@ wrap(driver_faulty_vigil access calloc camera_last_progress_s cpu_backend cudaGe
 wrap(test_classify_queue clock_monotonic_s model_look model_open network_provider)
 wrap(test_gpu_exclusive clock_gettime)
 wrap(test_store_retention statvfs unlink)
+wrap(test_store_retention_promises statvfs unlink)
 target_sources(driver_record_scene PRIVATE ../daemon/main.c)
 wrap(driver_record_scene scene_update)
 wrap(driver_replay_scene tracker_update)
