@@ -95,7 +95,7 @@ static struct video record_three_incidents(struct store_rig *rig)
     rig->camera_settings.pre_roll_s = 30;
     open_events_configure(rig->camera, &rig->camera_settings);
     video_send_until(rig, &video, EVENT_FRAME);
-    rig->camera_settings.pre_roll_s = 2;
+    rig->camera_settings.pre_roll_s = 1.875; /* so that no clip starts just on a keyframe */
     open_events_configure(rig->camera, &rig->camera_settings);
     for (int frame = 22; frame <= 122; frame += 50)
         rig_event(rig, (struct event){.start_time = frame_time(&video, frame)});
