@@ -60,8 +60,8 @@ struct tracked_object {
     unsigned state; /* a set of enum object_state */
     enum object_class class;
     float confidence;  /* in `class`, 0..1 */
-    const char *label; /* a literal such as "bicycle"; NULL unless a network has named it */
     float distance_m;  /* 0 when unknown */
+    const char *label; /* a literal such as "bicycle"; NULL unless a network has named it */
     uint64_t zones;    /* bit i: inside rule i of tracks.rule_names */
     int path_length;
     struct point path[OBJECT_MAX_PATH]; /* bottom centres, oldest first */
