@@ -1,6 +1,6 @@
 /* vigil add: writes the file of a camera, of a recorder's channels, or of each row of a list. */
+#include "base/parallel.h"
 #include "daemon/commands/commands.h"
-#include "daemon/commands/parallel.h"
 #include "daemon/commands/prompt.h"
 #include "daemon/commands/shared_options.h"
 #include "daemon/log.h"

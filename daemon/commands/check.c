@@ -1,10 +1,10 @@
 /* vigil check: validates the configuration, and tries the cameras and the targets. */
 #include "api/http/token_file.h"
+#include "base/parallel.h"
 #include "config/load.h"
 #include "config/options/options.h"
 #include "daemon/classify/model.h"
 #include "daemon/commands/commands.h"
-#include "daemon/commands/parallel.h"
 #include "daemon/ingest/probe.h"
 #include "daemon/log.h"
 #include "daemon/notify/target/trial.h"

@@ -14,6 +14,7 @@ struct keyframe_timer {
     int64_t first_us;
     _Atomic double gap_s; /* since the first keyframe, up to the second */
     atomic_bool done;
+    sem_t *video_came;
 };
 
 static void time_keyframes(void *context, const struct tapped_packet *tapped)
@@ -21,6 +22,8 @@ static void time_keyframes(void *context, const struct tapped_packet *tapped)
     struct keyframe_timer *timer = context;
     if (tapped->first)
         timer->first_us = tapped->packet->dts;
+    if (tapped->first && timer->video_came)
+        sem_post(timer->video_came);
     if (tapped->first || timer->done)
         return;
     timer->gap_s = (double)(tapped->packet->dts - timer->first_us) / 1e6;
@@ -59,7 +62,7 @@ static bool watch(struct source *source, struct live_reader *reader, struct keyf
 bool probe_stream(const struct probe_params *params, struct probe_result *out, struct error *error)
 {
     *out = (struct probe_result){0};
-    struct keyframe_timer timer = {0};
+    struct keyframe_timer timer = {.video_came = params->video_came};
     struct packet_tap tap = {time_keyframes, &timer};
     struct source *source =
         params->record_url

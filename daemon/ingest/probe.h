@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "config/settings.h"
 
+#include <semaphore.h>
+
 enum {
     PROBE_TEXT_SIZE = 128
 };
@@ -14,6 +16,7 @@ struct probe_params {
     /* Also time the keyframes, for a few seconds at most. Video without any then counts as working.
      */
     bool keyframes;
+    sem_t *video_came; /* NULL, or posted when the first keyframe shows that the login works */
 };
 
 struct probe_result {

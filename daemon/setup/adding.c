@@ -1,5 +1,6 @@
 #include "daemon/setup/adding.h"
 
+#include "base/parallel.h"
 #include "daemon/onvif/device.h"
 #include "daemon/setup/choice.h"
 
@@ -8,6 +9,17 @@
 #include <string.h>
 
 static const double MOST_CLOCK_ERROR_S = 60;
+
+enum {
+    CHANNELS_AT_ONCE = 4 /* as many as a recorder's own four-way view shows */
+};
+
+/* The probe of one stream. */
+struct stream_trial {
+    bool done, works;
+    struct probe_result result;
+    struct error error;
+};
 
 /* One camera on its way to a file. */
 struct newcomer {
@@ -19,16 +31,69 @@ struct newcomer {
     double clock_offset_s;
     bool login_refused;
     struct error error;
+
+    /* Of url and record_url, when they were probed ahead. */
+    struct stream_trial trials[2];
+    bool has_company; /* other channels are probed meanwhile */
+    sem_t url_known;  /* it gave video, or its probe ended */
+    atomic_bool url_failed;
 };
+
+static struct stream_trial run_trial(const struct newcomer *camera, bool record_url,
+                                     sem_t *video_came)
+{
+    struct stream_trial trial = {.done = true};
+    struct camera_settings settings;
+    struct probe_params params = {&settings, record_url, .keyframes = true, video_came};
+    trial.works =
+        candidate_settings(&camera->candidate, &camera->adding->folder.config->camera_defaults,
+                           &settings, &trial.error) &&
+        probe_stream(&params, &trial.result, &trial.error);
+    return trial;
+}
+
+/* record_url waits for the video of url, so that a wrong login is sent once. */
+static void probe_stream_ahead(void *context, int record_url)
+{
+    struct newcomer *camera = context;
+    if (!record_url) {
+        camera->trials[0] = run_trial(camera, false, &camera->url_known);
+        camera->url_failed = !camera->trials[0].works;
+        sem_post(&camera->url_known);
+    } else if (sem_wait(&camera->url_known) == 0 && !camera->url_failed) {
+        camera->trials[1] = run_trial(camera, true, NULL);
+    }
+}
+
+/* Probes both streams at once, unless the camera will not be added anyway. */
+static void probe_ahead(void *cameras, int index)
+{
+    struct newcomer *camera = (struct newcomer *)cameras + index;
+    struct camera_folder *folder = &camera->adding->folder;
+    char name[NAME_SIZE];
+    if (camera->error.kind || camera_folder_has(folder, &camera->candidate, name) ||
+        !camera_folder_name(folder, &camera->candidate, name, NULL))
+        return;
+    sem_init(&camera->url_known, 0, 0);
+    parallel_for(candidate_key(&camera->candidate, "record_url") ? 2 : 1, probe_stream_ahead,
+                 camera);
+    sem_destroy(&camera->url_known);
+    /* A device may serve only so many streams, so one that failed among others is tried alone. */
+    if (camera->has_company || camera->trials[1].done)
+        for (int i = 0; i < COUNT_OF(camera->trials); i++)
+            camera->trials[i].done &=
+                camera->trials[i].works || camera->trials[i].result.login_refused;
+}
 
 static bool probe(struct newcomer *camera, bool record_url, struct probe_result *out)
 {
-    struct camera_settings settings;
-    if (!candidate_settings(&camera->candidate, &camera->adding->folder.config->camera_defaults,
-                            &settings, &camera->error))
-        return false;
-    bool works = probe_stream(&(struct probe_params){&settings, record_url, .keyframes = true}, out,
-                              &camera->error);
+    struct stream_trial *ahead = &camera->trials[record_url];
+    struct stream_trial trial = ahead->done ? *ahead : run_trial(camera, record_url, NULL);
+    ahead->done = false;
+    bool works = trial.works;
+    *out = trial.result;
+    if (!works)
+        camera->error = trial.error;
     camera->login_refused = out->login_refused;
     /* The daemon's advice to reload and wait does not hold before there is a file. */
     char *advice = strstr(camera->error.message, "; correct them and reload");
@@ -61,7 +126,6 @@ static bool keep_one_stream(struct newcomer *camera, bool recorded)
     return true;
 }
 
-/* One after the other, so that a wrong login is sent once. */
 static bool probe_streams(struct newcomer *camera)
 {
     if (!probe(camera, false, &camera->analysed))
@@ -194,25 +258,50 @@ static bool check_distinct(struct newcomer *camera, char previous_url[static CON
     return true;
 }
 
+/* Adds cameras whose streams are known, in their order, and reports those that have an error. */
+static enum login_outcome add_batch(struct newcomer *cameras, int count, bool has_login)
+{
+    for (int i = 0; i < count; i++)
+        cameras[i].has_company = count > 1;
+    parallel_for(count, probe_ahead, cameras);
+    enum login_outcome outcome = LOGIN_FINE;
+    for (struct newcomer *camera = cameras; camera < cameras + count; camera++) {
+        if (outcome)
+            candidate_clear(&camera->candidate);
+        else
+            outcome = conclude(camera, !camera->error.kind && settle(camera), has_login);
+    }
+    return outcome;
+}
+
+/* One at a time until a stream has taken the login. */
 static enum login_outcome add_channels(struct adding *adding, const struct candidate *candidate,
                                        struct onvif_device *device, bool has_login)
 {
     int count = device->profiles.channel_count, only = candidate->channel;
     bool numbered = count > 1 && !(only && candidate_key(candidate, "name"));
     char previous_url[CONFIG_URL_SIZE] = "";
+    struct newcomer batch[CHANNELS_AT_ONCE];
+    int size = 0, room = 1;
     enum login_outcome outcome = LOGIN_FINE;
     for (int channel = only ? only : 1; channel <= (only ? only : count) && !outcome; channel++) {
-        struct newcomer camera = {adding, .profiles = choose_streams(&device->profiles, channel),
-                                  .clock_offset_s = device->client.clock_offset_s};
-        if (!camera.profiles.analysed && !only)
+        struct newcomer *camera = &batch[size];
+        *camera = (struct newcomer){adding, .profiles = choose_streams(&device->profiles, channel),
+                                    .clock_offset_s = device->client.clock_offset_s};
+        if (!camera->profiles.analysed && !only)
             continue;
-        bool done = candidate_copy(&camera.candidate, candidate, &camera.error);
-        camera.candidate.channel = channel;
-        done = done && (!numbered || number_name(&camera)) && ask_streams(&camera, device) &&
-               check_distinct(&camera, previous_url) && settle(&camera);
-        outcome = conclude(&camera, done, has_login);
+        bool known = candidate_copy(&camera->candidate, candidate, &camera->error);
+        camera->candidate.channel = channel;
+        if (known && (!numbered || number_name(camera)) && ask_streams(camera, device) &&
+            check_distinct(camera, previous_url))
+            camera->error.kind = 0;
+        if (++size < room && !camera->login_refused)
+            continue;
+        outcome = add_batch(batch, size, has_login);
+        room = batch[0].analysed.codec ? CHANNELS_AT_ONCE : room;
+        size = 0;
     }
-    return outcome;
+    return size ? add_batch(batch, size, has_login) : outcome;
 }
 
 static enum login_outcome add_device(struct newcomer *camera,
@@ -247,8 +336,9 @@ enum login_outcome adding_try(struct adding *adding, const struct candidate *can
         return conclude(&camera, false, true);
     if (!candidate->is_stream)
         return add_device(&camera, &settings);
-    bool done = set_stream(&camera, "url", &candidate->address) && settle(&camera);
-    return conclude(&camera, done, settings.username[0]);
+    return set_stream(&camera, "url", &candidate->address)
+               ? add_batch(&camera, 1, settings.username[0])
+               : conclude(&camera, false, true);
 }
 
 void adding_fail(struct adding *adding, const struct candidate *candidate, const char *message)

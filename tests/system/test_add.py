@@ -178,6 +178,47 @@ def test_a_recorders_channels_become_cameras(site):
     assert "the device has 3" in site.add(recorder.address, "--channel", 4, status=1).stderr
 
 
+def watched_stream(site, most_viewers):
+    """It turns away viewers beyond the limit, and keeps the count at each PLAY in `crowds`."""
+    stream, viewers = site.stream(), []
+
+    def count_viewers():
+        """By the sockets, as a viewer's thread may be slow to notice that it has left."""
+        watch, sockets = select.poll(), {viewer.connection.fileno() for viewer in viewers} - {-1}
+        for socket in sockets:
+            watch.register(socket, select.POLLRDHUP)
+        return len(sockets) - len(watch.poll(0))
+
+    def play(viewer):
+        viewers.append(viewer)
+        stream.crowds.append(count_viewers())
+        viewer.stream()
+
+    def answer(request):
+        if count_viewers() < most_viewers:
+            return None
+        stream.turned_away += 1
+        return request.reply("453 Not Enough Bandwidth")
+
+    stream.play, stream.answer, stream.crowds, stream.turned_away = play, answer, [], 0
+    return stream
+
+
+@pytest.mark.parametrize(("channels", "most_viewers"), [(6, 99), (2, 1)])
+def test_a_recorder_is_probed_a_few_streams_at_a_time_and_loses_none(site, channels, most_viewers):
+    stream = watched_stream(site, most_viewers)
+    profiles = [
+        Profile(stream.url(f"/{n}"), *(SMALL, LARGE)[n % 2], str(n // 2))
+        for n in range(2 * channels)
+    ]
+    site.add(site.onvif(*profiles).address, "--name", "nvr")
+    assert [site.file(f"nvr-{n + 1}") for n in range(channels)] == [
+        {"url": stream.url(f"/{2 * n}"), "record_url": stream.url(f"/{2 * n + 1}")}
+        for n in range(channels)
+    ]
+    assert stream.turned_away if most_viewers == 1 else 2 < max(stream.crowds) <= 8
+
+
 def test_a_login_that_the_stream_refuses_ends_the_whole_recorder(site):
     stream = site.stream(login=("other", "login"))
     profiles = [Profile(stream.url(f"/{n}"), *(SMALL, LARGE)[n % 2], str(n // 2)) for n in range(6)]

@@ -1,4 +1,4 @@
-#include "daemon/commands/parallel.h"
+#include "base/parallel.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
