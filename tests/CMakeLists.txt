@@ -48,7 +48,7 @@ wrap(test_ingest_catching_up clock_monotonic_s decoder_front_receive source_drop
 wrap(test_ingest_crowd clock_monotonic_s decoder_is_on_nvdec decoder_needs_draining decoder_open
      decoder_receive machine_cores nvdec_budget_begin_opening)
 wrap(test_ingest_patience clock_monotonic_s clock_wait_until network_input_close network_input_open
-     network_input_read pthread_create)
+     network_ping network_input_read pthread_create)
 
 # vigil as a build without ONNX Runtime has it.
 add_executable(driver_plain_vigil ../daemon/main.c ../daemon/classify/no_runtime.c)

@@ -20,7 +20,7 @@ MARK = "SECRETMARK"
 PASSWORD = f"{MARK}&#1"
 LOGIN = {"username": "admin", "password": PASSWORD}
 QUERY = "?user={username}&password={password}"
-SEGMENTS = 200
+SEGMENTS = 600
 PLAYLISTS = {  # FFmpeg's options
     "hls_ts": "",
     "hls_mp4": "-hls_segment_type fmp4",
@@ -38,7 +38,7 @@ def ffmpeg(*arguments):
     return ["ffmpeg", "-v", "error", "-nostdin", *map(str, arguments)]
 
 
-def live_playlist(folder, options, download_s=0):
+def live_playlist(folder, options, download_s=0, stall=range(0)):
     """Serves FFmpeg's segments as one a second appears, behind a master playlist and a redirect."""
     subprocess.run(
         ffmpeg("-stream_loop", -1, "-i", walker(), "-t", SEGMENTS, "-c", "copy")
@@ -57,7 +57,8 @@ def live_playlist(folder, options, download_s=0):
             return request.reply("302 Found", "Location: /files/list\r\n")
         if request.target == "/files/list":
             started.append(time.monotonic())
-            shown = segments[: min(1 + int(started[-1] - started[0]), SEGMENTS - 1)]
+            newest = int(started[-1] - started[0])
+            shown = segments[: min(1 + (stall[0] if newest in stall else newest), SEGMENTS - 1)]
             return request.reply(body="#EXTINF".join([head, *shown]).encode())
         if number := re.search(r"all(\d+)", request.target):
             lags[int(number[1])] = time.monotonic() - started[0] - int(number[1])
@@ -119,14 +120,22 @@ class Site:
         away = self.elsewhere.url("/0.ts", scheme="http")
         answer, self.snapshot_times = snapshots()
         failure = b'[{"code": 1, "error": {"detail": "login failed", "rspCode": -7}}]'
+        self.dropped_login_times = []
+
+        def drop(request):
+            if MARK in request.text:
+                self.dropped_login_times.append(time.monotonic())
+            return b"HTTP/"
+
         self.cameras = {
             **{name: live_playlist(make_folder(name), way) for name, way in PLAYLISTS.items()},
             "hls_slow": live_playlist(make_folder("slow"), "", download_s=0.7),
+            "hls_stalled": live_playlist(make_folder("stalled"), "", stall=range(2, 9)),
             **{way: escaping_playlist(way, away, walker()) for way in ESCAPES},
             "jpeg": FaultyCamera(answer=Digest(PASSWORD, then=answer, uses=7)),
             "query": login_in_query(snapshots()[0], lambda request: request.reply("403 No")),
             "query_refused": FaultyCamera(answer=lambda request: request.reply(body=failure)),
-            "query_dropped": FaultyCamera(answer=lambda request: b"HTTP/"),
+            "query_dropped": FaultyCamera(answer=drop),
             "query_moved": FaultyCamera(
                 answer=lambda r: r.reply("302 Found", f"Location: {away}{r.target}\r\n")
             ),
@@ -153,12 +162,23 @@ def site(module_start_daemon, tmp_path_factory):
 
 
 def check_event_and_clip(daemon, name):
-    event = daemon.wait_event(ended=True, camera=name, type="motion")
-    host.wait_until(lambda: daemon.get(f"events/{event['id']}").json()["has_clip"], "the clip")
-    assert any(evidence.figure_in_clip(daemon.get(f"events/{event['id']}/clip.mp4").body))
-    camera = daemon.camera(name)
+    seen = set()
+
+    def has_clip_of_walker():
+        """The first event may be the end of a walk that was joined late."""
+        for event in daemon.events(camera=name, type="motion"):
+            if event["end_time"] and event["has_clip"] and event["id"] not in seen:
+                seen.add(event["id"])
+                if any(evidence.figure_in_clip(daemon.get(f"events/{event['id']}/clip.mp4").body)):
+                    return True
+        return False
+
+    host.wait_until(has_clip_of_walker, lambda: f"a clip of the walker: {daemon.camera(name)}")
+    camera = host.wait_until(
+        lambda: (now := daemon.camera(name))["fps"] == pytest.approx(10, rel=0.3) and now,
+        lambda: f"10 frames a second: {daemon.camera(name)}",
+    )
     assert (camera["codec"], camera["width"], camera["reconnects"]) == ("h264", SIZE[0], 0)
-    assert camera["fps"] == pytest.approx(10, rel=0.3)
 
 
 @pytest.mark.parametrize("name", ["flv", "rtmp", *PLAYLISTS])
@@ -166,8 +186,9 @@ def test_a_walker_gives_an_event_and_a_clip(site, name):
     check_event_and_clip(site.daemon, name)
 
 
-def test_slow_downloads_do_not_add_up_to_a_delay(site):
-    lags = site.cameras["hls_slow"].lags
+@pytest.mark.parametrize("name", ["hls_slow", "hls_stalled"])
+def test_slow_downloads_and_stalls_leave_no_delay(site, name):
+    lags = site.cameras[name].lags
     host.wait_until(
         lambda: any(number >= 10 and lag < 3.5 for number, lag in lags.copy().items()),
         lambda: f"a late segment to be fetched in time: {lags}",
@@ -194,14 +215,23 @@ def test_a_login_in_the_query_is_guarded_like_any_other(site):
     daemon = site.daemon
     for name, error in (("query_refused", "refused the username"), ("query_dropped", "may have")):
         assert error in daemon.wait_state(name, "auth_failed")["error"]
-        assert site.cameras[name].connections == 1
+    assert site.cameras["query_refused"].connections == 1
+    # Its one early attempt may have come by now.
+    times = site.dropped_login_times
+    assert len(times) == 1 or (len(times) == 2 and times[1] - times[0] > 39)
+    requests = site.cameras["query_dropped"].requests
+    ping = host.wait_until(lambda: next((r for r in requests if r.target == "/"), None), "a ping")
+    assert MARK not in ping.text and not ping.header("Authorization")
     assert "redirects to another server" in daemon.wait_state("query_moved", "offline")["error"]
     assert site.elsewhere.connections == 0
     assert MARK not in daemon.log() + repr(daemon.cameras())
 
 
 @pytest.mark.skipif(not shutil.which("mediamtx"), reason="mediamtx is not installed")
-def test_mediamtx_serves_video_with_sound_in_every_way(start_daemon, start_rtsp_server, tmp_path):
+def test_mediamtx_serves_video_with_sound_in_every_way(
+    site, start_daemon, start_rtsp_server, tmp_path
+):
+    site.daemon.stop()  # it would only cost CPU time from here on
     clip, certificate = tmp_path / "sound.mkv", tls.make_certificate(tmp_path)
     sound = ["-f", "lavfi", "-t", 6, "-i", "anullsrc=r=48000:cl=mono", "-c:a", "aac"]
     subprocess.run(ffmpeg("-i", walker(), *sound, "-c:v", "copy", clip), check=True)

@@ -16,14 +16,18 @@ enum {
     LOGIN_RETRY_S = 600,      /* cameras lock an account after about five failures in a row */
     /* So a refusal that may be passing gets one early attempt. With record_url that makes four. */
     EARLY_LOGIN_RETRY_S = 40,
+    PING_INTERVAL_S = 15,
+    VIDEO_START_S = 20, /* a camera's server may be up this long before its video is */
 };
 
 /* A longer hole in a file, or a longer pause of ours, is not played in real time. */
 static const double MAX_GAP_S = 5;
 
 /* Segments are played a little faster than any camera's clock runs, so that no delay builds up.
- * When one is published late, what follows is played that much later. */
+ * When one is published a little late, what follows is played that much later. */
 static const double SEGMENT_SPEED = 1.002, SEGMENT_LATE_S = 0.1;
+/* So long a wait for the playlist to grow is no hiccup of this machine's. */
+static const double LIVE_EDGE_WAIT_S = 0.5;
 
 /* What goes on from one connection to the next. */
 struct source_past {
@@ -31,6 +35,7 @@ struct source_past {
     double outage_start_s;
     bool has_worked;
     int refusals; /* of the login, since the last video */
+    bool has_answered_ping, has_ignored_ping;
 };
 
 struct source_connection {
@@ -44,7 +49,7 @@ struct source_connection {
     struct network_input network;
     struct video_file file;
     double due_s, last_decode_s; /* of the last paced packet: when to deliver it, and its dts */
-    double download_s;           /* of the segment that is being played */
+    double postponed_s;          /* by segments that were published late */
     bool warned_of_cut;
 
     struct stream_format format;
@@ -70,28 +75,53 @@ static double seconds_of(int64_t timestamp, const AVStream *stream)
     return timestamp == AV_NOPTS_VALUE ? NAN : (double)timestamp * av_q2d(stream->time_base);
 }
 
-/* Waits until the packet is due. `usual_step_s` stands in where its timestamp is of no use. */
-static void pace(struct source_connection *connection, double usual_step_s, double speed,
-                 double max_lateness_s)
+/* Makes the packet due after the last one, and returns by how much. `usual_step_s` stands in where
+ * its timestamp is of no use. */
+static double advance_due(struct source_connection *connection, double usual_step_s, double speed)
 {
     double decode_s = seconds_of(connection->packet->dts, connection->stream);
     if (isnan(decode_s) && connection->network.comes_in_segments)
         decode_s = connection->timestamp_s;
-    double step_s = decode_s - connection->last_decode_s, now_s = clock_monotonic_s();
+    double step_s = decode_s - connection->last_decode_s;
     connection->last_decode_s = decode_s;
-    connection->due_s += (step_s > 0 && step_s < MAX_GAP_S ? step_s : usual_step_s) / speed;
-    if (connection->due_s < now_s - max_lateness_s)
+    step_s = (step_s > 0 && step_s < MAX_GAP_S ? step_s : usual_step_s) / speed;
+    connection->due_s += step_s;
+    return step_s;
+}
+
+static void pace_file(struct source_connection *connection)
+{
+    advance_due(connection, 1 / av_q2d(connection->file.rate), 1);
+    double now_s = clock_monotonic_s();
+    if (connection->due_s < now_s - MAX_GAP_S)
         connection->due_s = now_s;
     pause_until(connection->source, connection->due_s, NULL);
 }
 
-/* The time that a download took is made up for, or every segment would add to the delay. */
-static void pace_segment(struct source_connection *connection)
+/* Waits until the packet, whose reading began at `asked_s`, is due. What a download or a stall held
+ * up is overdue, and so reaches the queue in a burst, as it does from any other camera. */
+static void pace_segment(struct source_connection *connection, double asked_s)
 {
-    if (connection->network.download_s > 0)
-        connection->download_s = connection->network.download_s;
-    connection->network.download_s = 0;
-    pace(connection, 0, SEGMENT_SPEED, SEGMENT_LATE_S + connection->download_s);
+    struct network_input *network = &connection->network;
+    double now_s = clock_monotonic_s(), published_s = now_s - network->download_s;
+    network->download_s = 0;
+    bool first = !connection->due_s;
+    double gained_s = advance_due(connection, 0, SEGMENT_SPEED) * (SEGMENT_SPEED - 1);
+    connection->postponed_s = fmax(connection->postponed_s - gained_s, 0);
+    if (first)
+        connection->due_s = now_s;
+    /* Still overdue with nothing left to fetch: the rest is video that the server has lost. */
+    if (published_s - asked_s > LIVE_EDGE_WAIT_S && connection->due_s < asked_s - SEGMENT_LATE_S) {
+        connection->due_s = asked_s;
+        connection->postponed_s = 0;
+    }
+    double late_s = published_s - connection->due_s;
+    if (published_s - asked_s > SEGMENT_LATE_S && late_s > 0 &&
+        connection->postponed_s + late_s <= network->extra_wait_s + LIVE_EDGE_WAIT_S) {
+        connection->due_s += late_s;
+        connection->postponed_s += late_s;
+    }
+    pause_until(connection->source, connection->due_s, NULL);
 }
 
 /* Plays the file over and over, in real time. */
@@ -114,7 +144,7 @@ static bool read_file(struct source_connection *connection, struct error *error)
         return error_set(error, ERROR_FAILED, "cannot read %s: %s", path, av_err2str(status));
     connection->stream = file->stream;
     connection->timestamp_s = file->clock.time_s;
-    pace(connection, 1 / av_q2d(file->rate), 1, MAX_GAP_S);
+    pace_file(connection);
     return true;
 }
 
@@ -126,12 +156,13 @@ static bool read_network(struct source_connection *connection, struct error *err
     connection->network.frame_interval_s =
         timeline->trusted && timeline->fps > 0 ? 1 / timeline->fps : 0;
     connection->network.unhurried = connection->source->unhurried;
+    double asked_s = clock_monotonic_s();
     if (!network_input_read(&connection->network, packet, error))
         return false;
     connection->stream = connection->network.stream;
     connection->timestamp_s = seconds_of(packet->pts, connection->stream);
     if (connection->network.comes_in_segments)
-        pace_segment(connection);
+        pace_segment(connection, asked_s);
     if (connection->stream->codecpar->codec_id == AV_CODEC_ID_MJPEG)
         packet->flags |= AV_PKT_FLAG_KEY;
     /* A picture ends when the next begins, so the loss was in this one or is in the next. */
@@ -327,6 +358,30 @@ static double retry_delay_s(const struct source_past *past, enum refusal refusal
     return may_pass && past->refusals <= 1 ? EARLY_LOGIN_RETRY_S : LOGIN_RETRY_S;
 }
 
+/* Until the deadline, a stop or a reload. Returns whether it was the deadline. */
+static bool pause_before_retry(struct source *source, double deadline_s)
+{
+    pause_until(source, deadline_s, &source->retry);
+    return clock_monotonic_s() >= deadline_s;
+}
+
+/* A camera that hangs up on requests without a login too is starting, and has judged no login. When
+ * it first answers, it gets one more attempt. Returns when the next is due. */
+static double watch_for_start(struct source *source, struct source_past *past, double retry_s)
+{
+    while (!past->has_answered_ping) {
+        past->has_answered_ping = network_ping(&source->address, &source->cancelled);
+        double now_s = clock_monotonic_s(), ready_s = now_s + VIDEO_START_S;
+        if (past->has_answered_ping && past->has_ignored_ping)
+            return past->refusals > 1 ? fmin(retry_s, ready_s) : fmax(retry_s, ready_s);
+        past->has_ignored_ping = !past->has_answered_ping;
+        if (past->has_answered_ping || now_s + PING_INTERVAL_S >= retry_s ||
+            !pause_before_retry(source, now_s + PING_INTERVAL_S))
+            break;
+    }
+    return retry_s;
+}
+
 static bool begin_connection(struct source *source, uint64_t number)
 {
     pthread_mutex_lock(&source->mutex);
@@ -348,7 +403,10 @@ void *source_run(void *context)
     for (uint64_t number = 1; begin_connection(source, number); number++) {
         enum refusal refusal = run_connection(source, number, &past);
         double now_s = clock_monotonic_s();
-        pause_until(source, now_s + retry_delay_s(&past, refusal, now_s), &source->retry);
+        double retry_s = now_s + retry_delay_s(&past, refusal, now_s);
+        if (refusal == REFUSAL_SUSPECTED)
+            retry_s = watch_for_start(source, &past, retry_s);
+        pause_before_retry(source, retry_s);
     }
     ffmpeg_log_set_camera(NULL, NULL);
     source_release(source);

@@ -22,7 +22,7 @@ static bool has_timed_out(struct network_input *input)
     double waited_s = clock_monotonic_s() - input->waiting_since_s - input->extra_wait_s;
     if (waited_s <= NETWORK_TIMEOUT_S)
         return false;
-    if (!input->reached || input->had_video || waited_s > NETWORK_PATIENCE_S)
+    if (!input->reached || input->had_video || input->pinging || waited_s > NETWORK_PATIENCE_S)
         return true;
     if (!input->delay_reported && input->report_delay) {
         struct error error;
@@ -205,6 +205,13 @@ bool network_input_read(struct network_input *input, AVPacket *packet, struct er
     input->had_video = true;
     network_renew_limits(input);
     return true;
+}
+
+bool network_ping(const struct address *address, const atomic_bool *cancelled)
+{
+    struct network_input input = {address, cancelled, .pinging = true};
+    network_renew_limits(&input);
+    return protocols_by_kind[address->kind]->ping(&input);
 }
 
 void network_input_close(struct network_input *input)

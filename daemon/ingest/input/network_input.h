@@ -77,7 +77,7 @@ struct network_input {
     bool playing;     /* agreed to send video, */
     bool had_content; /* sent something as video, */
     bool had_video;   /* and a picture came of it */
-    bool closing, delay_reported;
+    bool pinging, closing, delay_reported;
     double waiting_since_s;
     int64_t bytes_received, byte_limit;
     int extra_wait_s; /* beyond the time limits above */
@@ -92,6 +92,9 @@ bool network_input_read(struct network_input *input, AVPacket *packet, struct er
 /* Takes at most half a second, cancelled or not. */
 void network_input_close(struct network_input *input);
 
+/* Whether an HTTP or RTMP camera's server answers at all. Sends no login, nor the url's path. */
+bool network_ping(const struct address *address, const atomic_bool *cancelled);
+
 /* The rest is for the protocols. Each int is 0 or more, or else an error code. */
 
 struct network_protocol {
@@ -99,6 +102,8 @@ struct network_protocol {
     int (*open)(struct network_input *input);
     /* Frees `state`, which is not NULL. `container` is closed already. */
     void (*close)(struct network_input *input);
+    /* For network_ping(). NULL where a refusal is always told from a hang-up. */
+    bool (*ping)(struct network_input *input);
 };
 
 extern const struct network_protocol rtsp_protocol, http_protocol, rtmp_protocol;

@@ -18,4 +18,22 @@ static void close_rtmp(struct network_input *input)
     avio_close(input->state);
 }
 
-const struct network_protocol rtmp_protocol = {open_rtmp, close_rtmp};
+/* The first half of the handshake, which comes before any name or login. */
+static bool ping_rtmp(struct network_input *input)
+{
+    static const uint8_t greeting[1 + 1536] = {3}; /* the version, a time and filler */
+    const struct address *address = input->address;
+    char url[sizeof address->peer + 8];
+    snprintf(url, sizeof url, "%s://%s", address->tls ? "tls" : "tcp", address->peer);
+    AVIOContext *connection = NULL;
+    if (network_open_url(input, url, "tcp,tls", AVIO_FLAG_READ_WRITE, &connection) < 0)
+        return false;
+    avio_write(connection, greeting, sizeof greeting);
+    avio_flush(connection);
+    uint8_t version;
+    bool answered = avio_read(connection, &version, 1) == 1;
+    avio_close(connection);
+    return answered;
+}
+
+const struct network_protocol rtmp_protocol = {open_rtmp, close_rtmp, ping_rtmp};

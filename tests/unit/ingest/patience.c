@@ -13,7 +13,7 @@ enum {
     ATTEMPTS = 4
 };
 
-static const double START_S = 1000, PICTURE_S = 0.5;
+static const double START_S = 1000, PICTURE_S = 0.5, STALL_INTERVAL_S = 100;
 
 static struct script {
     enum refusal refusals[ATTEMPTS];
@@ -24,6 +24,10 @@ static struct script {
     bool consumed;     /* or the queue overflows in the end */
     bool undecoded;
     double reload_s; /* after the start; 0 for never */
+    double ready_s;  /* likewise: until then it answers no ping */
+    /* HLS: every STALL_INTERVAL_S nothing is published for a while. */
+    double segment_s, stall_s;
+    bool loses_stalled_video;
 } script;
 
 static struct run {
@@ -34,6 +38,10 @@ static struct run {
     enum camera_state state_while_reading;
     struct source_status first_failure;
     int packets, tapped;
+    int pictures;                 /* of HLS */
+    double filmed_s, most_late_s; /* the latter away from the stalls, */
+    int bursts;                   /* like the pictures that came with no pause */
+    double delivered_s;
 } run;
 
 static AVStream *stream;
@@ -56,7 +64,7 @@ WRAP(bool, clock_wait_until, pthread_cond_t *condition, pthread_mutex_t *mutex, 
 {
     (void)condition, (void)mutex;
     /* Waits end early now and then, as real ones may. */
-    run.now_s = fmin(run.now_s + 100, deadline_s);
+    run.now_s = fmax(run.now_s, fmin(run.now_s + 100, deadline_s));
     if (script.reload_s && run.now_s >= START_S + script.reload_s) {
         script.reload_s = 0;
         run.source->retry = true;
@@ -67,14 +75,44 @@ WRAP(bool, clock_wait_until, pthread_cond_t *condition, pthread_mutex_t *mutex, 
 WRAP(bool, network_input_open, struct network_input *input, struct error *error)
 {
     run.opened_s[run.attempts] = run.now_s;
+    run.pictures = 0;
     input->stream = stream;
     input->refusal = script.refusals[run.attempts];
     return !input->refusal || error_set(error, ERROR_UNAVAILABLE, "refused");
 }
 
+WRAP(bool, network_ping, const struct address *address, const atomic_bool *cancelled)
+{
+    (void)address, (void)cancelled;
+    return run.now_s >= START_S + script.ready_s;
+}
+
+static bool read_segment(struct network_input *input, AVPacket *packet)
+{
+    double time_s = run.pictures++ * PICTURE_S;
+    /* A segment is published when it ends; the first is there already. */
+    double published_s = time_s - fmod(time_s, script.segment_s);
+    double stalled_s = fmod(published_s, STALL_INTERVAL_S);
+    if (published_s >= STALL_INTERVAL_S && stalled_s < script.stall_s) {
+        published_s += script.stall_s - stalled_s;
+        if (script.loses_stalled_video)
+            run.pictures = (int)((time_s = published_s) / PICTURE_S) + 1;
+    }
+    run.filmed_s = run.opened_s[run.attempts] + time_s;
+    run.now_s = fmax(run.now_s, run.opened_s[run.attempts] + published_s);
+    input->comes_in_segments = true;
+    input->extra_wait_s = (int)(1.5 * script.segment_s);
+    av_packet_unref(packet);
+    assert_int_equal(av_new_packet(packet, 1), 0);
+    packet->flags = AV_PKT_FLAG_KEY;
+    packet->pts = packet->dts = llround(time_s * 1000);
+    return time_s < script.hang_up_s;
+}
+
 WRAP(bool, network_input_read, struct network_input *input, AVPacket *packet, struct error *error)
 {
-    (void)input;
+    if (script.segment_s)
+        return read_segment(input, packet) || error_set(error, ERROR_UNAVAILABLE, "hung up");
     run.state_while_reading = run.source->status.state;
     double age_s = (run.now_s += PICTURE_S) - run.opened_s[run.attempts];
     av_packet_unref(packet);
@@ -104,6 +142,11 @@ static void count_packet(void *context, const struct tapped_packet *packet)
 {
     (void)context, (void)packet;
     run.tapped++;
+    if (fmod(run.now_s - run.opened_s[run.attempts], STALL_INTERVAL_S) > 20) {
+        run.most_late_s = fmax(run.most_late_s, run.now_s - run.filmed_s);
+        run.bursts += run.now_s - run.delivered_s < PICTURE_S / 2;
+    }
+    run.delivered_s = run.now_s;
 }
 
 static void play(struct script wanted)
@@ -114,6 +157,7 @@ static void play(struct script wanted)
     AVFormatContext *container = avformat_alloc_context();
     stream = avformat_new_stream(container, NULL);
     stream->codecpar->codec_id = AV_CODEC_ID_MPEG4; /* any of its keyframes will do */
+    stream->time_base = (AVRational){1, 1000};
     script = wanted;
     run = (struct run){.now_s = START_S};
     struct source_params params = {&settings, {count_packet, NULL}, .decoded = !script.undecoded};
@@ -224,9 +268,41 @@ static void a_refusal_that_may_pass_costs_the_account_one_early_attempt(void **s
     }
 }
 
+static void a_camera_that_hangs_up_while_it_starts_is_back_within_a_minute(void **state)
+{
+    (void)state;
+    for (int ready_s = 1; ready_s < 600; ready_s += 7) {
+        play((struct script){.refusals = {REFUSAL_SUSPECTED, REFUSAL_SUSPECTED, REFUSAL_SUSPECTED,
+                                          REFUSAL_SUSPECTED},
+                             .ready_s = ready_s});
+        /* Once it can judge a login it gets one, and if that fails too the next is 600 s later. */
+        int first = run.opened_s[1] >= START_S + ready_s + 20 ? 1 : 2;
+        assert_true(run.opened_s[first] - START_S - ready_s <= 40);
+        assert_float_equal(pause_after_s(first), 600, 0.01);
+    }
+}
+
+static void hls_returns_to_the_live_edge_after_each_stall(void **state)
+{
+    (void)state;
+    for (int stall_s = 0; stall_s <= 10; stall_s += 2) {
+        for (int loses = 0; loses < 2; loses++) {
+            play((struct script){.hang_up_s = 1000,
+                                 .undecoded = true,
+                                 .segment_s = 2,
+                                 .stall_s = stall_s,
+                                 .loses_stalled_video = loses});
+            assert_true(run.most_late_s <= 3.5);
+            assert_int_equal(run.bursts, 0);
+            assert_true(loses || run.tapped == ATTEMPTS * 1000 / PICTURE_S);
+        }
+    }
+}
+
 int main(void)
 {
     log_set_level(LOG_LEVEL_ERROR);
+    av_log_set_level(AV_LOG_QUIET); /* the pictures are no MPEG-4 */
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_connection_gets_150_s_for_a_keyframe),
         cmocka_unit_test(a_keyframe_just_in_time_ends_the_deadline),
@@ -236,6 +312,8 @@ int main(void)
         cmocka_unit_test(a_refused_login_is_tried_every_600_s),
         cmocka_unit_test(a_reload_cuts_only_one_such_pause_short),
         cmocka_unit_test(a_refusal_that_may_pass_costs_the_account_one_early_attempt),
+        cmocka_unit_test(a_camera_that_hangs_up_while_it_starts_is_back_within_a_minute),
+        cmocka_unit_test(hls_returns_to_the_live_edge_after_each_stall),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -220,6 +220,12 @@ int http_client_get(struct http_client *client, struct http_query query)
     return status;
 }
 
+bool http_client_ping(struct http_client *client)
+{
+    return move_to(client, client->input->address->url, false) >= 0 &&
+           move_to(client, "/", false) >= 0 && request(client, NULL) >= 0;
+}
+
 int http_client_await(struct http_client *client, size_t size)
 {
     int status = 0;

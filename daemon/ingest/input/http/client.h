@@ -36,6 +36,9 @@ int http_client_open(struct http_client *client, struct network_input *input);
 /* Abandons the last reply, and returns once the headers of a successful one have come. */
 int http_client_get(struct http_client *client, struct http_query query);
 
+/* Whether a request for "/" gets a reply of any status. Answers no challenge. */
+bool http_client_ping(struct http_client *client);
+
 /* Waits until `body` holds `size` bytes. AVERROR_EOF if the reply ends sooner. */
 int http_client_await(struct http_client *client, size_t size);
 

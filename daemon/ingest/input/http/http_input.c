@@ -162,4 +162,12 @@ static void close_http(struct network_input *input)
     av_free(http);
 }
 
-const struct network_protocol http_protocol = {open_http, close_http};
+static bool ping_http(struct network_input *input)
+{
+    struct http_client client = {0};
+    bool answered = http_client_open(&client, input) >= 0 && http_client_ping(&client);
+    http_client_close(&client);
+    return answered;
+}
+
+const struct network_protocol http_protocol = {open_http, close_http, ping_http};

@@ -153,4 +153,4 @@ static void close_rtsp(struct network_input *input)
     av_free(rtsp);
 }
 
-const struct network_protocol rtsp_protocol = {open_rtsp, close_rtsp};
+const struct network_protocol rtsp_protocol = {open_rtsp, close_rtsp, .ping = NULL};
