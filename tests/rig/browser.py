@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -14,11 +15,16 @@ from rig import host
 from rig.daemon import Daemon
 from rig.marionette import Marionette
 
+# Chromium without its user interface, which is itself a web page and costs more than ours.
+CHROMIUM = "/usr/lib/chromium/chromium-headless-shell"
 ARGUMENTS = [
-    "--headless=new",
     "--no-sandbox",  # it refuses to run as root otherwise, and loads only our own page
     "--disable-gpu",
     "--hide-scrollbars",
+    "--disable-smooth-scrolling",
+    # With these, every page load starts a process.
+    "--disable-site-isolation-trials",
+    "--disable-features=BackForwardCache,ProactivelySwapBrowsingInstance,RenderDocument",
     "--disable-dev-shm-usage",
     "--disable-background-networking",
     "--disable-component-update",
@@ -34,6 +40,7 @@ class Browser:
 
     def __init__(self) -> None:
         options = webdriver.ChromeOptions()
+        options.binary_location = CHROMIUM
         for argument in ARGUMENTS:
             options.add_argument(argument)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
@@ -118,6 +125,10 @@ class Browser:
             ]
             touch = {"type": f"touch{phase}", "touchPoints": points}
             self.driver.execute_cdp_cmd("Input.dispatchTouchEvent", touch)
+
+    def download_to(self, folder: Path) -> None:
+        downloads = {"behavior": "allow", "downloadPath": str(folder)}
+        self.driver.execute_cdp_cmd("Page.setDownloadBehavior", downloads)
 
     def console_errors(self) -> list[str]:
         """Those since the last call."""

@@ -49,6 +49,15 @@ def _preferences() -> dict[str, object]:
         "network.captive-portal-service.enabled": False,
         "dom.ipc.processPrelaunch.enabled": False,
         "devtools.console.stdout.content": True,
+        # The rest saves CPU: one process for all pages, and fewer frames to draw in software.
+        "fission.autostart": False,
+        "dom.ipc.processCount": 1,
+        "dom.ipc.keepProcessesAlive.web": 1,
+        "browser.tabs.remote.separatePrivilegedContentProcess": False,
+        "browser.newtab.preload": False,
+        "layout.frame_rate": 20,
+        "ui.prefersReducedMotion": 1,
+        "ui.caretBlinkTime": 0,
     }
 
 
