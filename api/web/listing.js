@@ -1,7 +1,7 @@
 // Long lists that are kept current: fetching their pages, and their rows.
-import { get, hasStatus, request } from "./api.js";
-import { arrange, h, icon, refill } from "./dom.js";
-import { repeat } from "./polling.js";
+import { get, request } from "./api.js";
+import { arrange, fill, h, icon } from "./dom.js";
+import { untilAnswered } from "./polling.js";
 /** @import { Child } from "./dom.js" */
 
 export const MAX_PAGE = 1000;
@@ -52,18 +52,15 @@ export class Thumbnail {
   /** @param {string} path */
   load(path) {
     this.observer.disconnect();
-    const done = new AbortController();
-    const signal = AbortSignal.any([this.signal, done.signal]);
+    const { signal } = this;
     const fetchIt = async () => {
+      if (!this.element.isConnected) return;
       const file = await (await request(path, { signal, priority: "low" })).blob();
-      done.abort();
       const image = h("img", { src: URL.createObjectURL(file), alt: "" });
       image.addEventListener("load", () => URL.revokeObjectURL(image.src));
       if (path === this.path) this.element.replaceChildren(image);
     };
-    repeat(signal, 0, fetchIt, (error) => {
-      if (hasStatus(error, 404) || !this.element.isConnected) done.abort();
-    });
+    untilAnswered(signal, fetchIt);
   }
 }
 
@@ -76,6 +73,7 @@ export class Row {
     this.link = h("a", { class: "event" }, this.thumbnail.element, this.text);
     /** @type {HTMLElement} */
     this.element = this.link;
+    this.shown = "";
   }
 
   /**
@@ -86,7 +84,12 @@ export class Row {
   describe(route, { id, has_snapshot, end_time }, { type, title, aside, where, when }) {
     // The best picture may be replaced until the end.
     if (has_snapshot) this.thumbnail.show(`${route}/${id}/snapshot.jpg?width=480&t=${end_time}`);
-    refill(
+    // Every key press of a review goes over all rows.
+    const asideText = aside instanceof Node ? aside.textContent : aside;
+    const shown = JSON.stringify([type, title, asideText, where, when]);
+    if (shown === this.shown) return;
+    this.shown = shown;
+    fill(
       this.text,
       h("strong", { class: type }, title),
       h("span", { class: "length" }, aside),

@@ -2,7 +2,7 @@
 // rule and the responsible object drawn apart from bystanders.
 import { get, getPicture, hasStatus, mediaAddress } from "./api.js";
 import { Clip } from "./clip.js";
-import { button, chips, fill, h, refill } from "./dom.js";
+import { button, chips, h, refill } from "./dom.js";
 import { knownCamera } from "./names.js";
 import { regionShapes } from "./region.js";
 import { Stage, label, outline, polyline, rectangle } from "./stage.js";
@@ -196,7 +196,7 @@ export class Player {
   showObjects() {
     const { paths = [], clip_spans: spans = [] } = this.subject ?? {};
     const time = timeOf(spans, this.position);
-    if (time) fill(this.clock, moment(time));
+    if (time) refill(this.clock, moment(time));
     const parts = paths.flatMap((path) => {
       const box = boxAt(path, time);
       if (path.object !== this.focus?.object) return box ? [rectangle(box, "bystander")] : [];

@@ -1,8 +1,9 @@
 // Keeping a view up to date, through failures and restarts of the daemon. The page opens no event
 // stream: a browser has six connections to a host for all its windows, and each would hold one.
+import { ApiError } from "./api.js";
 
 /** @param {number} milliseconds */
-function sleep(milliseconds) {
+export function sleep(milliseconds) {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
@@ -24,6 +25,21 @@ export async function repeat(signal, interval, task, failed) {
     }
     await sleep(next - performance.now());
   }
+}
+
+/**
+ * Runs `task` until it has been answered, so that "does not answer" never outlasts an outage.
+ * @param {AbortSignal} signal
+ * @param {() => Promise<unknown>} task
+ * @param {(error: unknown) => void} [failed]
+ */
+export function untilAnswered(signal, task, failed) {
+  const answered = new AbortController();
+  const once = () => task().then(() => answered.abort());
+  return repeat(AbortSignal.any([signal, answered.signal]), 0, once, (error) => {
+    if (error instanceof ApiError && error.status && error.status < 500) answered.abort();
+    failed?.(error);
+  });
 }
 
 /**
