@@ -1,16 +1,16 @@
 // A camera's period as one MP4, with a manifest that holds its SHA-256.
-import { may, request } from "./api.js";
+import { connection, hasStatus, may, request } from "./api.js";
 import { button, card, facts, field, fill, h, heading, keepInAddress } from "./dom.js";
 import { notice, timeInput } from "./dom.js";
 import { FILTER_LABELS } from "./filters.js";
 import { cameraTrail } from "./names.js";
-import { Latest } from "./polling.js";
+import { Latest, sleep } from "./polling.js";
 import { duration, labelled, localText, moment, plural, sentence } from "./words.js";
 /** @import { Manifest, Visit } from "./types.js" */
 
-/** An export may be a gigabyte, which is read once for its checksum and then sent. */
-const CHECKSUM_MS = 5 * 60_000;
-const VIDEO_MS = 4 * 3600_000;
+/** For the checksum of what may be a gigabyte, or for one piece of it over a slow link. */
+const PATIENCE_MS = 5 * 60_000;
+const PIECE_BYTES = 8e6;
 
 /**
  * @param {Blob} file
@@ -23,6 +23,36 @@ function save(file, name) {
 }
 
 /**
+ * A link cannot carry an operator's token, so the page fetches the video itself. It takes it in
+ * pieces, so that an outage costs one of them.
+ * @param {Manifest} manifest
+ * @param {(share: number) => void} progress
+ * @param {AbortSignal} signal
+ */
+async function fetchVideo({ video, bytes }, progress, signal) {
+  const path = video.replace("/api/v1/", "");
+  const step = Math.min(Math.ceil(bytes / 10), PIECE_BYTES);
+  const pieces = [];
+  const fetching = new Latest(signal);
+  // A piece that waits on a dead connection raises no error.
+  connection.addEventListener("reachable", () => fetching.stop(), { signal });
+  for (let size = 0; size < bytes;) {
+    progress(size / bytes);
+    const headers = { Range: `bytes=${size}-${size + step - 1}` };
+    const options = { signal: fetching.start(), headers, patience: PATIENCE_MS };
+    try {
+      const piece = await (await request(path, options)).blob();
+      pieces.push(piece);
+      size += piece.size;
+    } catch (error) {
+      if (signal.aborted || !(hasStatus(error, 0) || options.signal.aborted)) throw error;
+      await sleep(1000);
+    }
+  }
+  return new Blob(pieces, { type: "video/mp4" });
+}
+
+/**
  * @param {Blob} file the manifest, byte for byte as the daemon wrote it
  * @param {Manifest} manifest
  * @param {AbortSignal} signal
@@ -32,10 +62,13 @@ function result(file, manifest, signal) {
   const message = h("div", { role: "alert" });
   const saveVideo = async () => {
     video.disabled = true;
-    fill(message, h("p", { class: "muted" }, "Fetching the video. Stay on this page."));
+    /** @param {number} share */
+    const progress = (share) => {
+      const text = `Fetching the video: ${Math.floor(100 * share)}%. Stay on this page.`;
+      fill(message, h("p", { class: "muted" }, text));
+    };
     try {
-      const path = manifest.video.replace("/api/v1/", "");
-      save(await (await request(path, { signal, patience: VIDEO_MS })).blob(), manifest.file);
+      save(await fetchVideo(manifest, progress, signal), manifest.file);
       fill(message);
     } catch (error) {
       fill(message, notice("bad", sentence(error)));
@@ -104,7 +137,7 @@ export function exportView({ subject: camera, query, signal }) {
     fill(outcome, h("p", { class: "muted" }, "Reading the video for its checksum."));
     try {
       const path = `cameras/${camera}/export.json?${period}`;
-      const file = await (await request(path, { signal: current, patience: CHECKSUM_MS })).blob();
+      const file = await (await request(path, { signal: current, patience: PATIENCE_MS })).blob();
       fill(outcome, result(file, JSON.parse(await file.text()), current));
     } catch (error) {
       if (!current.aborted) fill(outcome, notice("bad", labelled(error, FILTER_LABELS)));

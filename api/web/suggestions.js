@@ -3,7 +3,7 @@ import { get, hasStatus, may, request } from "./api.js";
 import { getBackdrop } from "./backdrop.js";
 import { card, field, fill, h, heading, notice, refill } from "./dom.js";
 import { cameraTrail, displayName, knownCamera } from "./names.js";
-import { repeat } from "./polling.js";
+import { repeat, untilAnswered } from "./polling.js";
 import { previewOf } from "./preview.js";
 import { Stage, outline } from "./stage.js";
 import { plural, sentence } from "./words.js";
@@ -65,13 +65,11 @@ function saveForm(camera, { rule }, proposed, signal) {
   const [preview, message] = [h("div"), h("div", { role: "alert" })];
   const form = h("form", { class: "row end" }, field("Name", name), save);
   // Nobody should silence a place before seeing what that costs.
-  previewOf(camera, rule, signal).then(
-    (result) => {
-      fill(preview, result);
-      save.disabled = false;
-    },
-    (error) => fill(preview, notice("bad", sentence(error))),
-  );
+  const tryIt = async () => {
+    fill(preview, await previewOf(camera, rule, signal));
+    save.disabled = false;
+  };
+  untilAnswered(signal, tryIt, (error) => refill(preview, notice("bad", sentence(error))));
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     save.disabled = true;
@@ -112,7 +110,6 @@ export function suggestionsView({ subject: camera, signal }) {
   const top = heading(cameraTrail(camera), "False alarms");
   if (!may("admin")) return [top, notice("warn", "Ignoring an area needs an admin's token.")];
   const content = h("div", { class: "stack" });
-  const loaded = new AbortController();
   const load = async () => {
     const suggestions = await getSuggestions(camera, signal);
     /** @type {Rules} */
@@ -127,10 +124,7 @@ export function suggestionsView({ subject: camera, signal }) {
       ...(await Promise.all(offers)),
       !offers.length && h("p", { class: "empty" }, none),
     );
-    loaded.abort();
   };
-  repeat(AbortSignal.any([signal, loaded.signal]), 0, load, (error) =>
-    refill(content, notice("bad", sentence(error))),
-  );
+  untilAnswered(signal, load, (error) => refill(content, notice("bad", sentence(error))));
   return [top, content];
 }

@@ -1,6 +1,6 @@
 // The preview of a draft, kept up to date while it is drawn.
 import { card, fill, h } from "./dom.js";
-import { Latest } from "./polling.js";
+import { Latest, untilAnswered } from "./polling.js";
 import { previewOf } from "./preview.js";
 import { faultNotice, optionsOf } from "./rule_options.js";
 /** @import { Draft } from "./draft.js" */
@@ -27,15 +27,15 @@ export function trialCard(draft, changed, signal) {
     if (!draft.isDrawn || !result.querySelector(".preview"))
       fill(result, h("p", { class: "muted" }, draft.isDrawn ? "Trying it…" : "Draw it to try it."));
     if (!draft.isDrawn) return;
-    setTimeout(async () => {
-      if (trying.aborted) return;
-      const found = await previewOf(camera, rule, trying).catch((error) =>
-        faultNotice(draft, error),
-      );
+    /** @param {Node} found */
+    const show = (found) => {
       if (trying.aborted) return;
       fill(result, found).ariaBusy = "false";
       changed();
-    }, PAUSE_MS);
+    };
+    const tryIt = () => previewOf(camera, rule, trying).then(show);
+    const refused = (/** @type {unknown} */ error) => show(faultNotice(draft, error));
+    setTimeout(() => untilAnswered(trying, tryIt, refused), PAUSE_MS);
   };
   draft.addEventListener("change", update, { signal });
   update();

@@ -3,6 +3,9 @@ import { request } from "./api.js";
 import { MAX_PAGE } from "./listing.js";
 /** @import { Incident, Verdict } from "./types.js" */
 
+let unwritten = 0;
+addEventListener("beforeunload", (event) => unwritten && event.preventDefault());
+
 export class Verdicts {
   /** @param {(error?: unknown) => void} settled called after each write */
   constructor(settled) {
@@ -52,6 +55,7 @@ export class Verdicts {
     for (const { id } of incidents) this.given.set(id, given);
     // With its revision, an incident that has grown since it was shown stays unreviewed.
     const shown = incidents.map(({ id, revision }) => ({ id, revision }));
+    unwritten++;
     this.writing = this.writing.then(async () => {
       try {
         while (shown.length) {
@@ -63,6 +67,8 @@ export class Verdicts {
       } catch (error) {
         given.writtenAt = -Infinity;
         this.settled(error);
+      } finally {
+        unwritten--;
       }
     });
   }

@@ -63,7 +63,9 @@ def write_walks(daemon: Daemon, starts: Mapping[str, Sequence[float]], in_place:
                 changes = {"camera": camera, "time": moved, "samples": samples}
                 _add(database, "trails", {**piece, **changes})
             times = {column: segment[column] + shift for column in ("start", "end")}
-            name = time.strftime("%Y%m%dT%H%M%S.000Z.mp4", time.gmtime(times["start"]))
+            # The daemon takes the time of the first frame from the name.
+            whole, milliseconds = divmod(round(times["start"] * 1000), 1000)
+            name = time.strftime(f"%Y%m%dT%H%M%S.{milliseconds:03}Z.mp4", time.gmtime(whole))
             _add(database, "segments", {**segment, **times, "camera": camera, "name": name})
             (daemon.storage / "clips" / camera).mkdir(exist_ok=True)
             os.link(video, daemon.storage / "clips" / camera / name)

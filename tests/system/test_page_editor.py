@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from rig import clips
 from rig.browser import in_both_browsers
+from rig.link import Link
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.keys import Keys
 
@@ -252,6 +253,18 @@ def test_a_rule_is_tried_on_the_history_before_it_is_saved(page, edit, daemon):
     page.touch_picture((0.4, 0.95), (0.4, 0.3))
     page.wait_text("would have fired 0 times")
     assert page.count(".examples a") == 0
+
+
+def test_a_trial_that_gets_no_answer_is_repeated(page, daemon):
+    with Link(daemon.port) as link:
+        page.sign_in(daemon, "#/cameras/yard/edit", url=link.url)
+        link.cut_at = b"POST /api"
+        page.find(".rule.line").click()
+        page.wait("$('.trial').innerText.includes('does not answer')")
+        link.cut_at = None
+        page.wait_text("would have fired")
+        page.leave()
+    page.allow_errors(r"net::ERR_|recorded\.jpg.*404")
 
 
 def test_a_slow_save_is_sent_once_and_wipes_no_other_drawing(page, edit, daemon):

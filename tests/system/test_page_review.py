@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import subprocess
 import time
 from datetime import datetime, timedelta, timezone
@@ -18,6 +19,13 @@ DAY = [NOW - 1200 * age for age in range(60, 0, -1)]
 LONG_NAME = "Loading dock 7, north side, beside the second weighbridge"
 OPEN = "Number(new URLSearchParams(location.hash.split('?')[1]).get('incident'))"
 TOTAL = "$('.total').textContent"
+# The middle of the red figure in the frame that the player shows, as a share of its width.
+WALKER_IN_VIDEO = """((context) => {
+    context.drawImage($('video'), 0, 0, 100, 100);
+    const {data} = context.getImageData(0, 62, 100, 1);
+    const red = [...Array(100).keys()].filter((x) => data[4 * x] > data[4 * x + 1] + 30);
+    return (red[0] + red.at(-1) + 1) / 200;
+})(new OffscreenCanvas(100, 100).getContext('2d', {willReadFrequently: true}))"""
 
 
 @pytest.fixture(scope="module")
@@ -106,8 +114,11 @@ def test_a_verdict_that_is_not_saved_comes_back(page, daemon, ids):
         page.sign_in(daemon, "#/review?camera=gate", url=link.url)
         page.wait(f"{OPEN} == {ids[0]}")
         link.cut_at = b"PUT /api"
-        page.press("f")
+        # A tab asks before it is closed while a verdict is on its way.
+        asks = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+        assert page.value(f"($('[name=false]').click(), {asks})")
         page.wait_text("Could not save the verdict")
+        assert not page.value(asks)
         page.wait("$$('.incident').length == 60")
         page.leave()
     page.allow_errors("net::ERR_")
@@ -127,8 +138,7 @@ def test_a_note_a_lock_an_export_a_deletion_and_their_audit(page, daemon, tmp_pa
     assert not page.value("$('[name=mode]').disabled")
 
     page.open(f"#/review?camera=gate&incident={listed(daemon)[0]['id']}")
-    downloads = {"behavior": "allow", "downloadPath": str(tmp_path)}
-    page.driver.execute_cdp_cmd("Page.setDownloadBehavior", downloads)
+    page.download_to(tmp_path)
     page.find("[href*=export]").click()
     for name in ("prepare", "video", "manifest"):
         page.find(f"[name={name}]").click()
@@ -152,6 +162,25 @@ def test_a_note_a_lock_an_export_a_deletion_and_their_audit(page, daemon, tmp_pa
     page.wait("$('.entry') && $$('.entry').every((entry) => entry.innerText.includes('olga'))")
     assert "<b>fox</b>" in page.text() and "camera.export" in page.text()
     assert "none → none" not in page.text()
+
+
+def test_an_export_goes_on_after_a_cut_link(page, daemon, tmp_path):
+    period = f"since={DAY[0] - 10}&until={DAY[2] + 10}"
+    manifest = daemon.get(f"cameras/gate/export.json?{period}").json()
+    with Link(daemon.port) as link:
+        page.sign_in(daemon, f"#/cameras/gate/export?{period}", url=link.url)
+        page.download_to(tmp_path)
+        link.cut_at = b"bytes=%d-" % (3 * math.ceil(manifest["bytes"] / 10))
+        for name in ("prepare", "video"):
+            page.find(f"[name={name}]").click()
+        page.wait_text("Fetching the video: 30%")
+        host.wait_until(lambda: page.console_errors(), "the cut")
+        link.cut_at = None
+        host.wait_until((tmp_path / manifest["file"]).exists, "the video")
+        page.leave()
+    page.allow_errors("net::ERR_")
+    video = (tmp_path / manifest["file"]).read_bytes()
+    assert hashlib.sha256(video).hexdigest() == manifest["sha256"]
 
 
 def test_false_alarms_in_one_place_lead_to_an_ignored_area(page, daemon):
@@ -206,6 +235,7 @@ def test_a_hit_opens_where_it_happened(page, daemon, search, shape, place):
     page.value("$('video').currentTime = window.opened + 1.5")
     middle = "(({x, width}) => x + width / 2)($('rect.object')?.getBBox() ?? {})"
     page.wait(f"!$('video').seeking && Math.abs({middle} - {place}) < 0.07")
+    page.wait(f"Math.abs({middle} - {WALKER_IN_VIDEO}) < 0.02")
 
 
 def test_a_cut_link_is_not_blamed_on_the_format(page, daemon):
