@@ -1,6 +1,7 @@
 """Debian's Chromium and Firefox, without a window."""
 
 import re
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -116,14 +117,15 @@ class Browser:
         actions.perform()
 
     def swipe_picture(self, start: Sequence[float], end: Sequence[float]) -> None:
-        """A drag with a finger."""
+        """A drag with a finger, which rests before it lifts, so that the page does not coast."""
         box = self.value("($('.stage').scrollIntoView(), $('.stage').getBoundingClientRect())")
-        for phase, places in [("Start", [start]), ("Move", [end]), ("End", [])]:
+        now = time.time()
+        for phase, places, ago_s in [("Start", [start], 0.3), ("Move", [end], 0.2), ("End", [], 0)]:
             points = [
                 {"x": box["x"] + x * box["width"], "y": box["y"] + y * box["height"]}
                 for x, y in places
             ]
-            touch = {"type": f"touch{phase}", "touchPoints": points}
+            touch = {"type": f"touch{phase}", "touchPoints": points, "timestamp": now - ago_s}
             self.driver.execute_cdp_cmd("Input.dispatchTouchEvent", touch)
 
     def download_to(self, folder: Path) -> None:

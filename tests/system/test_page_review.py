@@ -228,10 +228,14 @@ def test_an_operator_of_some_cameras_reviews_those_and_does_not_arm(page, daemon
     ],
 )
 def test_a_hit_opens_where_it_happened(page, daemon, search, shape, place):
+    hit = daemon.get(f"events?camera=gate&{search}").json()["events"][0]
+    first_frame = daemon.get(f"events/{hit['id']}").json()["clip_spans"][0]["time"]
     page.sign_in(daemon, f"#/events?camera=gate&{search}")
     page.run("addEventListener('seeking', (e) => window.opened ??= e.target.currentTime, true)")
     page.find(".event").click()
-    page.wait(f"$('.playing {shape}') && window.opened > 0.5 && $('video').ended")
+    page.wait(f"$('.playing {shape}') && window.opened > 0 && $('video').ended")
+    expected = hit["moment"]["time"] - first_frame - 1.5
+    assert page.value("window.opened") == pytest.approx(expected, abs=0.01)
     page.value("$('video').currentTime = window.opened + 1.5")
     middle = "(({x, width}) => x + width / 2)($('rect.object')?.getBBox() ?? {})"
     page.wait(f"!$('video').seeking && Math.abs({middle} - {place}) < 0.07")
@@ -267,8 +271,12 @@ def test_counts_and_totals_are_those_of_a_period_that_starts_inside_a_bucket(pag
 
 def test_a_list_forgets_what_leaves_its_period_and_a_refused_search_shows_no_total(page, daemon):
     page.sign_in(daemon)
-    page.open(f"#/events?camera=gate&since=-{int(time.time()) - DAY[-2] + 3}s")
-    page.wait("$$('.event').length == 10")
+    # A walk leaves the period soon after the list is shown; a busy machine needs longer for that.
+    for margin_s in (3, 10, 30):
+        page.open(f"#/events?camera=gate&since=-{int(time.time()) - DAY[-2] + margin_s}s")
+        if (shown := page.wait("$$('.event').length")) == 10:
+            break
+    assert shown == 10
     page.wait(f"$$('.event').length == 5 && {TOTAL} == '5 events'")
     page.find("[name=region]").send_keys("left", Keys.ENTER)
     page.wait_text("Region: ")
@@ -304,7 +312,9 @@ def test_a_removed_camera_is_searched_by_region_and_a_finger_scrolls(page, daemo
     page.resize(390, 600)
     page.open("#/events?camera=old")
     page.find(".event")
+    top = page.value("($('.stage').scrollIntoView(), scrollY)")
     page.swipe_picture((0.5, 0.8), (0.6, 0.1))
+    page.wait(f"scrollY > {top}")
     assert page.value("$('[name=region]').value") == ""
     page.find("[name=draw]").click()
     page.swipe_picture((0.5, 0.8), (0.6, 0.1))
