@@ -20,9 +20,9 @@ struct nvdec_budget {
     int seats_when_full; /* without the one that was given up */
 
     int sessions, opening; /* the first includes the second */
-    double opened_s;       /* when one was last opened */
-    double refused_s;      /* when the driver last had none; 0: never */
     int sessions_when_refused;
+    double opened_s;  /* when one was last opened */
+    double refused_s; /* when the driver last had none; 0: never */
 };
 
 /* One camera's part of the throughput, and its right to a session. Starts zeroed. */
