@@ -2,9 +2,11 @@
 
 import re
 import shutil
+import socket
 import subprocess
+import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import pairwise
 from urllib.parse import quote
 
@@ -114,6 +116,13 @@ def login_in_query(then, refusal):
     return FaultyCamera(answer=lambda r: then(r) if r.target.endswith(right) else refusal(r))
 
 
+def hang_up_on_all(listener, greetings):
+    with suppress(OSError):
+        while True:
+            with listener.accept()[0] as connection:
+                greetings.append(connection.recv(1537, socket.MSG_WAITALL))
+
+
 class Site:
     def __init__(self, start_daemon, make_folder, stack):
         self.elsewhere = FaultyCamera()  # which must be sent nothing
@@ -151,6 +160,11 @@ class Site:
             server = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
             stack.callback(server.kill)
             urls[name] = url + QUERY
+        listener, self.greetings = stack.enter_context(socket.create_server(("127.0.0.1", 0))), []
+        threading.Thread(
+            target=hang_up_on_all, args=(listener, self.greetings), daemon=True
+        ).start()
+        urls["rtmp_starting"] = f"rtmp://127.0.0.1:{listener.getsockname()[1]}/bcs/main{QUERY}"
         files = {name: {"url": url, **LOGIN, "event_hold": "0.3s"} for name, url in urls.items()}
         self.daemon = start_daemon(files, {"daemon": {"log_level": "debug"}})
 
@@ -225,6 +239,10 @@ def test_a_login_in_the_query_is_guarded_like_any_other(site):
     assert "redirects to another server" in daemon.wait_state("query_moved", "offline")["error"]
     assert site.elsewhere.connections == 0
     assert MARK not in daemon.log() + repr(daemon.cameras())
+
+
+def test_an_rtmp_camera_that_hangs_up_is_pinged_again_and_again(site):
+    host.wait_until(lambda: site.greetings.count(b"\3" + bytes(1536)) >= 2, "two pings")
 
 
 @pytest.mark.skipif(not shutil.which("mediamtx"), reason="mediamtx is not installed")

@@ -31,7 +31,8 @@ static bool ping_rtmp(struct network_input *input)
     avio_write(connection, greeting, sizeof greeting);
     avio_flush(connection);
     uint8_t version;
-    bool answered = avio_read(connection, &version, 1) == 1;
+    /* avio_read() never returns from a connection that is open for writing too. */
+    bool answered = avio_read_partial(connection, &version, 1) == 1;
     avio_close(connection);
     return answered;
 }
