@@ -4,11 +4,23 @@
 
 #include <libavutil/opt.h>
 
+#include <string.h>
+
 /* The x265 encoder does not free all of its memory. */
 const char *leaks_of_others(void) __asm__("__lsan_default_suppressions");
 const char *leaks_of_others(void)
 {
     return "leak:libx265";
+}
+
+/* x264 puts them before the message that names its version. */
+static void take_parameter_sets(AVCodecParameters *format, const AVPacket *first)
+{
+    const uint8_t *message = memmem(first->data, (size_t)first->size, "\0\0\1\6", 4);
+    assert_non_null(message);
+    format->extradata_size = (int)(message - first->data);
+    format->extradata = av_mallocz(format->extradata_size + AV_INPUT_BUFFER_PADDING_SIZE);
+    memcpy(format->extradata, first->data, (size_t)format->extradata_size);
 }
 
 struct coded_clip coded_clip_encode(struct recipe recipe, int level)
@@ -39,6 +51,8 @@ struct coded_clip coded_clip_encode(struct recipe recipe, int level)
         packet->pts = (packet->pts + 10) * 1000000 / FPS;
         packet->dts = AV_NOPTS_VALUE;
     }
+    if (clip.format->codec_id == AV_CODEC_ID_H264)
+        take_parameter_sets(clip.format, clip.packets[0]);
     av_frame_free(&picture);
     avcodec_free_context(&encoder);
     return clip;

@@ -171,8 +171,10 @@ bool decoder_receive(struct decoder *decoder, struct nvdec_handover *handover,
         note_loss(decoder);
         status = avcodec_receive_frame(decoder->codec, picture);
     }
-    if (status >= 0 && picture->pts == decoder->forgotten_pts_us)
+    if (status >= 0 && picture->pts == decoder->forgotten_pts_us) {
+        decoder->forgotten_pts_us = INT64_MAX;
         status = avcodec_receive_frame(decoder->codec, picture);
+    }
     if (status < 0)
         return true;
     if (decoder->draining && decoder->judged != decoder->sent)

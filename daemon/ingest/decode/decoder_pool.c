@@ -1,6 +1,7 @@
 #include "daemon/ingest/decode/decoder_pool.h"
 
 #include "base/clock.h"
+#include "daemon/ingest/decode/sps.h"
 #include "daemon/ingest/input/stream_format.h"
 #include "daemon/vision_error.h"
 
@@ -8,7 +9,6 @@
 #include <stdlib.h>
 
 static const double IDLE_LIMIT_S = 60;
-static const double USUAL_FPS = 25;
 static const double SOFTWARE_PIXEL_S = 3.3e-9; /* H.264 on a server's core */
 
 struct decoder_pool {
@@ -68,11 +68,11 @@ bool pooled_decoder_suits(const struct pooled_decoder *pooled, const AVCodecPara
            parameter_sets_equal(own, format->extradata, (size_t)format->extradata_size);
 }
 
-/* Where a slice is missing, H.264 decoders paint over the gap. Those for H.265, NVDEC's too, leave
- * what the buffer held, which a flush does not erase: the last borrower's picture. */
+/* Where a slice is missing, H.264 decoders paint over the gap, unless the picture is a field. Those
+ * for H.265, NVDEC's too, leave what the buffer held: the last borrower's picture. */
 static bool can_pass_on(const AVCodecParameters *format)
 {
-    return format->codec_id == AV_CODEC_ID_H264;
+    return sps_is_frame_coded(format);
 }
 
 static bool may_have(const struct decoder_ticket *ticket, const struct pooled_decoder *pooled)

@@ -14,7 +14,6 @@ static const double FRAME_S = 15.7e-6, H264_PIXEL_S = 83e-12, HEVC_PIXEL_S = 43e
 
 /* Above NVDEC_JOIN_LOAD, so that the wobble of measured rates moves no camera back and forth. */
 static const double LEAVE_LOAD = 1;
-static const double USUAL_FPS = 25;
 
 static const double SHED_INTERVAL_S = 1, FULL_MEMORY_S = 600;
 static const double SHED_BELOW_CPU_LOAD = 0.75;

@@ -10,6 +10,7 @@
  * but with none left a backlog is never worked off. */
 #define NVDEC_JOIN_LOAD 0.94
 #define NVDEC_MAX_GPUS 64
+#define USUAL_FPS 25.0 /* assumed until a camera's rate is known */
 
 struct nvdec_budget {
     void *cuda_context;

@@ -14,10 +14,14 @@ enum {
 static enum loan_outcome borrow(struct decoder_pool *pool, struct decoder_ticket *ticket, int width,
                                 struct pooled_decoder **out)
 {
+    static uint8_t sps[AV_INPUT_BUFFER_PADDING_SIZE * 2] = {0, 0,  1,    0x67, 66,
+                                                            0, 30, 0xda, 0x10, 0x99};
     static AVCodecParameters formats[2];
     AVCodecParameters *format = &formats[width > 64];
     *format = (AVCodecParameters){.codec_type = AVMEDIA_TYPE_VIDEO,
                                   .codec_id = AV_CODEC_ID_H264,
+                                  .extradata = sps,
+                                  .extradata_size = 10,
                                   .width = width,
                                   .height = SIDE};
     struct error error;
