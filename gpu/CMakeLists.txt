@@ -15,6 +15,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
     add_instruction_set(avx2 ${avx2})
     add_instruction_set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+    if(VIGIL_SANITIZE MATCHES "address" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+        # GCC 14 stores 64-byte vectors into ASan's substitute frames as if they were aligned.
+        target_compile_options(vigil_gpu_avx512 PRIVATE --param=asan-use-after-return=0)
+    endif()
 endif()
 
 # The static runtime loads the driver on first use, so the program also starts without one.
