@@ -178,8 +178,10 @@ static void refresh_named(struct tokens *tokens, const struct stat *version)
     if (same_version(version, &tokens->named_version))
         return;
     struct error error = {0};
+    struct token_list named;
+    token_file_read(tokens->named_path, &named, &error);
     free(tokens->named.items);
-    token_file_read(tokens->named_path, &tokens->named, &error);
+    tokens->named = named;
     /* A lack of memory or descriptors passes without a change to the file. */
     tokens->named_version = error.kind == ERROR_UNAVAILABLE ? (struct stat){0} : *version;
 }
