@@ -21,16 +21,14 @@ extern const char *const verdict_names[VERDICT_COUNT];
 
 struct incident {
     int64_t id; /* that of its first event */
-    char camera[NAME_SIZE];
     double start_time, end_time;
-    bool open;
     int event_count, rule_count;
     unsigned types, classes; /* sets */
-    char rules[INCIDENT_MAX_RULES][NAME_SIZE];
+    char camera[NAME_SIZE], rules[INCIDENT_MAX_RULES][NAME_SIZE];
+    bool open, has_clip;
 
     int64_t picture_event; /* whose snapshot shows it; 0 for none */
     struct box box;        /* in that picture */
-    bool has_clip;
     int64_t moment_event;
     struct moment moment;
 

@@ -13,12 +13,12 @@ enum {
 struct play {
     int gop;                      /* frames from keyframe to keyframe */
     int changed_from, changed_to; /* these differ from the background */
-    bool occupied, brief;         /* and hold an object, or only a blob */
     int large_from, large_to;     /* these have large packets */
     int large_every;              /* and so do those this many later, again and again */
     int watched_from, watched_to, reconnect_at;
-    bool unanswered; /* trials get no report */
-    bool pulsing;    /* every keyframe on trial differs from the background */
+    bool occupied, brief; /* the changed frames hold an object, or only a blob */
+    bool unanswered;      /* trials get no report */
+    bool pulsing;         /* every keyframe on trial differs from the background */
 
     struct sleep_policy policy;
     int pushed, last, decoded, analysed;
