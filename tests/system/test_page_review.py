@@ -316,6 +316,7 @@ def test_a_removed_camera_is_searched_by_region_and_a_finger_scrolls(page, daemo
     page.swipe_picture((0.5, 0.8), (0.6, 0.1))
     page.wait(f"scrollY > {top}")
     assert page.value("$('[name=region]').value") == ""
+    page.value("$('[name=draw]').scrollIntoView()")  # from under the bar
     page.find("[name=draw]").click()
     page.swipe_picture((0.5, 0.8), (0.6, 0.1))
     page.wait("$('[name=region]').value")

@@ -7,7 +7,7 @@ import time
 
 from rig import api, evidence, host, tls
 
-SECRET = "marked " + "k" * 80  # longer than a block of SHA-256
+SECRET = "secretmark " + "k" * 80  # longer than a block of SHA-256
 
 
 def taken(receiver):
@@ -16,7 +16,7 @@ def taken(receiver):
 
 def wait_problem(daemon, words):
     host.wait_until(lambda: words in daemon.get("status").body.decode(), daemon.log)
-    assert b"marked" not in daemon.get("status").body + daemon.get("/metrics").body
+    assert b"secretmark" not in daemon.get("status").body + daemon.get("/metrics").body
 
 
 def test_outages_and_restarts_lose_none(start_receiver, start_daemon):
@@ -59,8 +59,10 @@ def test_outages_and_restarts_lose_none(start_receiver, start_daemon):
         assert headers["Content-Type"] == "application/json"
     assert elsewhere.requests == []
     daemon.stop()
-    assert "marked" not in daemon.log()
-    assert b"marked" not in b"".join(file.read_bytes() for file in daemon.storage.glob("vigil.db*"))
+    assert "secretmark" not in daemon.log()
+    assert b"secretmark" not in b"".join(
+        file.read_bytes() for file in daemon.storage.glob("vigil.db*")
+    )
 
 
 def offered(receiver):
