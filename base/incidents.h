@@ -24,8 +24,6 @@ struct incident {
     double start_time, end_time;
     int event_count, rule_count;
     unsigned types, classes; /* sets */
-    char camera[NAME_SIZE], rules[INCIDENT_MAX_RULES][NAME_SIZE];
-    bool open, has_clip;
 
     int64_t picture_event; /* whose snapshot shows it; 0 for none */
     struct box box;        /* in that picture */
@@ -36,6 +34,9 @@ struct incident {
     int64_t revision;
     enum verdict verdict, earlier_verdict;
     char note[INCIDENT_NOTE_SIZE];
+
+    char camera[NAME_SIZE], rules[INCIDENT_MAX_RULES][NAME_SIZE];
+    bool open, has_clip;
     bool locked; /* against retention */
 };
 
