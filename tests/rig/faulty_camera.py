@@ -120,7 +120,7 @@ class Viewer:
             if select.select([self.connection], [], [], left)[0]:
                 for request in self._receive():
                     with suppress(OSError):
-                        self.send(self.camera.answer_in_play(request))
+                        self.send(self.camera.answer_in_play(request) or request.reply())
 
     def _receive(self) -> list[Request]:
         data = self.connection.recv(65536)
@@ -188,7 +188,7 @@ class FaultyCamera:
     media: str = ""  # replaces the media sections of the session description
     fps: float = 10
     tls: ssl.SSLContext | None = None
-    answer_in_play: Callable[[Request], bytes] = lambda request: request.reply()
+    answer_in_play: Callable[[Request], bytes | None] = lambda request: None
 
     # What it has seen and done.
     connections: int = 0
