@@ -236,9 +236,9 @@ static void the_reason_for_software_outlasts_the_decoder(void **state)
     decoder_front_close(&camera.decoder);
     assert_string_equal(camera.decoder.supply.note,
                         "NVDEC is used for h264, hevc and mjpeg, not mpeg4");
+    video_frame_free(frame);
     vision_stream_destroy(stream);
     vision_device_close(gpu);
-    video_frame_free(frame);
     avcodec_free_context(&camera.encoder);
 }
 
