@@ -164,7 +164,7 @@ def test_an_export_is_audited_when_video_leaves_and_once_for_all_its_ranges(daem
 
 def test_a_change_that_waits_for_the_disk_is_audited(daemon, incident):
     path = f"incidents/{incident['id']}"
-    with closing(sqlite3.connect(daemon.storage / "vigil.db", host.PATIENCE_S)) as database:
+    with closing(sqlite3.connect(daemon.storage / "vigil.db", timeout=host.PATIENCE_S)) as database:
         database.execute("BEGIN IMMEDIATE")
         assert "waits in memory" in refusal(daemon.request("PUT", path, {"note": "late"}), 503)
         assert "nothing was changed" in refusal(daemon.request("DELETE", path), 503)
@@ -175,7 +175,7 @@ def test_a_change_that_waits_for_the_disk_is_audited(daemon, incident):
 def test_a_limited_token_is_not_told_the_size_of_the_locks(daemon, incident):
     path, lock = f"incidents/{incident['id']}", {"locked": True}
     limited = bearer(daemon.add_token("bo", "operator", "--cameras", "yard"))
-    with closing(sqlite3.connect(daemon.storage / "vigil.db", host.PATIENCE_S)) as database:
+    with closing(sqlite3.connect(daemon.storage / "vigil.db", timeout=host.PATIENCE_S)) as database:
         # Only the locks read this, so nothing is evicted.
         database.executescript("UPDATE snapshot_sizes SET bytes = bytes + 1e15")
         assert " MB" in refusal(daemon.request("PUT", path, lock), 409)
