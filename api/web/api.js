@@ -147,6 +147,16 @@ export async function get(path, signal) {
 }
 
 /**
+ * Times from an address, such as `-2h`, as the daemon reads them.
+ * @param {Record<string, string>} filters a camera, `since` and perhaps `until`
+ * @param {AbortSignal} signal
+ * @returns {Promise<{since: number, until: number}>} in Unix seconds
+ */
+export function getPeriod(filters, signal) {
+  return get(`events/summary?${new URLSearchParams(filters)}&buckets=1`, signal);
+}
+
+/**
  * Also for pictures that never change: a stalled `<img>` would hold its connection for good.
  * @param {string} path
  * @param {AbortSignal} signal

@@ -1,5 +1,5 @@
 // A camera's period as one MP4, with a manifest that holds its SHA-256.
-import { connection, hasStatus, may, request } from "./api.js";
+import { connection, getPeriod, hasStatus, may, request } from "./api.js";
 import { button, card, facts, field, fill, h, heading, keepInAddress } from "./dom.js";
 import { notice, timeInput } from "./dom.js";
 import { FILTER_LABELS } from "./filters.js";
@@ -120,7 +120,19 @@ export function exportView({ subject: camera, query, signal }) {
       preparing.stop();
       fill(outcome);
     });
-    Object.assign(input, { value: localText(Number(period.get(name))), required: true });
+    input.required = true;
+    /** @param {number} time */
+    const show = (time) => {
+      period.set(name, String(time));
+      input.value = localText(time);
+    };
+    const given = Number(period.get(name));
+    if (given) show(given);
+    else
+      getPeriod({ camera, ...Object.fromEntries(period) }, signal).then(
+        (times) => show(Math.floor(times[name])),
+        (error) => fill(outcome, notice("bad", labelled(error, FILTER_LABELS))),
+      );
     return field(FILTER_LABELS[name], input);
   });
   const hint = "vigil records around events only, so the file joins what was kept of the period.";

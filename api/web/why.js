@@ -1,5 +1,5 @@
 // Why was there no alarm? What a camera saw and rejected around a chosen time.
-import { get, getPicture, hasStatus } from "./api.js";
+import { get, getPeriod, getPicture, hasStatus } from "./api.js";
 import { getBackdrop } from "./backdrop.js";
 import { card, field, fill, h, heading, keepInAddress, notice, refill } from "./dom.js";
 import { select, timeInput } from "./dom.js";
@@ -7,7 +7,7 @@ import { eventList } from "./event_list.js";
 import { cameraTrail } from "./names.js";
 import { Latest, repeat } from "./polling.js";
 import { Stage, label, outline, rectangle } from "./stage.js";
-import { REJECTIONS, localText, moment, sentence, spoken, timeOfDay } from "./words.js";
+import { REJECTIONS, labelled, localText, moment, sentence, spoken, timeOfDay } from "./words.js";
 /** @import { Rejected, Rejections, Rules, Visit } from "./types.js" */
 
 /** @type {[seconds: string, label: string][]} */
@@ -63,6 +63,20 @@ class Inquiry {
       const { rules } = await get(`cameras/${subject}/rules`, signal);
       this.drawRules(rules.flatMap((rule) => outline(rule, "faint")));
     });
+  }
+
+  /** @param {string} since a time in any form that the API takes */
+  async searchAround(since) {
+    const signal = this.searching.start();
+    try {
+      this.time = Math.floor((await getPeriod({ camera: this.camera, since }, signal)).since);
+      this.around.value = localText(this.time);
+      this.search();
+    } catch (error) {
+      if (signal.aborted) return;
+      this.around.value = "";
+      fill(this.list, notice("bad", labelled(error, { since: "Around" })));
+    }
   }
 
   search() {
@@ -150,7 +164,9 @@ class Inquiry {
 /** @param {Visit} visit */
 export function whyView(visit) {
   const inquiry = new Inquiry(visit);
-  inquiry.search();
+  const time = visit.query.get("time");
+  if (time && !Number(time)) inquiry.searchAround(time);
+  else inquiry.search();
   const { around, reach, stage, about, list, events } = inquiry;
   const form = h("div", { class: "filters" }, field("Around", around), field("Within", reach));
   const hint =

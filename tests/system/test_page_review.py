@@ -164,6 +164,17 @@ def test_a_note_a_lock_an_export_a_deletion_and_their_audit(page, daemon, tmp_pa
     assert "none → none" not in page.text()
 
 
+def test_every_view_reads_the_times_that_the_api_takes(page, daemon):
+    for view, name in (("why", "time"), ("export", "since")):
+        page.sign_in(daemon, f"#/cameras/gate/{view}?{name}=2020-02-03T04:05:06Z")
+        page.wait(f"Date.parse($('[name={name}]').value) === 1580702706000")
+        page.open(f"#/cameras/gate/{view}?{name}=noonish")
+        page.wait("$('.notice.bad')")
+        assert page.value(f"$('[name={name}]').value") == ""
+        page.leave()
+    assert all("400" in str(error) for error in page.console_errors())
+
+
 def test_an_export_goes_on_after_a_cut_link(page, daemon, tmp_path):
     period = f"since={DAY[0] - 10}&until={DAY[2] + 10}"
     manifest = daemon.get(f"cameras/gate/export.json?{period}").json()
