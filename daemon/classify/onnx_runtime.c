@@ -57,7 +57,7 @@ __attribute__((constructor)) static void forbid_telemetry(void)
 static void *open_library(void)
 {
     const char *named = getenv("VIGIL_ONNXRUNTIME_LIBRARY");
-    if (named)
+    if (named && *named)
         return dlopen(named, RTLD_NOW);
     /* Debian puts the version into the name, and the makers' releases do not. */
     void *library = dlopen(VIGIL_ONNXRUNTIME_SONAME, RTLD_NOW);
