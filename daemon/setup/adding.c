@@ -27,16 +27,16 @@ struct newcomer {
     struct candidate candidate;
     struct probe_result analysed, recorded;
     struct stream_choice profiles; /* NULLs without ONVIF */
-    char note[640];                /* why a stream was left out, or empty */
     double clock_offset_s;
-    bool login_refused;
     struct error error;
+    char note[640]; /* why a stream was left out, or empty */
+    bool login_refused;
 
     /* Of url and record_url, when they were probed ahead. */
-    struct stream_trial trials[2];
     bool has_company; /* other channels are probed meanwhile */
-    sem_t url_known;  /* it gave video, or its probe ended */
     atomic_bool url_failed;
+    sem_t url_known; /* it gave video, or its probe ended */
+    struct stream_trial trials[2];
 };
 
 static struct stream_trial run_trial(const struct newcomer *camera, bool record_url,
