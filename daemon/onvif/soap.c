@@ -171,6 +171,10 @@ static void set_options(struct soap_exchange *exchange, const char *url, struct 
 
 static CURLcode post(struct soap_exchange *exchange, const struct soap_call *call)
 {
+    /* libcurl 7.88 may use freed memory on a handle's second reply, if that is malformed. */
+    curl_easy_cleanup(exchange->client->connection);
+    if (!(exchange->client->connection = curl_easy_init()))
+        return CURLE_OUT_OF_MEMORY;
     char url[CONFIG_URL_SIZE], type[256];
     if (!endpoint_format(call->service, url))
         return CURLE_URL_MALFORMAT;
@@ -283,10 +287,6 @@ static const xmlNode *send_once(struct soap_client *client, const struct soap_ca
 const xmlNode *soap_send(struct soap_client *client, const struct soap_call *call,
                          struct error *error)
 {
-    if (!client->connection && !(client->connection = curl_easy_init())) {
-        error_no_memory(error);
-        return NULL;
-    }
     bool may_log_in = !call->anonymous && client->settings->username[0];
     const xmlNode *body = send_once(client, call, may_log_in, error);
     if (client->outcome != SOAP_WANTS_LOGIN || !may_log_in || client->logging_in)

@@ -63,23 +63,41 @@ static int note_reached(void *context, char *peer_ip, char *own_ip, int peer_por
 
 int http_client_open(struct http_client *client, struct network_input *input)
 {
-    const struct address *address = input->address;
     client->input = input;
     av_bprint_init(&client->headers, 0, MAX_HEADER_BYTES);
     av_bprint_init(&client->body, 0, AV_BPRINT_SIZE_UNLIMITED);
-    bool made = (client->transfer = curl_easy_init()) && (client->transfers = curl_multi_init()) &&
-                SET(CURLOPT_PROXY, "") && SET(CURLOPT_NOSIGNAL, 1L) &&
-                SET(CURLOPT_USERAGENT, NETWORK_USER_AGENT) && SET(CURLOPT_COOKIEFILE, "") &&
-                SET(CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) &&
-                SET(CURLOPT_BUFFERSIZE, (long)READ_BYTES) &&
-                SET(CURLOPT_HEADERFUNCTION, keep_header) && SET(CURLOPT_HEADERDATA, client) &&
-                SET(CURLOPT_WRITEFUNCTION, keep_body) && SET(CURLOPT_WRITEDATA, client) &&
-                SET(CURLOPT_PREREQFUNCTION, note_reached) && SET(CURLOPT_PREREQDATA, input) &&
-                SET(CURLOPT_SSL_VERIFYPEER, (long)address->tls_verify) &&
-                SET(CURLOPT_SSL_VERIFYHOST, address->tls_verify ? 2L : 0L) &&
-                (!address->ca_file[0] ||
-                 (SET(CURLOPT_CAINFO, address->ca_file) && SET(CURLOPT_CAPATH, NULL)));
+    bool made =
+        (client->transfers = curl_multi_init()) && (client->cookies = curl_share_init()) &&
+        curl_share_setopt(client->cookies, CURLSHOPT_SHARE, CURL_LOCK_DATA_COOKIE) == CURLSHE_OK;
     return made ? 0 : AVERROR(ENOMEM);
+}
+
+static void end_transfer(struct http_client *client)
+{
+    if (client->transfer)
+        curl_multi_remove_handle(client->transfers, client->transfer);
+    curl_easy_cleanup(client->transfer);
+}
+
+/* A handle serves one request: on a second, libcurl 7.88 uses freed memory if the reply's first
+ * header starts with a space. Connections stay in `transfers`. */
+static bool renew_transfer(struct http_client *client)
+{
+    struct network_input *input = client->input;
+    const struct address *address = input->address;
+    end_transfer(client);
+    return (client->transfer = curl_easy_init()) && SET(CURLOPT_SHARE, client->cookies) &&
+           SET(CURLOPT_PROXY, "") && SET(CURLOPT_NOSIGNAL, 1L) &&
+           SET(CURLOPT_USERAGENT, NETWORK_USER_AGENT) && SET(CURLOPT_COOKIEFILE, "") &&
+           SET(CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) &&
+           SET(CURLOPT_BUFFERSIZE, (long)READ_BYTES) && SET(CURLOPT_HEADERFUNCTION, keep_header) &&
+           SET(CURLOPT_HEADERDATA, client) && SET(CURLOPT_WRITEFUNCTION, keep_body) &&
+           SET(CURLOPT_WRITEDATA, client) && SET(CURLOPT_PREREQFUNCTION, note_reached) &&
+           SET(CURLOPT_PREREQDATA, input) &&
+           SET(CURLOPT_SSL_VERIFYPEER, (long)address->tls_verify) &&
+           SET(CURLOPT_SSL_VERIFYHOST, address->tls_verify ? 2L : 0L) &&
+           (!address->ca_file[0] ||
+            (SET(CURLOPT_CAINFO, address->ca_file) && SET(CURLOPT_CAPATH, NULL)));
 }
 
 static int status_of(const struct http_client *client, CURLcode result)
@@ -144,14 +162,13 @@ static bool set_login(struct http_client *client)
 /* Returns the reply's status. */
 static int request(struct http_client *client, const char *range)
 {
-    curl_multi_remove_handle(client->transfers, client->transfer);
     av_bprint_clear(&client->headers);
     av_bprint_clear(&client->body);
     client->has_head = false;
     client->end = 0;
     /* Cookies know no ports, and may stand for the login. */
-    if ((client->elsewhere && !SET(CURLOPT_COOKIELIST, "ALL")) || !set_login(client) ||
-        !SET(CURLOPT_URL, client->url) || !SET(CURLOPT_RANGE, range) ||
+    if (!renew_transfer(client) || (client->elsewhere && !SET(CURLOPT_COOKIELIST, "ALL")) ||
+        !set_login(client) || !SET(CURLOPT_URL, client->url) || !SET(CURLOPT_RANGE, range) ||
         curl_multi_add_handle(client->transfers, client->transfer))
         return AVERROR(ENOMEM);
     int status = 0;
@@ -248,10 +265,9 @@ void http_client_take(struct http_client *client, size_t size)
 
 void http_client_close(struct http_client *client)
 {
-    if (client->transfers)
-        curl_multi_remove_handle(client->transfers, client->transfer);
-    curl_easy_cleanup(client->transfer);
+    end_transfer(client);
     curl_multi_cleanup(client->transfers);
+    curl_share_cleanup(client->cookies);
     curl_slist_free_all(client->request_headers);
     av_bprint_finalize(&client->headers, NULL);
     av_bprint_finalize(&client->body, NULL);

@@ -18,6 +18,7 @@ struct http_client {
 
     struct network_input *input;
     CURLM *transfers;
+    CURLSH *cookies;
     CURL *transfer;
     struct curl_slist *request_headers;
     bool has_head;

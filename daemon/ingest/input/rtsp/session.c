@@ -163,7 +163,7 @@ static int set_up(struct rtsp_session *session, struct rtsp_message *reply)
         return status;
     struct span transport = header_find(reply->headers, "Transport"), value;
     bool interleaved = text_after(transport, "interleaved=", &value);
-    session->channel = interleaved ? FFMAX(leading_number(value), 0) : 0;
+    session->channel = interleaved ? av_clip_uint8(leading_number(value)) : 0;
     if (interleaved || text_after(transport, "/TCP", NULL) || span_length(transport) == 0)
         return 0; /* packets on the wire are taken whichever transport was asked for */
     if (!session->udp.port)
