@@ -1,6 +1,7 @@
 """`vigil add`, against a mock ONVIF camera and RTSP streams on loopback."""
 
 import base64
+import grp
 import os
 import pty
 import select
@@ -298,7 +299,10 @@ def test_a_url_loses_its_login_and_nothing_is_overwritten(site):
     site.add(url, "--name", "gate", "--set", "sensitivity = 7")
     written = {"url": stream.url(), "username": "admin", "password": "a#b", "sensitivity": "7"}
     assert site.file("gate") == written
-    assert stat.S_IMODE((site.cameras / "gate.conf").stat().st_mode) == 0o600
+    # Where the package is installed, root gives the file to the service's group.
+    for_service = os.geteuid() == 0 and any(group.gr_name == "vigil" for group in grp.getgrall())
+    mode = stat.S_IMODE((site.cameras / "gate.conf").stat().st_mode)
+    assert mode == (0o640 if for_service else 0o600)
 
     assert "gate.conf exists with this stream" in site.add(url, status=1).stdout
     assert "left as it is" in site.add(f"{url}2", "--name", "gate", status=1).stderr
