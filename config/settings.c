@@ -88,8 +88,8 @@ bool camera_settings_same_source(const struct camera_settings *a, const struct c
 
 bool camera_settings_same_framing(const struct camera_settings *a, const struct camera_settings *b)
 {
-    return a->aspect == b->aspect && a->rotate == b->rotate &&
-           camera_settings_privacy(a) == camera_settings_privacy(b);
+    return a->aspect == b->aspect && a->record_aspect == b->record_aspect &&
+           a->rotate == b->rotate && camera_settings_privacy(a) == camera_settings_privacy(b);
 }
 
 uint32_t camera_settings_privacy(const struct camera_settings *settings)

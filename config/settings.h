@@ -136,7 +136,7 @@ struct camera_settings {
     enum decode_mode decode;
     int gpu; /* or GPU_AUTO */
 
-    double aspect; /* width over height, before `rotate`; negative: as signalled */
+    double aspect, record_aspect; /* width over height, before `rotate`; negative: as signalled */
     enum rotation rotate;
 
     int analysis_height;

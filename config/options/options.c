@@ -187,6 +187,9 @@ const struct config_option config_options[] = {
      .initial = "auto", .help = "Pins the camera to one GPU. `auto` places it by load."},
     {CAMERA("aspect", aspect), OPTION_ASPECT, OPTION_AUTO, RANGE(0.1, 10), .initial = "auto",
      .help = "The picture's true width to its height, before `rotate`. `auto` follows the stream."},
+    {CAMERA("record_aspect", record_aspect), OPTION_ASPECT, OPTION_AUTO, RANGE(0.1, 10), .initial = "auto",
+     .help = "The same for `record_url`. `auto` takes `aspect` if both streams are coded in one "
+             "shape, and else follows the stream."},
     {CAMERA("rotate", rotate), OPTION_CHOICE, CHOICES(rotations), .initial = "auto",
      .help = "Degrees clockwise that turn the picture upright. `auto` follows the stream."},
     {CAMERA("analysis_height", analysis_height), OPTION_INTEGER, RANGE(32, 4320),

@@ -41,14 +41,11 @@ void footage_configure(struct footage *footage, const struct camera_settings *se
 
 void footage_note_view(struct footage *footage, struct decoded_view view)
 {
-    if (orientation_equal(footage->view.orientation, view.orientation) &&
-        footage->view.aspect == view.aspect)
+    if (decoded_view_equal(&footage->view, &view))
         return;
     footage->view = view;
-    recorder_follow(footage->recorders[STREAM_ANALYSED], view);
-    if (footage->record_url_is_file) /* whose container speaks for it */
-        view.orientation = (struct vision_orientation){0};
-    recorder_follow(footage->recorders[STREAM_RECORDED], view);
+    /* A file's container speaks for it. */
+    recorder_follow(footage->recorders[STREAM_RECORDED], view, !footage->record_url_is_file);
 }
 
 bool footage_has_recorded_stream(const struct footage *footage, double since_s, double now_s)

@@ -33,7 +33,7 @@ void footage_stop(struct footage *footage);
 /* Any thread. */
 void footage_configure(struct footage *footage, const struct camera_settings *settings);
 
-/* Of `url`. A camera's other stream is taken to lie the same way. */
+/* Of `url`; see framer_follow(). */
 void footage_note_view(struct footage *footage, struct decoded_view view);
 
 /* Asks for the clip of an event that began at `event_s`. */

@@ -239,8 +239,7 @@ enum activity_level pipeline_activity(const struct pipeline *pipeline)
 
 struct decoded_view pipeline_view(const struct pipeline *pipeline)
 {
-    return (struct decoded_view){framer_signalled(pipeline->framer),
-                                 (double)pipeline->shape.width / pipeline->shape.height};
+    return framer_view(pipeline->framer);
 }
 
 enum activity_level pipeline_probe(struct pipeline *pipeline, const struct video_frame *frame)

@@ -108,6 +108,6 @@ void warn_of_settings(const struct probe_result *analysed, const struct probe_re
         fabs(log(shape_of(analysed) / shape_of(recorded))) > log(MOST_SHAPE_RATIO))
         av_bprintf(out,
                    "%surl and record_url differ in shape; give them the same one in the camera, or "
-                   "set aspect if the picture looks squeezed\n",
+                   "set aspect or record_aspect if a picture looks squeezed\n",
                    prefix);
 }

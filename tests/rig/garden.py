@@ -39,6 +39,10 @@ def scene(layout: str) -> Iterator[np.ndarray]:
             yield np.rot90(frame)
         elif layout == "wide":  # the same, with more to see on either side
             yield np.pad(frame, ((0, 0), (54, 54), (0, 0)), "edge")
+        elif layout == "inverted":
+            yield np.rot90(frame, 2)
+        elif layout == "squeezed":
+            yield frame[::2]
         else:
             yield frame
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from rig import clips, evidence, garden, host, models
 from rig.broker import MOSQUITTO
+from rig.faulty_camera import FaultyCamera
 
 QUICK = {"event_hold": "0.3s", "pre_roll": "5s"}
 SIGNAL_A_TURN = "-bsf:v h264_metadata=display_orientation=insert:rotate=-90"
@@ -170,6 +171,53 @@ def test_every_kind_of_camera_hides_it_from_the_first_frame(start_daemon, tmp_pa
     assert not garden.area(daemon.get("cameras/stereo/disparity.png").image()).any()
     daemon.stop()
     assert len(list(daemon.storage.glob("checkpoints/*"))) == len(cameras)
+    assert files_that_show(daemon.storage) == set()
+
+
+def test_record_url_hides_it_however_the_two_streams_lie(start_daemon, tmp_path):
+    def signals_once(layout, degrees):
+        """In its first frame, which is long gone when a recording begins."""
+        message = bytes([6, 47, 3, -degrees // 90 % 4 << 3, 0, 0x14, 0x80])
+
+        def play(viewer):
+            viewer.send_rtp(message, 0, last=False)
+            viewer.stream()
+
+        mocks.append(FaultyCamera(garden.clip(layout), play))
+        return mocks[-1].url()
+
+    mocks, plain, wide = [], garden.clip(), garden.clip("wide")
+    # The camera, the width and height of its evidence, and the most of that which may be black.
+    # The area itself is 0.14.
+    cameras = {
+        "told": ({"url": plain, "record_url": signals_once("sideways", 90)}, (320, 240), 0.16),
+        "alike": ({"url": plain, "record_url": signals_once("plain", 90)}, (240, 320), 0.16),
+        "half": ({"url": plain, "record_url": signals_once("inverted", 180)}, (320, 240), 0.32),
+        "silent": ({"url": plain, "record_url": garden.clip("sideways")}, (240, 320), 0.5),
+        "unsaid": ({"url": garden.clip("squeezed"), "record_url": wide}, (428, 240), 0.22),
+        "said": (
+            {"url": garden.clip("squeezed"), "aspect": "4:3", "record_url": wide},
+            (428, 240),
+            0.18,
+        ),
+        "own": (
+            {"url": plain, "record_url": garden.clip("squeezed"), "record_aspect": "4:3"},
+            (320, 120),
+            0.16,
+        ),
+    }
+    short = QUICK | garden.SECTION | {"pre_roll": "0s"}
+    daemon = start_daemon({name: keys | short for name, (keys, _, _) in cameras.items()})
+    firsts = {name: next_ended_event(daemon, name) for name in cameras}
+    for name, (_, size, most_black) in cameras.items():
+        event = next_ended_event(daemon, name, firsts[name]["id"])
+        pictures = evidence_of(daemon, event, tmp_path)
+        assert not any(map(garden.shows, pictures)), name
+        assert pictures[-1].shape[1::-1] == size, name
+        assert (pictures[-1].max(axis=2) < 20).mean() < most_black, name
+    daemon.stop()
+    for mock in mocks:
+        mock.close()
     assert files_that_show(daemon.storage) == set()
 
 

@@ -4,6 +4,7 @@
 
 #include "config/settings.h"
 #include "daemon/ingest/decode/frame.h"
+#include "daemon/ingest/decode/privacy_mask.h"
 
 struct framer;
 
@@ -16,19 +17,13 @@ struct framer *framer_copy(const struct framer *framer);
 /* NULL is ignored. */
 void framer_destroy(struct framer *framer);
 
-/* What a camera's analysis has found in `url`, and packets do not tell. */
-struct decoded_view {
-    struct vision_orientation orientation; /* as it is signalled */
-    double aspect;                         /* of the picture that rules are drawn on */
-};
+/* Makes it one for `record_url`, before its first frame. `view` is that of `url`, on which the
+ * areas are drawn. With `lies_alike`, frames that signal no turn take the one that `url` signals.
+ */
+void framer_follow(struct framer *framer, struct decoded_view view, bool lies_alike);
 
-/* For a stream that is recorded, before its first frame. Frames that signal no turn lie as `view`
- * does. Frames of another shape may be that picture squeezed, or show more or less of the scene, so
- * the areas are hidden wherever each of these would put them. */
-void framer_follow(struct framer *framer, struct decoded_view view);
-
-/* The last turn that a frame of this connection has signalled. */
-struct vision_orientation framer_signalled(const struct framer *framer);
+/* Of the last frame. */
+struct decoded_view framer_view(const struct framer *framer);
 
 /* Whether it has privacy areas, so that the camera's own packets must not be stored. */
 bool framer_hides(const struct framer *framer);

@@ -1,5 +1,7 @@
 #include "daemon/ingest/decode/sps.h"
 
+#include "daemon/ingest/input/nal.h"
+
 #include <string.h>
 
 enum {
@@ -10,43 +12,22 @@ enum {
     CHROMA_444 = 3,
 };
 
-struct sps_bits {
-    const uint8_t *next, *end;
-    uint32_t recent_bytes;
-    int left;    /* bits of the last byte */
-    bool broken; /* every bit then reads as 0 */
-};
-
-static unsigned read_bits(struct sps_bits *bits, int count)
-{
-    unsigned value = 0;
-    while (count-- > 0) {
-        while (!bits->left && !(bits->broken |= bits->next == bits->end)) {
-            bits->recent_bytes = bits->recent_bytes << 8 | *bits->next++;
-            bool is_escape = (bits->recent_bytes & 0xffffff) == 3;
-            bits->left = is_escape ? 0 : 8;
-        }
-        value = value << 1 | (bits->broken ? 0 : bits->recent_bytes >> --bits->left & 1);
-    }
-    return value;
-}
-
 /* An Exp-Golomb code, which is as long when it is signed. */
-static unsigned read_code(struct sps_bits *bits)
+static unsigned read_code(struct nal_bits *bits)
 {
     int zeros = 0;
-    while (!bits->broken && !read_bits(bits, 1))
+    while (!bits->broken && !nal_read_bits(bits, 1))
         bits->broken |= ++zeros > 31;
-    return bits->broken ? 0 : (1U << zeros) - 1 + read_bits(bits, zeros);
+    return bits->broken ? 0 : (1U << zeros) - 1 + nal_read_bits(bits, zeros);
 }
 
-static void skip_codes(struct sps_bits *bits, unsigned count)
+static void skip_codes(struct nal_bits *bits, unsigned count)
 {
     for (; count > 0 && !bits->broken; count--)
         read_code(bits);
 }
 
-static void skip_scaling_list(struct sps_bits *bits, int size)
+static void skip_scaling_list(struct nal_bits *bits, int size)
 {
     uint8_t scale = 8;
     for (int i = 0; i < size && scale; i++) {
@@ -55,26 +36,26 @@ static void skip_scaling_list(struct sps_bits *bits, int size)
     }
 }
 
-static void skip_high_profile(struct sps_bits *bits)
+static void skip_high_profile(struct nal_bits *bits)
 {
     bool is_444 = read_code(bits) == CHROMA_444;
-    read_bits(bits, is_444); /* separate_colour_plane_flag */
-    skip_codes(bits, 2);     /* bit depths */
-    read_bits(bits, 1);      /* qpprime_y_zero_transform_bypass_flag */
-    int lists = !read_bits(bits, 1) ? 0 : is_444 ? 12 : 8;
+    nal_read_bits(bits, is_444); /* separate_colour_plane_flag */
+    skip_codes(bits, 2);         /* bit depths */
+    nal_read_bits(bits, 1);      /* qpprime_y_zero_transform_bypass_flag */
+    int lists = !nal_read_bits(bits, 1) ? 0 : is_444 ? 12 : 8;
     for (int i = 0; i < lists; i++)
-        if (read_bits(bits, 1))
+        if (nal_read_bits(bits, 1))
             skip_scaling_list(bits, i < 6 ? 16 : 64);
 }
 
 /* H.264, 7.3.2.1.1, from the unit's header on. */
 static bool read_frame_mbs_only_flag(const uint8_t *unit, const uint8_t *end)
 {
-    struct sps_bits bits = {unit, end, .recent_bytes = UINT32_MAX};
-    read_bits(&bits, 8);
-    unsigned profile = read_bits(&bits, 8);
-    read_bits(&bits, 16); /* constraints and level */
-    skip_codes(&bits, 1); /* seq_parameter_set_id */
+    struct nal_bits bits = {unit, end, .recent_bytes = UINT32_MAX};
+    nal_read_bits(&bits, 8);
+    unsigned profile = nal_read_bits(&bits, 8);
+    nal_read_bits(&bits, 16); /* constraints and level */
+    skip_codes(&bits, 1);     /* seq_parameter_set_id */
     if (profile != PROFILE_BASELINE && profile != PROFILE_MAIN && profile != PROFILE_EXTENDED)
         skip_high_profile(&bits);
     skip_codes(&bits, 1); /* log2_max_frame_num_minus4 */
@@ -82,14 +63,14 @@ static bool read_frame_mbs_only_flag(const uint8_t *unit, const uint8_t *end)
     if (order_count_type == 0) {
         skip_codes(&bits, 1);
     } else if (order_count_type == 1) {
-        read_bits(&bits, 1);
+        nal_read_bits(&bits, 1);
         skip_codes(&bits, 2);
         skip_codes(&bits, read_code(&bits));
     }
-    skip_codes(&bits, 1); /* max_num_ref_frames */
-    read_bits(&bits, 1);  /* gaps_in_frame_num_value_allowed_flag */
-    skip_codes(&bits, 2); /* width and height */
-    return read_bits(&bits, 1);
+    skip_codes(&bits, 1);    /* max_num_ref_frames */
+    nal_read_bits(&bits, 1); /* gaps_in_frame_num_value_allowed_flag */
+    skip_codes(&bits, 2);    /* width and height */
+    return nal_read_bits(&bits, 1);
 }
 
 bool sps_is_frame_coded(const AVCodecParameters *format)

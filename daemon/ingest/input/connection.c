@@ -1,6 +1,7 @@
 /* A source's thread: connects, stamps and queues packets, and tries again. */
 #include "base/clock.h"
 #include "daemon/ingest/input/ffmpeg_log.h"
+#include "daemon/ingest/input/orientation_message.h"
 #include "daemon/ingest/input/source.h"
 #include "daemon/ingest/input/stream_format.h"
 #include "daemon/ingest/input/timeline.h"
@@ -53,6 +54,7 @@ struct source_connection {
     bool warned_of_cut;
 
     struct stream_format format;
+    struct vision_orientation orientation;
     bool joined;       /* a usable keyframe has come */
     double keyframe_s; /* when the last one came, or else the first packet */
     double first_bare_keyframe_s;
@@ -233,10 +235,23 @@ static bool enqueue(struct source_connection *connection, AVCodecParameters *for
     return !blind || wait_for_keyframe(connection, now_s, error);
 }
 
+/* Every packet carries the last turn that was signalled, unless its file's container has one. */
+static bool mark_orientation(struct source_connection *connection)
+{
+    AVPacket *packet = connection->packet;
+    struct vision_orientation said = orientation_message_read(connection->format.current, packet);
+    if (!orientation_is_upright(said))
+        connection->orientation = said;
+    return !orientation_is_upright(packet_orientation(packet)) ||
+           packet_set_orientation(packet, connection->orientation) >= 0;
+}
+
 static bool deliver(struct source_connection *connection, double now_s, struct error *error)
 {
     struct source *source = connection->source;
     AVPacket *packet = connection->packet;
+    if (!mark_orientation(connection))
+        return error_no_memory(error);
     struct packet_times times =
         timeline_stamp(connection->timeline, connection->timestamp_s, now_s);
     packet->pts = times.pts_us;

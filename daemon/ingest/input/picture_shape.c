@@ -36,6 +36,23 @@ static int write_matrix(uint8_t *bytes, struct vision_orientation orientation)
     return bytes ? 0 : AVERROR(ENOMEM);
 }
 
+struct vision_orientation orientation_then(struct vision_orientation first,
+                                           struct vision_orientation second)
+{
+    if (second.transposed)
+        FFSWAP(bool, first.flipped_x, first.flipped_y);
+    return (struct vision_orientation){first.transposed != second.transposed,
+                                       first.flipped_x != second.flipped_x,
+                                       first.flipped_y != second.flipped_y};
+}
+
+struct vision_orientation orientation_inverse(struct vision_orientation orientation)
+{
+    if (orientation.transposed)
+        FFSWAP(bool, orientation.flipped_x, orientation.flipped_y);
+    return orientation;
+}
+
 bool orientation_equal(struct vision_orientation a, struct vision_orientation b)
 {
     return a.transposed == b.transposed && a.flipped_x == b.flipped_x && a.flipped_y == b.flipped_y;

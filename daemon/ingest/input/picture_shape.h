@@ -11,6 +11,12 @@ struct picture_shape {
     struct vision_orientation orientation;
 };
 
+/* Clockwise. */
+#define QUARTER_TURN ((struct vision_orientation){.transposed = true, .flipped_x = true})
+
+struct vision_orientation orientation_then(struct vision_orientation first,
+                                           struct vision_orientation second);
+struct vision_orientation orientation_inverse(struct vision_orientation orientation);
 bool orientation_equal(struct vision_orientation a, struct vision_orientation b);
 bool orientation_is_upright(struct vision_orientation orientation);
 

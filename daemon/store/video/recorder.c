@@ -352,10 +352,10 @@ struct framer *recorder_framer(struct recorder *recorder)
     return framer;
 }
 
-void recorder_follow(struct recorder *recorder, struct decoded_view view)
+void recorder_follow(struct recorder *recorder, struct decoded_view view, bool lies_alike)
 {
     pthread_mutex_lock(&recorder->mutex);
-    framer_follow(recorder->framer, view);
+    framer_follow(recorder->framer, view, lies_alike);
     pthread_mutex_unlock(&recorder->mutex);
 }
 

@@ -22,7 +22,7 @@ struct recorder *recorder_create(struct store *store, const struct camera_settin
 double recorder_earliest_s(const struct recorder *recorder);
 
 /* See framer_follow(). */
-void recorder_follow(struct recorder *recorder, struct decoded_view view);
+void recorder_follow(struct recorder *recorder, struct decoded_view view, bool lies_alike);
 
 /* A new framer, which every frame decoded from its packets must pass. NULL without memory. */
 struct framer *recorder_framer(struct recorder *recorder);

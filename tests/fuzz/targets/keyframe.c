@@ -1,6 +1,7 @@
 /* A keyframe. The first byte is the size of the parameter sets, which come before it. */
 #include "daemon/ingest/sleep/keyframe.h"
 #include "daemon/ingest/decode/sps.h"
+#include "daemon/ingest/input/orientation_message.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz_one(char *text, size_t size)
@@ -17,6 +18,8 @@ void fuzz_one(char *text, size_t size)
         enum keyframe_kind kind =
             keyframe_kind_of(&(struct queued_packet){.packet = &packet, .format = &format});
         REQUIRE(kind == KEYFRAME_OPEN || packet.size >= 3);
+        REQUIRE(orientation_is_upright(orientation_message_read(&format, &packet)) ||
+                packet.size >= 7);
         REQUIRE(!sps_is_frame_coded(&format) || !hevc);
     }
     free(packet.data);
