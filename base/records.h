@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 enum {
-    TRACKS_MAX_OBJECTS = 128,
+    TRACKS_MAX_OBJECTS = 384, /* as many as are tracked, so that rules see them all */
     TRACKS_MAX_REJECTED = 64,
     OBJECT_MAX_PATH = 32,
     EVENT_CAUSE_SIZE = 512,

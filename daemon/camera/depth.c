@@ -42,7 +42,7 @@ struct depth {
     bool mask_is_current;
     uint16_t *strip;
     float *samples;
-    struct reading readings[2 * TRACKS_MAX_OBJECTS];
+    struct reading readings[TRACKS_MAX_OBJECTS];
 };
 
 static struct vision_frame half(const struct vision_frame *picture, bool right)

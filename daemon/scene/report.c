@@ -66,7 +66,7 @@ void report_objects(struct report *report, const struct tracker *tracker,
                     const struct tracking_frame *frame)
 {
     report->object_count = 0;
-    for (int t = 0; t < tracker->count && report->object_count < TRACKS_MAX_OBJECTS; t++) {
+    for (int t = 0; t < tracker->count; t++) {
         const struct track *track = &tracker->tracks[t];
         if (track->state == TRACK_FREE || !track->id ||
             (track->state == TRACK_CONFIRMED && !track_in_view(track, frame)))
@@ -171,10 +171,15 @@ void report_feedback(const struct report *report, struct tracker *tracker,
         track->released =
             !object->watched && !object->travelled && (track->watched || track->released);
         track->watched = object->watched;
-        if (track->watched || track->released)
-            add_region(feedback, track->box,
-                       track->watched ? VISION_REGION_HOLD : VISION_REGION_HEAL);
-        else if (track_is_held(track, frame))
+        if (track->watched)
+            add_region(feedback, track->box, VISION_REGION_HOLD);
+    }
+    /* There is room for few regions, so those that a rule is timing come first. */
+    for (int i = 0; i < report->object_count; i++) {
+        const struct track *track = &tracker->tracks[report->object_track[i]];
+        if (track->released)
+            add_region(feedback, track->box, VISION_REGION_HEAL);
+        else if (!track->watched && track_is_held(track, frame))
             add_region(feedback, track->box, VISION_REGION_HOLD);
     }
 }

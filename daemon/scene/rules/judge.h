@@ -4,7 +4,7 @@
 #include "daemon/scene/rules/rules.h"
 
 enum {
-    RULE_SLOTS = 2 * TRACKS_MAX_OBJECTS
+    RULE_SLOTS = TRACKS_MAX_OBJECTS /* those of lost objects are freed first */
 };
 
 enum entry_state {

@@ -7,7 +7,7 @@
 #include "gpu/vision.h"
 
 enum {
-    MAX_TRACKS = 384,
+    MAX_TRACKS = TRACKS_MAX_OBJECTS,
     MAX_DETECTIONS = VISION_MAX_BLOBS + 64,
     NOTHING = -1,  /* in place of an index */
     BORDER_PX = 2, /* masks may stop this far short of the picture's edge */
