@@ -70,7 +70,7 @@ bool camera_settings_assign(struct camera_settings *settings, const char *const 
     if (check_stereo(settings, &cause))
         return error_set(error, ERROR_INVALID, "--set: %s", cause.message);
     for (int i = 0; i < settings->rule_count; i++) {
-        const struct rule *rule = &settings->rules[i];
+        struct rule *rule = &settings->rules[i];
         if (check_rule(rule, &cause) ||
             check_rule_distance(rule, camera_settings_measure_distance(settings), &cause))
             return error_set(error, ERROR_INVALID, "--set: %s.%s.%s", rule_kind_names[rule->kind],

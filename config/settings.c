@@ -47,6 +47,15 @@ const char *line_direction_name(const struct rule *line, enum crossing direction
     return to.x > from.x ? "downwards" : "upwards";
 }
 
+enum line_direction line_direction_named(const struct rule *line, const char *name)
+{
+    const char *first = line_direction_name(line, CROSSING_LEFT_TO_RIGHT);
+    const char *second = line_direction_name(line, CROSSING_RIGHT_TO_LEFT);
+    if (strcmp(name, second) != 0 && span_is(span_of(name), first))
+        return LINE_LEFT_TO_RIGHT;
+    return span_is(span_of(name), second) ? LINE_RIGHT_TO_LEFT : LINE_BOTH;
+}
+
 bool option_equal(const struct config_option *option, const void *a, const void *b)
 {
     const char *first = (const char *)a + option->offset;

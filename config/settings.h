@@ -68,6 +68,7 @@ struct rule {
 
     /* Lines. */
     enum line_direction crossing;
+    char crossing_name[DIRECTION_NAME_SIZE]; /* if it was given by name; check_rule() looks it up */
     char left_to_right_name[DIRECTION_NAME_SIZE], right_to_left_name[DIRECTION_NAME_SIZE];
 
     /* Zones. A time of 0 turns its event off. */
@@ -252,6 +253,8 @@ bool camera_settings_same_source(const struct camera_settings *a, const struct c
 /* What people call that way across a line: its own name, or else the way on the screen, such as
  * "rightwards". */
 const char *line_direction_name(const struct rule *line, enum crossing direction);
+/* The reverse; LINE_BOTH if neither has that name. */
+enum line_direction line_direction_named(const struct rule *line, const char *name);
 
 /* Whether both give pictures the same shape, and hide the same parts of them. */
 bool camera_settings_same_framing(const struct camera_settings *a, const struct camera_settings *b);

@@ -148,6 +148,7 @@ static bool check_quotable(const struct config_option *option, const char *value
 bool rule_apply_fields(const struct rule_target *target, const struct rule_field *fields, int count,
                        struct rule *rule, struct error *error)
 {
+    rule->crossing_name[0] = '\0'; /* the same crossings count, whatever they are called now */
     for (int i = 0; i < count; i++) {
         const struct config_option *option =
             option_find(section_of_rule(rule->kind), span_of(fields[i].key), error);

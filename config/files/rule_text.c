@@ -134,7 +134,10 @@ char *rule_text_put(const char *text, const struct rule *before, const struct ru
         const struct config_option *option =
             option_find(section_of_rule(after->kind), line.word, NULL);
         written[option - config_options] = true;
-        if (!option_equal(option, before, after))
+        bool names_another = (option->flags & OPTION_OR_DIRECTION_NAME) &&
+                             before->crossing_name[0] &&
+                             line_direction_named(after, before->crossing_name) != after->crossing;
+        if (names_another || !option_equal(option, before, after))
             text = replace_value(&rewrite, text, line, option, after);
     }
     copy(&rewrite, text, extent.last.ending.start);

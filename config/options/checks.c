@@ -61,7 +61,20 @@ static const char *check_shape(const struct rule *rule, struct error *error)
     return NULL;
 }
 
-const char *check_rule(const struct rule *rule, struct error *error)
+static const char *look_up_direction(struct rule *line, struct error *error)
+{
+    if (!line->crossing_name[0] ||
+        (line->crossing = line_direction_named(line, line->crossing_name)) != LINE_BOTH)
+        return NULL;
+    error_set(error, ERROR_INVALID,
+              "direction: expected both, left_to_right (here '%s') or right_to_left (here '%s'); "
+              "to use another word, give it as left_to_right_name or right_to_left_name",
+              line_direction_name(line, CROSSING_LEFT_TO_RIGHT),
+              line_direction_name(line, CROSSING_RIGHT_TO_LEFT));
+    return "direction";
+}
+
+const char *check_rule(struct rule *rule, struct error *error)
 {
     const char *key = check_shape(rule, error);
     if (key)
@@ -75,7 +88,7 @@ const char *check_rule(const struct rule *rule, struct error *error)
                      "min_size must be less than max_size", error);
     if (rule->max_distance_m > 0 && rule->min_distance_m >= rule->max_distance_m)
         return blame("min_distance", "it must be less than max_distance", error);
-    return NULL;
+    return look_up_direction(rule, error);
 }
 
 const char *check_rule_distance(const struct rule *rule, bool measures_distance,

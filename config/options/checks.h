@@ -8,7 +8,8 @@ const char *blame(const char *key, const char *message, struct error *error);
 
 const char *check_http(const struct http_settings *http, struct error *error);
 const char *check_stereo(const struct camera_settings *settings, struct error *error);
-const char *check_rule(const struct rule *rule, struct error *error);
+/* Also sets `crossing` from `crossing_name`. */
+const char *check_rule(struct rule *rule, struct error *error);
 const char *check_rule_distance(const struct rule *rule, bool measures_distance,
                                 struct error *error);
 const char *check_schedule(const struct schedule *schedule, bool has_location, struct error *error);

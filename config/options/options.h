@@ -68,11 +68,12 @@ enum option_type {
 };
 
 enum option_flag {
-    OPTION_SOURCE = 1,     /* a change needs a new connection */
-    OPTION_NEEDS_UNIT = 2, /* a bare number could mean days as well as seconds */
-    OPTION_OFF = 4,        /* "off" is stored as 0 */
-    OPTION_AUTO = 8,       /* "auto" is stored as -1 */
-    OPTION_OR_FILE = 16,   /* a URL may be a file's path instead */
+    OPTION_SOURCE = 1,             /* a change needs a new connection */
+    OPTION_NEEDS_UNIT = 2,         /* a bare number could mean days as well as seconds */
+    OPTION_OFF = 4,                /* "off" is stored as 0 */
+    OPTION_AUTO = 8,               /* "auto" is stored as -1 */
+    OPTION_OR_FILE = 16,           /* a URL may be a file's path instead */
+    OPTION_OR_DIRECTION_NAME = 32, /* another word goes to rule.crossing_name */
 };
 
 struct config_option {

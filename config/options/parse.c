@@ -267,7 +267,14 @@ bool option_parse(const struct config_option *option, const char *text, const ch
                   void *base, struct error *error)
 {
     struct error cause;
-    if (parse_field(option, text, origin, (char *)base + option->offset, &cause))
+    bool parsed = parse_field(option, text, origin, (char *)base + option->offset, &cause);
+    if (option->flags & OPTION_OR_DIRECTION_NAME) {
+        /* The names may come later in the section. */
+        struct span name = span_trim(span_of(parsed ? "" : text));
+        parsed |= span_copy(name, ((struct rule *)base)->crossing_name, DIRECTION_NAME_SIZE) &&
+                  span_length(name);
+    }
+    if (parsed)
         return true;
     return error_set(error, cause.kind == ERROR_TOO_LARGE ? ERROR_TOO_LARGE : ERROR_INVALID,
                      "%s: %s", option->key, cause.message);

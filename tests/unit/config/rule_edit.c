@@ -127,6 +127,31 @@ static void any_name_of_a_direction_replaces_any_other(void **state)
     assert_false(put(target(RULE_LINE, "door"), "left_to_right_name", "a\n[camera]"));
 }
 
+#define DOOR(direction, name) \
+    "[line door]\ndirection = " direction "\npoints = 0.5,1 0.5,0\nright_to_left_name = " name "\n"
+
+static void a_direction_may_be_given_by_its_name_and_outlasts_it(void **state)
+{
+    (void)state;
+    struct rule_target door = target(RULE_LINE, "door");
+    start(DOOR("In", "in"));
+    read_rule("door");
+    assert_int_equal(rule.crossing, LINE_RIGHT_TO_LEFT);
+    assert_true(put(door, "direction", "in"));
+    assert_file(DOOR("In", "in"));
+    assert_true(put(door, "right_to_left_name", "home"));
+    assert_file(DOOR("right_to_left", "home"));
+    assert_true(put(door, "direction", "rightwards"));
+    assert_file(DOOR("left_to_right", "home"));
+    assert_false(put(door, "direction", "in"));
+    assert_non_null(strstr(error.message, "right_to_left (here 'home')"));
+
+    start(DOOR("rightwards", "in"));
+    assert_true(put(door, "points", "0.5,0 0.5,1"));
+    read_rule("door");
+    assert_int_equal(rule.crossing, LINE_LEFT_TO_RIGHT);
+}
+
 static void the_mode_and_a_link_are_kept(void **state)
 {
     (void)state;
@@ -310,6 +335,7 @@ int main(void)
         scratch_test(only_the_changed_values_are_rewritten),
         scratch_test(adding_and_deleting_leave_the_rest),
         scratch_test(a_rename_changes_only_the_header),
+        scratch_test(a_direction_may_be_given_by_its_name_and_outlasts_it),
         scratch_test(any_name_of_a_direction_replaces_any_other),
         scratch_test(the_mode_and_a_link_are_kept),
         scratch_test(a_newer_edit_is_never_overwritten),
