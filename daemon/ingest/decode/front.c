@@ -47,7 +47,7 @@ static void continue_finishing(struct decoder_front *front)
         return;
     }
     /* Opening NVDEC anew costs more than sleep saves. */
-    bool costly = decoder_is_on_nvdec(decoder) && (front->drained || !front->loan_keyframe.idr) &&
+    bool costly = decoder_is_on_nvdec(decoder) && (front->drained || !front->first_keyframe.idr) &&
                   front->step.on_trial && !front->step.item;
     if (front->owes_keyframe || costly)
         sleep_refuse(&front->policy);
@@ -113,6 +113,13 @@ static bool preview(struct decoder_front *front, struct error *error)
     return ok;
 }
 
+static void note_start(struct decoder_front *front, const struct queued_packet *keyframe)
+{
+    front->first_keyframe.idr = keyframe_kind_of(keyframe) == KEYFRAME_CLOSED;
+    front->first_keyframe.pts_us = keyframe->packet->pts;
+    front->first_keyframe.after_sleep = front->step.rewind && front->supply.params.sleeps;
+}
+
 static bool acquire_decoder(struct decoder_front *front, double deadline_s, struct error *error)
 {
     const struct queued_packet *keyframe = front->step.item;
@@ -120,9 +127,7 @@ static bool acquire_decoder(struct decoder_front *front, double deadline_s, stru
         begin_connection(front, keyframe->connection);
     if (!supply_acquire(&front->supply, &front->step, deadline_s, error))
         return false;
-    front->loan_keyframe.idr = keyframe_kind_of(keyframe) == KEYFRAME_CLOSED;
-    front->loan_keyframe.pts_us = keyframe->packet->pts;
-    front->loan_keyframe.after_sleep = front->step.rewind && front->supply.params.sleeps;
+    note_start(front, keyframe);
     front->waiting = !front->supply.decoder;
     return !front->waiting || preview(front, error);
 }
@@ -148,6 +153,8 @@ static bool must_change_decoder(struct decoder_front *front, const struct queued
 static bool keep_decoder(struct decoder_front *front, struct queued_packet *keyframe,
                          struct error *error)
 {
+    if (keyframe->after_drop && decoder_reorders(front->supply.decoder))
+        note_start(front, keyframe);
     if (keyframe->after_drop)
         front->lost += (uint64_t)decoder_skip(front->supply.decoder);
     size_t size = (size_t)keyframe->format->extradata_size;
@@ -171,9 +178,8 @@ static bool send_step(struct decoder_front *front, struct error *error)
         item->arrival_s - front->fruitless_since_s > UNDECODABLE_S)
         return stream_format_undecodable(front->format, error);
     /* The leading frames of an open GOP refer to the GOP before, and give no picture. */
-    if (front->supply.loan && !front->loan_keyframe.idr &&
-        item->packet->pts < front->loan_keyframe.pts_us)
-        ++*(front->loan_keyframe.after_sleep ? &front->policy.skipped : &front->lost);
+    if (!front->first_keyframe.idr && item->packet->pts < front->first_keyframe.pts_us)
+        ++*(front->first_keyframe.after_sleep ? &front->policy.skipped : &front->lost);
     if (front->step.rewind)
         front->times.last_s = item->time_s - 1;
     frame_times_add(&front->times, item);

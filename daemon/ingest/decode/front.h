@@ -27,7 +27,7 @@ struct decoder_front {
     struct {
         int64_t pts_us;
         bool idr, after_sleep;
-    } loan_keyframe;    /* the one at which the loan began */
+    } first_keyframe;   /* the one at which the decoder began, or was last reset */
     bool owes_keyframe; /* one went in alone, and has not come out */
 
     struct frame_times times;

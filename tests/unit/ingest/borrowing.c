@@ -47,9 +47,11 @@ static void leave_unflushed(struct decoder_pool *pool, struct recipe recipe)
 }
 
 struct play {
-    int from;        /* the first packet */
-    double change_s; /* nothing happens before */
-    bool contended;  /* somebody is always waiting for a decoder */
+    int from;             /* the first packet */
+    double change_s;      /* nothing happens before */
+    bool contended;       /* somebody is always waiting for a decoder */
+    bool never_sleeps;    /* so the decoder is its own */
+    int gap_from, gap_to; /* these packets never arrive */
 
     int frames, damaged, brightest;
     uint64_t skipped, lost;
@@ -74,7 +76,7 @@ static struct play run(const struct coded_clip *clip, struct play play)
     struct decoder_ticket rival = {0};
     struct video_frame *frame;
     struct error error;
-    decoder_front_init(&decoder, &(struct decoding_params){.sleeps = true});
+    decoder_front_init(&decoder, &(struct decoding_params){.sleeps = !play.never_sleeps});
     for (int next = play.from;;) {
         assert_true(decoder_front_receive(&decoder, 0, &frame, &error));
         struct pooled_decoder *loan;
@@ -83,10 +85,13 @@ static struct play run(const struct coded_clip *clip, struct play play)
                                                   &loan, &error) == LOAN_MADE)
             decoder_pool_return(decoder.supply.software.pool, loan);
         if (!frame && !decoder.waiting && next < FRAMES) {
+            bool after_gap = play.gap_to && next == play.gap_from;
+            next = after_gap ? play.gap_to : next;
             AVPacket *packet = av_packet_clone(clip->packets[next++]);
             bool keyframe = packet->flags & AV_PKT_FLAG_KEY;
             struct queued_packet *item = as_queued(packet, keyframe ? clip->format : NULL);
             av_packet_free(&packet);
+            item->after_drop = after_gap;
             decoder_front_send(&decoder, item);
         } else if (!frame && !decoder.waiting && !decoder.ended) {
             decoder_front_end(&decoder);
@@ -182,6 +187,23 @@ static void open_gops_sleep_and_share_with_every_frame_accounted_for(void **stat
     }
 }
 
+static void a_cameras_own_decoder_counts_the_leading_frames_that_it_loses(void **state)
+{
+    (void)state;
+    const struct recipe recipes[] = {X264("bframes=3:open-gop=1"), X265("bframes=3:open-gop=1")};
+    for (int i = 0; i < 2; i++) {
+        struct coded_clip clip = coded_clip_encode(recipes[i], DARK);
+        int second = keyframe_from(&clip, 1), later = keyframe_from(&clip, 3 * GOP);
+        struct play late = run(&clip, (struct play){.from = second, .never_sleeps = true});
+        assert_in_range(late.lost, 1, 3);
+        assert_int_equal(late.frames + late.lost, FRAMES - second);
+        struct play cut =
+            run(&clip, (struct play){.never_sleeps = true, .gap_from = second, .gap_to = later});
+        assert_int_equal(cut.frames + cut.lost, FRAMES - (later - second));
+        coded_clip_free(&clip);
+    }
+}
+
 static void a_damaged_keyframe_is_no_reason_to_give_up_sleep(void **state)
 {
     (void)state;
@@ -205,6 +227,7 @@ int main(void)
         POOL_TEST(intra_refresh_neither_sleeps_nor_gives_way_and_loses_no_frame),
         POOL_TEST(intra_refresh_gets_over_a_loss),
         POOL_TEST(open_gops_sleep_and_share_with_every_frame_accounted_for),
+        POOL_TEST(a_cameras_own_decoder_counts_the_leading_frames_that_it_loses),
         POOL_TEST(a_damaged_keyframe_is_no_reason_to_give_up_sleep),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
