@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+#include <curl/curl.h>
 #include <libavutil/mem.h>
 #include <libxml/parser.h>
 #include <string.h>

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "daemon/onvif/replies.h"
 
+#include <curl/curl.h>
 #include <errno.h>
 #include <libavutil/base64.h>
 #include <libavutil/mem.h>
@@ -26,6 +27,8 @@ enum {
 
 struct soap_exchange {
     struct soap_client *client;
+    /* libcurl 7.88 may use freed memory on a handle's second reply, if that is malformed. */
+    CURL *connection;
     bool may_log_in;
     char request[REQUEST_SIZE];
     size_t token_at, sent;
@@ -122,7 +125,7 @@ static int rewind_request(void *context, curl_off_t offset, int origin)
     (void)offset, (void)origin;
     struct soap_exchange *exchange = context;
     long status = 0;
-    curl_easy_getinfo(exchange->client->connection, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(exchange->connection, CURLINFO_RESPONSE_CODE, &status);
     exchange->client->logging_in |= exchange->may_log_in && status == 401;
     return ++exchange->rewinds <= MAX_REWINDS && start_sending(exchange) ? CURL_SEEKFUNC_OK
                                                                          : CURL_SEEKFUNC_FAIL;
@@ -137,7 +140,7 @@ static size_t take_answer(char *bytes, size_t size, size_t count, void *context)
 
 static void set_options(struct soap_exchange *exchange, const char *url, struct curl_slist *headers)
 {
-    CURL *connection = exchange->client->connection;
+    CURL *connection = exchange->connection;
     const struct camera_settings *settings = exchange->client->settings;
     curl_easy_setopt(connection, CURLOPT_URL, url);
     curl_easy_setopt(connection, CURLOPT_PROXY, "");
@@ -171,9 +174,7 @@ static void set_options(struct soap_exchange *exchange, const char *url, struct 
 
 static CURLcode post(struct soap_exchange *exchange, const struct soap_call *call)
 {
-    /* libcurl 7.88 may use freed memory on a handle's second reply, if that is malformed. */
-    curl_easy_cleanup(exchange->client->connection);
-    if (!(exchange->client->connection = curl_easy_init()))
+    if (!(exchange->connection = curl_easy_init()))
         return CURLE_OUT_OF_MEMORY;
     char url[CONFIG_URL_SIZE], type[256];
     if (!endpoint_format(call->service, url))
@@ -187,17 +188,18 @@ static CURLcode post(struct soap_exchange *exchange, const struct soap_call *cal
     if (headers && curl_slist_append(headers, "Expect:") && write_request(exchange, call) &&
         start_sending(exchange)) {
         set_options(exchange, url, headers);
-        result = curl_easy_perform(exchange->client->connection);
+        result = curl_easy_perform(exchange->connection);
     }
     curl_slist_free_all(headers);
     return result;
 }
 
-static bool transfer_error(struct soap_client *client, const char *peer, CURLcode result,
+static bool transfer_error(const struct soap_exchange *exchange, const char *peer, CURLcode result,
                            struct error *error)
 {
+    struct soap_client *client = exchange->client;
     long cause = 0;
-    curl_easy_getinfo(client->connection, CURLINFO_OS_ERRNO, &cause);
+    curl_easy_getinfo(exchange->connection, CURLINFO_OS_ERRNO, &cause);
     if (result == CURLE_COULDNT_CONNECT && cause == ECONNREFUSED) {
         client->outcome = SOAP_PORT_CLOSED;
         return error_set(error, ERROR_UNAVAILABLE,
@@ -225,13 +227,15 @@ static bool transfer_error(struct soap_client *client, const char *peer, CURLcod
         peer, curl_easy_strerror(result));
 }
 
-static const xmlNode *judge_answer(struct soap_client *client, const struct soap_call *call,
-                                   const char *peer, struct error *error)
+static const xmlNode *judge_answer(const struct soap_exchange *exchange,
+                                   const struct soap_call *call, const char *peer,
+                                   struct error *error)
 {
+    struct soap_client *client = exchange->client;
     long status = 0;
     struct curl_header *date;
-    curl_easy_getinfo(client->connection, CURLINFO_RESPONSE_CODE, &status);
-    if (curl_easy_header(client->connection, "Date", 0, CURLH_HEADER, -1, &date) == CURLHE_OK)
+    curl_easy_getinfo(exchange->connection, CURLINFO_RESPONSE_CODE, &status);
+    if (curl_easy_header(exchange->connection, "Date", 0, CURLH_HEADER, -1, &date) == CURLHE_OK)
         client->http_date_s = MAX(0, curl_getdate(date->value, NULL));
 
     const xmlNode *body = xml_find(xmlDocGetRootElement(client->reply), "Body");
@@ -278,10 +282,13 @@ static const xmlNode *send_once(struct soap_client *client, const struct soap_ca
 
     char peer[CONFIG_TEXT_SIZE + 16];
     snprintf(peer, sizeof peer, "%s:%d", call->service->host, endpoint_port(call->service));
+    const xmlNode *body = NULL;
     if (result == CURLE_OK || exchange.rewinds > MAX_REWINDS)
-        return judge_answer(client, call, peer, error);
-    transfer_error(client, peer, result, error);
-    return NULL;
+        body = judge_answer(&exchange, call, peer, error);
+    else
+        transfer_error(&exchange, peer, result, error);
+    curl_easy_cleanup(exchange.connection);
+    return body;
 }
 
 const xmlNode *soap_send(struct soap_client *client, const struct soap_call *call,
@@ -298,5 +305,4 @@ const xmlNode *soap_send(struct soap_client *client, const struct soap_call *cal
 void soap_close(struct soap_client *client)
 {
     xmlFreeDoc(client->reply);
-    curl_easy_cleanup(client->connection);
 }

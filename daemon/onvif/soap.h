@@ -8,8 +8,6 @@
 #include "daemon/onvif/endpoint.h"
 #include "daemon/onvif/xml.h"
 
-#include <curl/curl.h>
-
 enum {
     SOAP_MAX_REPLY_BYTES = 4 << 20
 };
@@ -39,7 +37,6 @@ struct soap_client {
     xmlDoc *reply;      /* NULL unless the last answer was SOAP */
     double http_date_s; /* from the last answer's Date header, or 0 */
 
-    CURL *connection;
     bool logging_in;
 };
 

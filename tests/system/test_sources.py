@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 from contextlib import ExitStack, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from urllib.parse import quote
 
@@ -223,6 +224,32 @@ def test_a_playlist_reaches_neither_files_nor_other_servers(site, way):
     error = {"moved": "redirects to another server", "hidden": "playlist without video"}
     assert error.get(way, "leads to a file or to another server") in camera["error"]
     assert (camera["frames_analyzed"], site.elsewhere.connections) == (0, 0)
+
+
+def test_cookies_and_the_connection_outlast_a_request(start_daemon):
+    pictures, asked = rtp.pictures(clips.quiet("mjpeg", SIZE)), []
+
+    class Snapshots(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def do_GET(self):
+            asked.append((self.client_address, self.headers["Cookie"]))
+            jpeg = pictures[len(asked) % len(pictures)].units[0]
+            self.send_response_only(200)
+            if len(asked) == 1:
+                self.send_header("Set-Cookie", "session=7")
+            self.send_header("Content-Length", str(len(jpeg)))
+            self.end_headers()
+            self.wfile.write(jpeg)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Snapshots) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        daemon = start_daemon({"gate": f"http://127.0.0.1:{server.server_port}/picture.jpg"})
+        daemon.wait_frames("gate", 4)
+        daemon.stop()
+        server.shutdown()
+    peers, cookies = zip(*asked[:4], strict=True)
+    assert (len(set(peers)), cookies) == (1, (None, *["session=7"] * 3))
 
 
 def test_a_login_in_the_query_is_guarded_like_any_other(site):

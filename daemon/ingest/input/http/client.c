@@ -150,7 +150,7 @@ static bool set_login(struct http_client *client)
     curl_slist_free_all(client->request_headers);
     client->request_headers = NULL;
     if (client->elsewhere || !login->challenge.scheme)
-        return SET(CURLOPT_HTTPHEADER, NULL);
+        return true;
     AVBPrint header;
     av_bprint_init(&header, 0, AV_BPRINT_SIZE_UNLIMITED);
     if (login_authorize(login, "GET", url_authority(client->url).path, &header))
