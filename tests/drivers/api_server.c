@@ -128,6 +128,8 @@ static bool read_view(void *context, const char *name, const struct view_request
         while (!stopping)
             usleep(20000);
     }
+    if (request->kind != VIEW_FRAME && request->kind != VIEW_BACKGROUND)
+        return error_set(error, ERROR_NOT_FOUND, "the stand-in has no such view");
     if (!image_create(&out->image, IMAGE_YUV420, request->width, request->height, error))
         return false;
     /* Noise makes large files, which fill a socket's buffers soon. */
@@ -181,6 +183,64 @@ static bool read_log(void *context, int64_t after, double wait_s, struct log_ent
     return true;
 }
 
+// NOLINTBEGIN(misc-unused-parameters): these only fill the tables
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+/* What the stand-in does not have. */
+#define ABSENT(name, ...)                                                       \
+    static bool name(void *context, __VA_ARGS__, struct error *error)           \
+    {                                                                           \
+        return error_set(error, ERROR_NOT_FOUND, "the stand-in has no " #name); \
+    }
+
+ABSENT(segment, const char *name, const struct segment_request *request, struct segment_result *out)
+ABSENT(read_recorded, const char *name, double time, int max_width, struct image *out)
+ABSENT(preview, const struct rule *rule, struct preview *out)
+ABSENT(set_mode, enum arming_mode mode, const struct actor *actor)
+ABSENT(reset, const char *name)
+ABSENT(event, int64_t id, struct event *out)
+ABSENT(paths, int64_t id, struct object_path **out, int *count)
+ABSENT(snapshot, int64_t id, uint8_t **bytes, size_t *size)
+ABSENT(open_clip, int64_t id, int max_frames, struct clip *out)
+ABSENT(open_export, const struct camera_period *period, int max_frames, struct clip *out)
+ABSENT(list_incidents, const struct incident_query *query, struct incident *out, int *count)
+ABSENT(incident, int64_t id, struct incident *out)
+ABSENT(incident_parts, int64_t id, struct incident_parts *parts)
+ABSENT(summarize_events, const struct event_query *query, struct summary *out)
+ABSENT(summarize_incidents, const struct incident_query *query, struct summary *out)
+ABSENT(rejections, const struct camera_period *period, struct rejection_record *out, int capacity,
+       int *count, double *kept_since)
+ABSENT(suggestions, const struct camera_period *period, struct suggestion *out, int capacity,
+       int *count)
+ABSENT(change_incidents, const struct incident_change *change,
+       const struct incident_version *incidents, int count)
+ABSENT(delete_incident, int64_t id)
+ABSENT(counts, const struct count_query *query, count_visitor *visit, void *state)
+ABSENT(heat, const char *name, double since, double until, struct heat_grid *out)
+ABSENT(read_audit, const struct audit_query *query, audit_visitor *visit, void *state)
+
+static enum arming_mode mode(void *context)
+{
+    return 0;
+}
+
+static bool reload(void *context, struct error *error)
+{
+    return true;
+}
+
+static void write_audit(void *context, const struct audit_entry *entry)
+{
+}
+
+static void await_audit(void *context)
+{
+}
+
+#pragma GCC diagnostic pop
+// NOLINTEND(misc-unused-parameters)
+
 int main(int count, char **arguments)
 {
     if (count != 4)
@@ -206,11 +266,38 @@ int main(int count, char **arguments)
                     .watch = watch,
                     .list_rules = list_rules,
                     .camera_file = camera_file,
-                    .read_view = read_view},
+                    .read_view = read_view,
+                    .mode = mode,
+                    .reload = reload,
+                    .segment = segment,
+                    .read_recorded = read_recorded,
+                    .preview = preview,
+                    .set_mode = set_mode,
+                    .reset = reset},
         .history = {.status = storage_status,
                     .list_events = list_events,
                     .log_end = log_end,
-                    .read_log = read_log},
+                    .read_log = read_log,
+                    .write_audit = write_audit,
+                    .await_audit = await_audit,
+                    .open_incident_clip = open_clip,
+                    .event = event,
+                    .paths = paths,
+                    .snapshot = snapshot,
+                    .open_clip = open_clip,
+                    .open_export = open_export,
+                    .list_incidents = list_incidents,
+                    .incident = incident,
+                    .incident_parts = incident_parts,
+                    .summarize_events = summarize_events,
+                    .summarize_incidents = summarize_incidents,
+                    .rejections = rejections,
+                    .suggestions = suggestions,
+                    .change_incidents = change_incidents,
+                    .delete_incident = delete_incident,
+                    .counts = counts,
+                    .heat = heat,
+                    .read_audit = read_audit},
         .limits = {.connections = 24, .streams = 4, .wait_s = 2, .heartbeat_s = 0.3},
     };
     struct error error;

@@ -41,6 +41,23 @@ def test_a_taken_port_fails_and_port_zero_reports_the_real_one(server):
     assert listening
 
 
+def test_the_stand_in_answers_on_every_route(server):
+    bodies = {
+        "mode": {"mode": "night"},
+        "incidents": {"incidents": [1], "verdict": "real"},
+        "segment": {"object": [[0.5, 0.5]]},
+        "preview": {"kind": "line", "points": [[0, 0], [1, 1]]},
+    }
+    for template, methods in server.get("openapi.json").json()["paths"].items():
+        path = template.format(camera="frozen", rule="door", id=1, file="index.html")
+        for method in methods:
+            body = None if method == "get" else bodies.get(path.rpartition("/")[2], {})
+            query = "?time=1" * path.endswith("recorded.jpg")
+            with server.send(method.upper(), path + query, body) as reply:
+                assert reply.status < 500, (method, path, reply.read())
+    assert "list_incidents" in refusal(server.request("GET", "incidents"), 404)
+
+
 def test_nan_and_bad_utf8_spoil_no_reply(server):
     odd = server.cameras()["odd"]
     assert odd["fps"] == 0
