@@ -1,5 +1,6 @@
 #include "api/http/access.h"
 
+#include "api/http/download_pass.h"
 #include "api/http/proxy.h"
 
 #include <libavutil/base64.h>
@@ -10,6 +11,7 @@ enum carrier {
     CARRIER_BEARER,
     CARRIER_BASIC,
     CARRIER_QUERY,
+    CARRIER_PASS,  /* a cookie for one download */
     CARRIER_PROXY, /* headers of single sign-on, in place of a token */
 };
 
@@ -80,7 +82,10 @@ static bool identify(struct request *request, enum role needed, enum carrier *ca
 {
     struct caller *caller = &request->caller;
     *carrier = find_token(request);
-    bool known = tokens_identify(&request->server->tokens, request->token, request->now_s, caller);
+    if (*carrier != CARRIER_BEARER && download_pass_accept(request))
+        *carrier = CARRIER_PASS;
+    bool known = *carrier == CARRIER_PASS ||
+                 tokens_identify(&request->server->tokens, request->token, request->now_s, caller);
     if (!known)
         *caller = (struct caller){0};
     proxy_peer_address(request, caller->actor.address);
@@ -124,7 +129,7 @@ static bool check_intent(struct request *request, enum carrier carrier)
     if (carrier == CARRIER_PROXY)
         return comes_from_script(request) ||
                forbid(request, "with single sign-on, this route needs an X-Requested-With header");
-    return carrier == CARRIER_BEARER ||
+    return carrier == CARRIER_BEARER || carrier == CARRIER_PASS ||
            forbid(request, "this route takes the token only as 'Authorization: Bearer TOKEN'");
 }
 

@@ -102,7 +102,7 @@ bool reply_nothing(struct request *request, struct error *error)
 
 void reply_header(struct request *request, const char *name, const char *format, ...)
 {
-    char value[512];
+    char value[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(value, sizeof value, format, arguments);

@@ -31,6 +31,7 @@ struct route {
     enum scope scope;
     camera_lookup *camera_of;
     bool reads_history;
+    bool takes_pass;   /* see download_pass.h */
     int product;       /* for get_product(): an enum product */
     const char *reply; /* its name in api/openapi.json; NULL for 204 */
     const char *summary;

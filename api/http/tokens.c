@@ -139,25 +139,30 @@ static struct token_pair current_pair(struct tokens *tokens)
     return pair;
 }
 
-bool tokens_sign_media(struct tokens *tokens, const struct caller *caller, int64_t expiry_s,
-                       char out[TOKEN_SIZE], struct error *error)
+bool tokens_sign(struct tokens *tokens, const char *text, char *out, struct error *error)
 {
     AVHMAC *hmac = av_hmac_alloc(AV_HMAC_SHA256);
     if (!hmac)
         return error_no_memory(error);
     struct token_pair key = current_pair(tokens);
     uint8_t signature[32];
-    memset(out, 0, TOKEN_SIZE);
-    int length =
-        snprintf(out, TOKEN_SIZE, "%s%" PRId64 ".%s.", media_prefix, expiry_s, caller->token_id);
-    av_hmac_calc(hmac, (uint8_t *)out, length, (uint8_t *)&key, sizeof key, signature,
+    av_hmac_calc(hmac, (const uint8_t *)text, strlen(text), (uint8_t *)&key, sizeof key, signature,
                  sizeof signature);
     av_hmac_free(hmac);
-    print_secret(signature, out + length);
+    print_secret(signature, out);
     return true;
 }
 
-static bool same_token(const char a[TOKEN_SIZE], const char b[TOKEN_SIZE])
+bool tokens_sign_media(struct tokens *tokens, const struct caller *caller, int64_t expiry_s,
+                       char out[TOKEN_SIZE], struct error *error)
+{
+    memset(out, 0, TOKEN_SIZE);
+    int length =
+        snprintf(out, TOKEN_SIZE, "%s%" PRId64 ".%s.", media_prefix, expiry_s, caller->token_id);
+    return tokens_sign(tokens, out, out + length, error);
+}
+
+bool token_equal(const char a[TOKEN_SIZE], const char b[TOKEN_SIZE])
 {
     /* volatile keeps the compiler from leaving the loop at the first difference. */
     volatile unsigned char difference = 0;
@@ -186,8 +191,8 @@ static void refresh_named(struct tokens *tokens, const struct stat *version)
     tokens->named_version = error.kind == ERROR_UNAVAILABLE ? (struct stat){0} : *version;
 }
 
-/* By its whole hash or by its id. Comparing hashes gives away nothing of a token. */
-static bool find_named(struct tokens *tokens, const char *hash, struct caller *out)
+/* Comparing hashes gives away nothing of a token. */
+bool tokens_find_named(struct tokens *tokens, const char *hash, struct caller *out)
 {
     struct stat version;
     if (stat(tokens->named_path, &version) != 0)
@@ -219,8 +224,8 @@ static bool identify_media(struct tokens *tokens, const char given[TOKEN_SIZE], 
         !span_copy((struct span){rest, strchrnul(rest, '.')}, id, sizeof id))
         return false;
     memcpy(out->token_id, id, sizeof id);
-    if (!tokens_sign_media(tokens, out, expiry_s, expected, NULL) || !same_token(given, expected) ||
-        (id[0] && !find_named(tokens, id, out)))
+    if (!tokens_sign_media(tokens, out, expiry_s, expected, NULL) ||
+        !token_equal(given, expected) || (id[0] && !tokens_find_named(tokens, id, out)))
         return false;
     out->role = ROLE_MEDIA;
     return true;
@@ -235,7 +240,7 @@ bool tokens_identify(struct tokens *tokens, const char *token, double now_s, str
         return false;
     memcpy(given, token, length + 1);
     struct token_pair pair = current_pair(tokens);
-    bool admin = same_token(given, pair.admin), viewer = same_token(given, pair.viewer);
+    bool admin = token_equal(given, pair.admin), viewer = token_equal(given, pair.viewer);
     if (admin || viewer) {
         out->role = admin ? ROLE_ADMIN : ROLE_VIEWER;
         /* No named token has a dot in its name. */
@@ -244,5 +249,5 @@ bool tokens_identify(struct tokens *tokens, const char *token, double now_s, str
     }
     if (av_strstart(given, media_prefix, NULL))
         return identify_media(tokens, given, now_s, out);
-    return token_hash(given, hash, NULL) && find_named(tokens, hash, out);
+    return token_hash(given, hash, NULL) && tokens_find_named(tokens, hash, out);
 }

@@ -39,5 +39,14 @@ bool tokens_identify(struct tokens *tokens, const char *token, double now_s, str
 bool tokens_sign_media(struct tokens *tokens, const struct caller *caller, int64_t expiry_s,
                        char out[TOKEN_SIZE], struct error *error);
 
+/* By its whole hash or by its id. Sets the role, the name, the limit and the id. */
+bool tokens_find_named(struct tokens *tokens, const char *hash, struct caller *out);
+
+/* Writes 48 digits and a terminator, which change when either shared token does. */
+bool tokens_sign(struct tokens *tokens, const char *text, char *out, struct error *error);
+
+/* In constant time. Both are padded with zeros. */
+bool token_equal(const char a[TOKEN_SIZE], const char b[TOKEN_SIZE]);
+
 bool token_generate(char out[TOKEN_SIZE], struct error *error);
 bool token_hash(const char *token, char out[TOKEN_HASH_SIZE], struct error *error);

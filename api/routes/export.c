@@ -1,5 +1,6 @@
 /* A camera's period as one MP4 file, and the manifest that vouches for it. */
 #include "api/http/audit.h"
+#include "api/http/download_pass.h"
 #include "api/json/history.h"
 #include "api/routes/clip.h"
 #include "api/routes/filters.h"
@@ -62,21 +63,36 @@ static void audit(struct request *request, const struct video_export *export, co
                             sha256));
 }
 
-bool get_export_video(struct request *request, struct error *error)
+/* The file that a manifest describes. */
+static bool open_video(const struct request *request, struct video_export *out, struct error *error)
 {
-    struct video_export export;
     int frames;
     int64_t bytes = 0;
     if (!clip_parse_frames(request, &frames, error) ||
         !target_integer(&request->target, "bytes", 1, INT64_MAX, &bytes, error) ||
-        !open_export(request, frames, &export, error))
+        !open_export(request, frames, out, error))
         return false;
-    if (bytes && (uint64_t)bytes != clip_size(&export.clip)) {
-        request->history->close_clip(request->history->context, &export.clip);
-        return error_set(error, ERROR_CONFLICT,
-                         "some of that video has gone since the manifest was made; make a new one");
-    }
-    if (!reply_clip(request, &export.clip, error))
+    if (!bytes || (uint64_t)bytes == clip_size(&out->clip))
+        return true;
+    request->history->close_clip(request->history->context, &out->clip);
+    return error_set(error, ERROR_CONFLICT,
+                     "some of that video has gone since the manifest was made; make a new one");
+}
+
+/* It fails as the download would, because a browser does not show why a download failed. */
+bool post_export_pass(struct request *request, struct error *error)
+{
+    struct video_export export;
+    if (!open_video(request, &export, error))
+        return false;
+    request->history->close_clip(request->history->context, &export.clip);
+    return reply_nothing(request, error) && download_pass_issue(request, error);
+}
+
+bool get_export_video(struct request *request, struct error *error)
+{
+    struct video_export export;
+    if (!open_video(request, &export, error) || !reply_clip(request, &export.clip, error))
         return false;
     if (request->status == MHD_HTTP_RANGE_NOT_SATISFIABLE)
         return true;

@@ -42,7 +42,7 @@ route_answer get_rejected, get_suggestions;
 /* recorded.c */
 route_answer get_recorded_picture;
 /* export.c */
-route_answer get_export_manifest, get_export_video;
+route_answer get_export_manifest, get_export_video, post_export_pass;
 /* statistics.c */
 route_answer get_counts, get_heatmap;
 

@@ -1,16 +1,15 @@
 // A camera's period as one MP4, with a manifest that holds its SHA-256.
-import { connection, getPeriod, hasStatus, may, request } from "./api.js";
+import { getPeriod, may, request } from "./api.js";
 import { button, card, facts, field, fill, h, heading, keepInAddress } from "./dom.js";
 import { notice, timeInput } from "./dom.js";
 import { FILTER_LABELS } from "./filters.js";
 import { cameraTrail } from "./names.js";
-import { Latest, sleep } from "./polling.js";
+import { Latest } from "./polling.js";
 import { duration, labelled, localText, moment, plural, sentence } from "./words.js";
 /** @import { Manifest, Visit } from "./types.js" */
 
-/** For the checksum of what may be a gigabyte, or for one piece of it over a slow link. */
+/** For the checksum of what may be a gigabyte. */
 const PATIENCE_MS = 5 * 60_000;
-const PIECE_BYTES = 8e6;
 
 /**
  * @param {Blob} file
@@ -23,33 +22,15 @@ function save(file, name) {
 }
 
 /**
- * A link cannot carry an operator's token, so the page fetches the video itself. It takes it in
- * pieces, so that an outage costs one of them.
+ * The browser downloads it, straight to disk. A link cannot carry an operator's token, so the POST
+ * sets a cookie that opens this one address.
  * @param {Manifest} manifest
- * @param {(share: number) => void} progress
  * @param {AbortSignal} signal
  */
-async function fetchVideo({ video, bytes }, progress, signal) {
+async function download({ video, file }, signal) {
   const path = video.replace("/api/v1/", "");
-  const step = Math.min(Math.ceil(bytes / 10), PIECE_BYTES);
-  const pieces = [];
-  const fetching = new Latest(signal);
-  // A piece that waits on a dead connection raises no error.
-  connection.addEventListener("reachable", () => fetching.stop(), { signal });
-  for (let size = 0; size < bytes;) {
-    progress(size / bytes);
-    const headers = { Range: `bytes=${size}-${size + step - 1}` };
-    const options = { signal: fetching.start(), headers, patience: PATIENCE_MS };
-    try {
-      const piece = await (await request(path, options)).blob();
-      pieces.push(piece);
-      size += piece.size;
-    } catch (error) {
-      if (signal.aborted || !(hasStatus(error, 0) || options.signal.aborted)) throw error;
-      await sleep(1000);
-    }
-  }
-  return new Blob(pieces, { type: "video/mp4" });
+  await request(path, { method: "POST", signal });
+  h("a", { href: `api/v1/${path}`, download: file }).click();
 }
 
 /**
@@ -62,14 +43,10 @@ function result(file, manifest, signal) {
   const message = h("div", { role: "alert" });
   const saveVideo = async () => {
     video.disabled = true;
-    /** @param {number} share */
-    const progress = (share) => {
-      const text = `Fetching the video: ${Math.floor(100 * share)}%. Stay on this page.`;
-      fill(message, h("p", { class: "muted" }, text));
-    };
     try {
-      save(await fetchVideo(manifest, progress, signal), manifest.file);
-      fill(message);
+      await download(manifest, signal);
+      const text = "It is among the browser's downloads. You may leave this page.";
+      fill(message, h("p", { class: "muted" }, text));
     } catch (error) {
       fill(message, notice("bad", sentence(error)));
     }

@@ -16,6 +16,10 @@ class Link:
         self.url = f"http://127.0.0.1:{self.listener.getsockname()[1]}"
         self.is_down = False
         self.cut_at: bytes | None = None  # a request with these bytes has its connection closed
+        self.cut_after: int | None = (
+            None  # once so many more bytes have come, their connection closes
+        )
+        self.sent = b""  # by the clients
         self.sockets: list[socket.socket] = []
         self.dead: set[socket.socket] = set()
 
@@ -28,9 +32,17 @@ class Link:
         """For new connections only, as after a router has lost its table."""
         self.is_down = False
 
-    def _carry(self, source: socket.socket, sink: socket.socket) -> None:
+    def _carry(self, source: socket.socket, sink: socket.socket, is_reply: bool) -> None:
         with suppress(OSError):
             while (data := source.recv(65536)) and not (self.cut_at and self.cut_at in data):
+                if not is_reply:
+                    self.sent += data
+                elif self.cut_after is not None and (left := self.cut_after) < len(data):
+                    self.cut_after = None
+                    sink.sendall(data[:left])
+                    break
+                elif self.cut_after is not None:
+                    self.cut_after -= len(data)
                 if source not in self.dead:
                     sink.sendall(data)
         with suppress(OSError):
@@ -47,7 +59,7 @@ class Link:
                 self.sockets += pair
                 if self.is_down:
                     self.dead.update(pair)
-                for ends in (pair, pair[::-1]):
+                for ends in ((*pair, False), (*pair[::-1], True)):
                     ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     threading.Thread(target=self._carry, args=ends, daemon=True).start()
 

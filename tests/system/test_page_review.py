@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import math
+import re
 import subprocess
 import time
 from datetime import datetime, timedelta, timezone
@@ -149,7 +149,7 @@ def test_a_note_a_lock_an_export_a_deletion_and_their_audit(page, daemon, tmp_pa
     assert manifest["sha256"] in page.text() and any(evidence.figure_in_clip(video))
 
     page.sign_in(daemon, f"#/review?camera=old&incident={incident}")
-    page.wait("$('[name=delete]').disabled && $('[name=note]').value == '<b>fox</b> for real'")
+    page.wait("$('[name=delete]')?.disabled && $('[name=note]').value == '<b>fox</b> for real'")
     page.find("[name=lock]").click()
     page.find("[name=delete]:enabled").click()
     page.driver.switch_to.alert.accept()
@@ -181,15 +181,19 @@ def test_an_export_goes_on_after_a_cut_link(page, daemon, tmp_path):
     with Link(daemon.port) as link:
         page.sign_in(daemon, f"#/cameras/gate/export?{period}", url=link.url)
         page.download_to(tmp_path)
-        link.cut_at = b"bytes=%d-" % (3 * math.ceil(manifest["bytes"] / 10))
-        for name in ("prepare", "video"):
-            page.find(f"[name={name}]").click()
-        page.wait_text("Fetching the video: 30%")
-        host.wait_until(lambda: page.console_errors(), "the cut")
-        link.cut_at = None
+        page.find("[name=prepare]").click()
+        save = page.find("[name=video]")
+        link.cut_after = manifest["bytes"] // 2
+        save.click()
+        page.wait_text("You may leave this page")
+        page.open("#/audit")
         host.wait_until((tmp_path / manifest["file"]).exists, "the video")
         page.leave()
-    page.allow_errors("net::ERR_")
+    downloads = [
+        each for each in link.sent.split(b"\r\n\r\n") if re.match(rb"GET \S+export.mp4", each)
+    ]
+    assert re.search(rb"Range: bytes=[1-9]\d*-\r", downloads[-1])
+    assert not any(daemon.token().encode() in each or b"token=" in each for each in downloads)
     video = (tmp_path / manifest["file"]).read_bytes()
     assert hashlib.sha256(video).hexdigest() == manifest["sha256"]
 

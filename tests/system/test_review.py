@@ -162,6 +162,31 @@ def test_an_export_is_audited_when_video_leaves_and_once_for_all_its_ranges(daem
     assert entries_after("GET", 200) == 2
 
 
+def test_a_download_pass_opens_one_file_in_its_owners_name(daemon):
+    video = daemon.get("cameras/yard/export.json?since=-10min").json()["video"]
+    bob = bearer(daemon.add_token("bob", "operator"))
+    bob["headers"]["Origin"] = "https://vigil.example.org"
+    cookie, *attributes = daemon.request("POST", video, **bob).headers["Set-Cookie"].split("; ")
+    assert set(attributes) == {"Max-Age=3600", "HttpOnly", "SameSite=Strict", "Secure"}
+    assert not daemon.audit(user="bob", action="camera.export")
+
+    def ask(path, method="GET", cookie=cookie):
+        return daemon.request(method, path, role=None, headers={"Cookie": cookie})
+
+    assert ask(video).body == daemon.get(video).body
+    assert len(daemon.audit(user="bob", action="camera.export")) == 1
+    for path in (video.partition("&frames")[0], video.replace("yard", "dock"), "session"):
+        refusal(ask(path), 401)
+    refusal(ask(video, "POST"), 401)
+    name, value = cookie.split("=", 1)
+    expiry, rest = value.split(".", 1)
+    for spoilt in (f"{int(expiry) + 1}.{rest}", value[:-1], "", "."):
+        refusal(ask(video, cookie=f"{name}={spoilt}"), 401)
+    assert "manifest" in refusal(daemon.request("POST", f"{video}0", **bob), 409)
+    assert daemon.token_command("remove", "bob").returncode == 0
+    refusal(ask(video), 401)
+
+
 def test_a_change_that_waits_for_the_disk_is_audited(daemon, incident):
     path = f"incidents/{incident['id']}"
     with closing(sqlite3.connect(daemon.storage / "vigil.db", timeout=host.PATIENCE_S)) as database:

@@ -41,6 +41,7 @@ RULES = {
     f"POST {CAMERA}/preview": ("admin", "camera"),
     f"GET {CAMERA}/export.json": ("operator", "camera"),
     f"GET {CAMERA}/export.mp4": ("operator", "camera"),
+    f"POST {CAMERA}/export.mp4": ("operator", "camera"),
     "GET /api/v1/counts": ("viewer", "chosen"),
     "GET /api/v1/incidents": ("viewer", "chosen"),
     "PUT /api/v1/incidents": ("operator", "chosen"),
