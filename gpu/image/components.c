@@ -13,6 +13,8 @@ struct blob_map blob_map_allocate(struct arena *arena, const struct bit_mask *ma
     map.areas = arena_device(arena, sizeof *map.areas * runs);
     map.words = arena_device(arena, sizeof *map.words * words);
     map.word_count = arena_device(arena, sizeof *map.word_count);
+    if (arena->stream->target != TARGET_CUDA)
+        map.first_runs = arena_device(arena, sizeof *map.first_runs * words);
     map.roots = arena_device(arena, sizeof *map.roots * most_roots);
     map.sums = arena_device(arena, sizeof *map.sums * VISION_MAX_BLOBS);
     map.counts = arena_device(arena, sizeof *map.counts);

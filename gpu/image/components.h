@@ -23,8 +23,8 @@ struct component_counts {
     unsigned finished_blocks;
 };
 
-/* A run is a stretch of set bits within one word of the mask. Its number is the word's index times
- * 16, plus half of its first bit's. Everything here is in kernel memory. */
+/* A run is a stretch of set bits within one word of the mask. Numbers rise in reading order, and
+ * stay under 16 for each word. Everything here is in kernel memory. */
 struct blob_map {
     struct bit_mask mask;
     struct blob_list *list;
@@ -34,6 +34,7 @@ struct blob_map {
     int *word_count;
     int min_area;
 
+    int *first_runs; /* for the CPU, by non-zero word: the number of its first run */
     int *roots;
     struct blob_sums *sums;
     struct component_counts *counts; /* zero between calls */

@@ -68,6 +68,9 @@ void detector_allocate(struct detector *detector, struct arena *arena,
                                 &memory->ignored,  &memory->held,   &memory->healed};
     for (size_t i = 0; i < sizeof masks / sizeof masks[0]; i++)
         *masks[i] = bit_mask_allocate(arena, width, height);
+    memory->changed_columns = arena->stream->target == TARGET_CUDA
+                                  ? memory->changed
+                                  : bit_mask_allocate(arena, width, height);
     size_t tiles = (size_t)memory->mask.stride_words * DIVIDE_UP(height, TILE_ROWS);
     memory->busy_tiles = arena_device(arena, tiles);
     memory->tile_queue = arena_device(arena, (1 + tiles) * sizeof *memory->tile_queue);
@@ -91,8 +94,9 @@ static float noise_sigmas(float sensitivity)
     return NOISE_SIGMAS * (1 + 0.03F * (5 - sensitivity));
 }
 
-static void update_model(struct detector *detector, const struct planar_image *picture, float rate,
-                         float min_variance, const uint32_t *spared)
+static struct mixture_update_args plan_update(struct detector *detector,
+                                              const struct planar_image *picture, float rate,
+                                              float min_variance, const uint32_t *spared)
 {
     struct detector_memory *memory = &detector->memory;
     struct mixture_params params = mixture_classic(picture->channels, detector->update_count++);
@@ -101,7 +105,7 @@ static void update_model(struct detector *detector, const struct planar_image *p
     params.initial_variance = INITIAL_VARIANCE;
     params.held = spared;
     /* The mixture's own mask is not used; `enclosed` is free at this point. */
-    mixture_update(detector->stream, &memory->model, picture, &params, &memory->enclosed);
+    return mixture_plan_update(&memory->model, picture, &params, &memory->enclosed);
 }
 
 static void fill_plane(const struct detector *detector, const struct plane *plane, uint8_t value)
@@ -114,7 +118,8 @@ static void start_model(struct detector *detector, const struct planar_image *pi
 {
     fill_plane(detector, &detector->memory.credit, credit);
     mixture_clear(detector->stream, &detector->memory.model);
-    update_model(detector, picture, 1, INITIAL_VARIANCE, NULL);
+    struct mixture_update_args first = plan_update(detector, picture, 1, INITIAL_VARIANCE, NULL);
+    KERNELS(detector->stream, mixture)->update(detector->stream, &first);
     detector->age_s = detector->since_update_s = detector->since_relight_s =
         detector->scene_change_s = 0;
 }
@@ -225,11 +230,12 @@ static void queue_model_update(struct detector *detector, const struct vision_mo
         .young_s = young ? detector->since_update_s : 0,
         .adopt = detector->state == MODEL_RESTORED,
     };
-    KERNELS(detector->stream, detector)->prepare_update(detector->stream, &update);
     float floor_levels = LEAST_DEVIATION * floor_scale(params->sensitivity);
-    update_model(detector, &detector->memory.update_image,
-                 fminf(detector->since_update_s / model_memory_s(detector, params), 0.5F),
-                 floor_levels * floor_levels, detector->memory.spared.words);
+    struct mixture_update_args mixture =
+        plan_update(detector, &detector->memory.update_image,
+                    fminf(detector->since_update_s / model_memory_s(detector, params), 0.5F),
+                    floor_levels * floor_levels, detector->memory.spared.words);
+    KERNELS(detector->stream, detector)->learn(detector->stream, &update, &mixture);
     /* On the CPU, what is cleared takes no memory. */
     if (detector->is_young && detector->age_s >= YOUTH_S)
         fill_plane(detector, &detector->memory.credit, 0);

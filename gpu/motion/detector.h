@@ -98,7 +98,9 @@ struct detector_memory {
     struct plane credit, resting; /* while the model is young; youth.h explains them */
     uint8_t *busy_tiles;
     int *tile_queue; /* for the GPU: a count, 0 between frames, then the tiles to score */
-    struct bit_mask changed, likely, certain, enclosed, spared;
+    struct bit_mask changed, spared;
+    /* In the order of shape_word(). On the GPU the first is `changed` itself. */
+    struct bit_mask changed_columns, likely, certain, enclosed;
     /* Lined up with the frame. */
     struct bit_mask mask, ignored, held, healed;
     struct blob_map blobs;
@@ -160,7 +162,10 @@ struct detector_kernels {
     void (*examine)(struct vision_stream *stream, const struct verdict_args *args);
     void (*judge)(struct vision_stream *stream, const struct judge_args *args);
     void (*paint)(struct vision_stream *stream, const struct verdict_args *args);
-    void (*prepare_update)(struct vision_stream *stream, const struct update_args *args);
+    /* Prepares the update image and has the mixture learn it. The CPU does both a tile at a
+     * time, and writes neither that image nor the mixture's own mask. */
+    void (*learn)(struct vision_stream *stream, const struct update_args *args,
+                  const struct mixture_update_args *mixture);
 };
 DECLARE_KERNELS(detector);
 

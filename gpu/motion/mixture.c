@@ -21,9 +21,22 @@ static size_t mode_bytes(const struct mixture *model)
     return sizeof(uint16_t) * (model->channels + 2) * model->stride * model->height;
 }
 
+/* With one block more, for the modes that are unused. */
+static size_t others_bytes(const struct mixture *model)
+{
+    return mode_bytes(model) * (model->modes - 1) +
+           sizeof(uint16_t) * (model->channels + 2) * MODE_BLOCK_PIXELS;
+}
+
+static size_t blocks_bytes(const struct mixture *model)
+{
+    size_t blocks = (size_t)model->stride / MODE_BLOCK_PIXELS * model->height * (model->modes - 1);
+    return sizeof *model->blocks * (1 + blocks);
+}
+
 struct mixture mixture_allocate(struct arena *arena, int width, int height, int channels, int modes)
 {
-    struct mixture model = {NULL, NULL, width, height, 0, channels, modes};
+    struct mixture model = {.width = width, .height = height, .channels = channels, .modes = modes};
     if (arena->status == VISION_OK)
         arena->status = size_check("the analysed picture", width, height);
     if (channels != 1 && channels != 3)
@@ -36,14 +49,18 @@ struct mixture mixture_allocate(struct arena *arena, int width, int height, int 
         return model;
     model.stride = ROUND_UP(width, IMAGE_ALIGNMENT);
     model.leading = arena_device(arena, mode_bytes(&model));
-    model.others = arena_device(arena, mode_bytes(&model) * (modes - 1));
+    model.others = arena_device(arena, others_bytes(&model));
+    if (arena->stream->target != TARGET_CUDA)
+        model.blocks = arena_device(arena, blocks_bytes(&model));
     return model;
 }
 
 void mixture_clear(struct vision_stream *stream, const struct mixture *model)
 {
     stream_fill(stream, model->leading, 0, mode_bytes(model));
-    stream_fill(stream, model->others, 0, mode_bytes(model) * (model->modes - 1));
+    stream_fill(stream, model->others, 0, others_bytes(model));
+    if (model->blocks)
+        stream_fill(stream, model->blocks, 0, blocks_bytes(model));
 }
 
 /* At a slow rate a step is far less than one unit of the fixed point. Multiples of the golden
@@ -53,14 +70,23 @@ static float dither_for(uint32_t frame)
     return ((float)(frame * 0x9e3779b9U >> 10) + 0.5F) / (1 << 22) - 0.5F;
 }
 
-void mixture_update(struct vision_stream *stream, const struct mixture *model,
-                    const struct planar_image *frame, const struct mixture_params *params,
-                    const struct bit_mask *foreground)
+struct mixture_update_args mixture_plan_update(const struct mixture *model,
+                                               const struct planar_image *frame,
+                                               const struct mixture_params *params,
+                                               const struct bit_mask *foreground)
 {
     struct mixture_update_args args = {*model, *frame, *foreground, *params,
                                        dither_for(params->frame)};
     /* Just under 1, so that rounding never carries a value past its target and out of range. */
     args.params.rate = fminf(params->rate, 0.99F);
+    return args;
+}
+
+void mixture_update(struct vision_stream *stream, const struct mixture *model,
+                    const struct planar_image *frame, const struct mixture_params *params,
+                    const struct bit_mask *foreground)
+{
+    struct mixture_update_args args = mixture_plan_update(model, frame, params, foreground);
     KERNELS(stream, mixture)->update(stream, &args);
 }
 

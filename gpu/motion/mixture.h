@@ -6,11 +6,13 @@
 
 enum {
     MIXTURE_MAX_MODES = 8,
+    MODE_BLOCK_PIXELS = 16, /* the widest vector */
 };
 
 /* Nearly every pixel matches its leading mode, so that mode is kept apart from the others. */
 struct mixture {
     uint16_t *leading, *others;
+    uint32_t *blocks; /* on the CPU: how many blocks of `others` are in use, then by whom */
     int width, height;
     int stride; /* pixels, as in a plane of this width */
     int channels, modes;
@@ -51,6 +53,12 @@ struct mixture_update_args {
     struct mixture_params params;
     float dither; /* -0.5..0.5, added before every rounding */
 };
+
+/* What mixture_update() gives its kernel. */
+struct mixture_update_args mixture_plan_update(const struct mixture *model,
+                                               const struct planar_image *frame,
+                                               const struct mixture_params *params,
+                                               const struct bit_mask *foreground);
 
 struct mixture_background_args {
     struct mixture model;

@@ -200,5 +200,11 @@ enum vision_status vision_motion_background(struct vision_motion *motion,
                        mixture_classic(memory->model.channels, 0).background_ratio,
                        &memory->update_image);
     struct vision_frame frame = image_as_frame(motion->stream, &memory->update_image);
-    return vision_picture_read(motion->stream, &frame, out);
+    enum vision_status status = vision_picture_read(motion->stream, &frame, out);
+    /* The CPU has no other use for it, and there what is cleared takes no memory. */
+    for (int c = 0; !frame.on_device && c < frame.channels; c++) {
+        const struct plane *plane = &memory->update_image.planes[c];
+        stream_fill(motion->stream, plane->data, 0, plane_bytes(plane));
+    }
+    return status;
 }

@@ -3,15 +3,15 @@
 static void join_all(const struct blob_map *map)
 {
     const uint32_t *words = map->mask.words;
-    int count = 0, pixels = 0, total = map->mask.stride_words * map->mask.height;
+    int count = 0, pixels = 0, runs = 0, total = map->mask.stride_words * map->mask.height;
     for (int first = 0; first < total; first += LANES) {
         lane_i some = load_i32((const int32_t *)words + first);
         uint32_t busy = lane_bits((some != 0) & (first + lane_index() < total));
         for (; busy; busy &= busy - 1) {
             int index = map->words[count++] = first + LOWEST_BIT(busy);
             pixels += COUNT_BITS(words[index]);
-            __builtin_prefetch(map->parents + index * 16, 1);
-            __builtin_prefetch(map->areas + index * 16, 1);
+            map->first_runs[index] = runs;
+            runs += COUNT_BITS(run_starts(words[index]));
         }
     }
     for (int i = 0; i < count; i++) {
@@ -28,7 +28,7 @@ static int gather_roots(const struct blob_map *map)
     int count = 0;
     for (int i = 0; i < *map->word_count; i++)
         for (uint32_t bits = map->mask.words[map->words[i]]; bits;) {
-            struct run run = take_run(&map->mask, map->words[i], &bits);
+            struct run run = take_run(map, map->words[i], &bits);
             int root = map->parents[run.number] = map->parents[map->parents[run.number]];
             map->areas[root] += run.length;
             if (root == run.number)
@@ -74,7 +74,7 @@ static void label(struct vision_stream *stream, const struct blob_map *map)
     list_largest(map, gather_roots(map));
     for (int i = 0; i < *map->word_count; i++)
         for (uint32_t bits = map->mask.words[map->words[i]]; bits;) {
-            struct run run = take_run(&map->mask, map->words[i], &bits);
+            struct run run = take_run(map, map->words[i], &bits);
             int blob = run_blob(map, run.number);
             if (blob >= 0)
                 add_run(&map->sums[blob], run);

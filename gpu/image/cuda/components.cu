@@ -112,7 +112,7 @@ static __global__ void rank_components(const __grid_constant__ struct blob_map m
 {
     EACH_ITEM (i, map.counts->words)
         for (uint32_t bits = map.mask.words[map.words[i]]; bits;) {
-            struct run run = take_run(&map.mask, map.words[i], &bits);
+            struct run run = take_run(&map, map.words[i], &bits);
             int root = find_root(map.parents, run.number);
             atomicAdd(&map.areas[root], run.length);
             if (root == run.number)
@@ -144,7 +144,7 @@ static __global__ void measure_blobs(const __grid_constant__ struct blob_map map
     __syncthreads();
     EACH_ITEM (i, map.counts->words)
         for (uint32_t bits = map.mask.words[map.words[i]]; bits;) {
-            struct run run = take_run(&map.mask, map.words[i], &bits);
+            struct run run = take_run(&map, map.words[i], &bits);
             int blob = run_blob(&map, run.number);
             if (blob >= 0)
                 merge_sums(&sums[blob], {run.x, run.y, run.x + run.length - 1, run.y,

@@ -3,7 +3,7 @@
  *
  *     for (int i = 0; i < *map->word_count; i++)
  *         for (uint32_t bits = map->mask.words[map->words[i]]; bits;) {
- *             struct run run = take_run(&map->mask, map->words[i], &bits);
+ *             struct run run = take_run(map, map->words[i], &bits);
  *             int blob = run_blob(map, run.number);
  */
 #pragma once
@@ -21,28 +21,44 @@
 #define COUNT_BITS __builtin_popcount
 #endif
 
+LANE_FN uint32_t run_starts(uint32_t word)
+{
+    return word & ~(word << 1);
+}
+
 struct run {
     int number;
     uint32_t bits;
     int x, y, length;
 };
 
-/* Removes the first run from `bits`, which are those left of word `index`. */
-LANE_FN struct run take_run(const struct bit_mask *mask, int index, uint32_t *bits)
+/* The number of the run that starts at a bit of word `index`. The CPU numbers runs without gaps,
+ * and so touches only as much memory as there are runs. */
+LANE_FN int run_number(const struct blob_map *map, int index, uint32_t word, int start)
 {
+#ifdef __CUDACC__
+    return index * 16 + start / 2;
+#else
+    return map->first_runs[index] + COUNT_BITS(run_starts(word) & ((1U << start) - 1));
+#endif
+}
+
+/* Removes the first run from `bits`, which are those left of word `index`. */
+LANE_FN struct run take_run(const struct blob_map *map, int index, uint32_t *bits)
+{
+    const struct bit_mask *mask = &map->mask;
     int start = LOWEST_BIT(*bits), y = index / mask->stride_words;
     uint32_t taken = *bits & ~(*bits + (1U << start));
     *bits ^= taken;
-    struct run run = {index * 16 + start / 2, taken, (index - y * mask->stride_words) * 32 + start,
-                      y, COUNT_BITS(taken)};
+    struct run run = {run_number(map, index, mask->words[index], start), taken,
+                      (index - y * mask->stride_words) * 32 + start, y, COUNT_BITS(taken)};
     return run;
 }
 
 /* The run that holds a set bit of word `index`. */
-LANE_FN int run_holding(int index, uint32_t word, int bit)
+LANE_FN int run_holding(const struct blob_map *map, int index, uint32_t word, int bit)
 {
-    uint32_t starts = word & ~(word << 1);
-    return index * 16 + HIGHEST_BIT(starts & (UINT32_MAX >> (31 - bit))) / 2;
+    return run_number(map, index, word, HIGHEST_BIT(run_starts(word) & (UINT32_MAX >> (31 - bit))));
 }
 
 /* An index into the blob list, or -1 if the component is too small to be there. */
@@ -57,14 +73,13 @@ LANE_FN int blob_at(const struct blob_map *map, int x, int y)
 {
     int index = y * map->mask.stride_words + x / 32;
     uint32_t word = map->mask.words[index];
-    return word >> x % 32 & 1 ? run_blob(map, run_holding(index, word, x % 32)) : -1;
+    return word >> x % 32 & 1 ? run_blob(map, run_holding(map, index, word, x % 32)) : -1;
 }
 
 /* The first bits of the runs in `above` that touch a run. */
 LANE_FN uint32_t touching(struct run run, uint32_t above)
 {
-    uint32_t touched = above & (run.bits | run.bits << 1 | run.bits >> 1);
-    return touched & ~(touched << 1);
+    return run_starts(above & (run.bits | run.bits << 1 | run.bits >> 1));
 }
 
 /* Makes the first run that touches from the word above a run's parent. Most have no other. */
@@ -73,10 +88,10 @@ LANE_FN void start_runs(const struct blob_map *map, int index, uint32_t bits)
     int up = index - map->mask.stride_words;
     uint32_t above = up >= 0 ? map->mask.words[up] : 0;
     while (bits) {
-        struct run run = take_run(&map->mask, index, &bits);
+        struct run run = take_run(map, index, &bits);
         uint32_t touched = touching(run, above);
         map->parents[run.number] =
-            touched ? run_holding(up, above, LOWEST_BIT(touched)) : run.number;
+            touched ? run_holding(map, up, above, LOWEST_BIT(touched)) : run.number;
         map->areas[run.number] = 0;
     }
 }
@@ -134,17 +149,17 @@ LANE_FN void join_word(const struct blob_map *map, int index)
     uint32_t above_left = up >= 0 && column > 0 ? words[up - 1] : 0;
     uint32_t above_right = up >= 0 && column + 1 < stride ? words[up + 1] : 0;
     for (uint32_t bits = words[index]; bits;) {
-        struct run run = take_run(&map->mask, index, &bits);
+        struct run run = take_run(map, index, &bits);
         int root = find_root(map->parents, run.number);
         for (uint32_t starts = touching(run, above); (starts &= starts - 1);)
-            join_runs(map->parents, root, run_holding(up, above, LOWEST_BIT(starts)));
+            join_runs(map->parents, root, run_holding(map, up, above, LOWEST_BIT(starts)));
         /* A neighbour that touches both joins them already. */
         if (run.bits & left >> 31 & ~(above & above_left >> 31))
-            join_runs(map->parents, root, run_holding(index - 1, left, 31));
+            join_runs(map->parents, root, run_holding(map, index - 1, left, 31));
         if (run.bits & above_left >> 31 & ~above & ~(left >> 31))
-            join_runs(map->parents, root, run_holding(up - 1, above_left, 31));
+            join_runs(map->parents, root, run_holding(map, up - 1, above_left, 31));
         if ((run.bits & ~above) >> 31 & above_right)
-            join_runs(map->parents, root, (up + 1) * 16);
+            join_runs(map->parents, root, run_number(map, up + 1, above_right, 0));
     }
 }
 

@@ -3,7 +3,15 @@
 /* The last vector spills into cells that come later, or into the arena's slack. */
 static void store_means(struct cell_source source, const int32_t *sums, int columns, int row)
 {
-    for (int x = 0; x < columns; x += LANES)
+    /* A whole cell's area is a power of two, so its inverse is exact. */
+    float share = 1 / (float)(source.side * source.side);
+    int whole =
+            (row + 1) * source.side <= source.plane.height ? source.plane.width / source.side : 0,
+        x = 0;
+    for (; x + LANES <= whole; x += LANES)
+        store_u8(source.out + row * columns + x,
+                 round_to_int(to_float(load_i32(sums + x)) * share));
+    for (; x < columns; x += LANES)
         store_u8(source.out + row * columns + x,
                  cell_mean(&source, load_i32(sums + x), x + lane_index(), row));
 }

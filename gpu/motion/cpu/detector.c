@@ -1,13 +1,8 @@
 #include "gpu/motion/math/detector/light.h"
-#include "gpu/motion/math/detector/shape.h"
-#include "gpu/motion/math/detector/update.h"
 #include "gpu/motion/math/detector/verdict.h"
 
-#include "gpu/runtime/cpu/words.h"
-
-enum {
-    WORD_VECTORS = 32 / LANES,
-};
+#include "gpu/motion/cpu/learn.h"
+#include "gpu/motion/cpu/shape.h"
 
 static void steady(struct vision_stream *stream, const struct steady_args *args)
 {
@@ -153,6 +148,7 @@ LANE_FN void score_tile(const struct score_args *args, const struct aligned_fram
         if (!busy)
             memset(memory->score.data + (top + row) * memory->score.stride + left, 0, 32);
         memory->changed.words[(top + row) * memory->changed.stride_words + column] = bits[row];
+        *shape_word(&memory->changed_columns, column, top + row) = bits[row];
     }
 }
 
@@ -186,109 +182,6 @@ static void score(struct vision_stream *stream, const struct score_args *args)
         score_tiles(*args, *args->memory.view, 1);
     else
         score_tiles(*args, *args->memory.view, 3);
-}
-
-/* The pixels of a row that its set words cover; `right` is outside. */
-struct extent {
-    int left, right;
-};
-
-/* Widens `extent` by row y of the mask, moved by `shift_x`. */
-LANE_FN void add_row(struct extent *extent, const struct bit_mask *mask, int y, int shift_x)
-{
-    if (y < 0 || y >= mask->height)
-        return;
-    const int32_t *row = (const int32_t *)mask->words + y * mask->stride_words;
-    for (int first = 0; first < mask->stride_words; first += LANES) {
-        uint32_t set =
-            lane_bits((load_i32(row + first) != 0) & (first + lane_index() < mask->stride_words));
-        if (!set)
-            continue;
-        extent->left = LESSER(extent->left, (first + LOWEST_BIT(set)) * 32 + shift_x);
-        extent->right = GREATER(extent->right, (first + HIGHEST_BIT(set) + 1) * 32 + shift_x);
-    }
-}
-
-/* smooth_word() for a tile, from sums that slide down it. */
-LANE_FN void smooth_tile(const struct detector_memory *memory, int column, int top, int rows)
-{
-    const struct plane *score = &memory->score;
-    if (column == 0 || column * 32 + 34 > score->width) {
-        for (int row = 0; row < rows; row++)
-            smooth_word(memory, column, top + row);
-        return;
-    }
-    uint32_t certain[TILE_ROWS] = {0}, likely[TILE_ROWS] = {0};
-    for (int bit = 0; bit < 32; bit += WORDS) {
-        words across[TILE_ROWS + 4], total = {0};
-        UNROLLED
-        for (int i = 0; i < TILE_ROWS + 4; i++) {
-            int y = WITHIN(top + i - 2, 0, score->height - 1);
-            const uint8_t *from = score->data + y * score->stride + column * 32 + bit;
-            across[i] = widen_bytes(from - 2) + widen_bytes(from - 1) + widen_bytes(from) +
-                        widen_bytes(from + 1) + widen_bytes(from + 2);
-            total += across[i];
-            if (i < 4)
-                continue;
-            certain[i - 4] |= word_bits(total > (int16_t)(25 * SCORE_UNITS * CERTAIN_SCORE)) << bit;
-            likely[i - 4] |= word_bits(total > (int16_t)(25 * SCORE_UNITS * LIKELY_SCORE)) << bit;
-            total -= across[i - 4];
-        }
-    }
-    for (int row = 0; row < rows; row++) {
-        int index = (top + row) * memory->certain.stride_words + column;
-        memory->certain.words[index] = certain[row] & bits_in_view(memory->view, column, top + row);
-        memory->likely.words[index] = likely[row];
-    }
-}
-
-LANE_FN void enclose_tile(const struct detector_memory *memory, int column, int top, int rows)
-{
-    for (int row = 0; row < rows; row++)
-        enclose_word(memory, column, top + row);
-}
-
-/* Only busy tiles have changed pixels, so `visit` would leave the rest of `out` clear. */
-LANE_FN void visit_busy_tiles(const struct detector_memory *memory, const struct bit_mask *out,
-                              void (*visit)(const struct detector_memory *, int, int, int))
-{
-    memset(out->words, 0, sizeof *out->words * out->stride_words * out->height);
-    for (int top = 0; top < out->height; top += TILE_ROWS)
-        for (int column = 0; column < out->stride_words; column++)
-            if (*tile_flag(memory, column, top))
-                visit(memory, column, top, LESSER(out->height - top, TILE_ROWS));
-}
-
-/* Whether filled_word() can have a bit set: an empty word needs the mask on both sides. */
-LANE_FN bool may_be_filled(const struct detector_memory *memory, int column, int y)
-{
-    const struct bit_mask *mask = &memory->enclosed;
-    uint32_t left = word_at(mask, column, y), right = left;
-    for (int step = GREATER((int)((float)mask->height * HOLE_REACH) / 32, 1); step > 0; step--) {
-        left |= word_at(mask, column - step, y);
-        right |= word_at(mask, column + step, y);
-    }
-    return left && right;
-}
-
-static void shape(struct vision_stream *stream, const struct detector_memory *shared)
-{
-    (void)stream;
-    const struct detector_memory memory = *shared;
-    int columns = memory.mask.stride_words, height = memory.mask.height;
-    visit_busy_tiles(&memory, &memory.certain, smooth_tile);
-    visit_busy_tiles(&memory, &memory.enclosed, enclose_tile);
-    for (int y = 0; y < height; y++) {
-        /* Nothing outside is set now or was before. */
-        struct extent extent = {columns * 32, 0};
-        add_row(&extent, &memory.enclosed, y - memory.view->shift_y, memory.view->shift_x);
-        add_row(&extent, &memory.mask, y, 0);
-        int end = LESSER(DIVIDE_UP(extent.right, 32), columns);
-        for (int column = GREATER(extent.left, 0) / 32; column < end; column++)
-            if (memory.view->shift_x || may_be_filled(&memory, column, y - memory.view->shift_y) ||
-                memory.mask.words[y * columns + column])
-                place_word(&memory, column, y);
-    }
 }
 
 /* The pixels on both sides of the outline in a word of the mask. */
@@ -342,70 +235,4 @@ static void paint(struct vision_stream *stream, const struct verdict_args *args)
         paint_word(args, args->memory.view, blobs->words[i]);
 }
 
-/* Whether any pixel of a tile may be spared or healed. `marked` covers the held and healed ones. */
-LANE_FN bool needs_plan(const struct update_args *args, const struct aligned_frame *view,
-                        struct extent marked, int left, int top)
-{
-    return args->adopt || (left <= marked.right && left + 32 >= marked.left) || left < view->left ||
-           left + 32 > view->right || top < view->top || top + TILE_ROWS > view->bottom;
-}
-
-LANE_FN void prepare_tile(const struct update_args *args, const struct aligned_frame *view,
-                          int channels, bool planned, int left, int top)
-{
-    const struct detector_memory *memory = &args->memory;
-    int rows = LESSER(memory->model.height - top, TILE_ROWS);
-    uint32_t heals[TILE_ROWS] = {0};
-    for (int row = 0; row < rows; row++) {
-        int y = top + row;
-        if (planned)
-            heals[row] = plan_word(args, view, left / 32, y);
-        else
-            memory->spared.words[y * memory->spared.stride_words + left / 32] = 0;
-        UNROLLED
-        for (int c = 0; c < channels; c++) {
-            const struct plane *plane = &memory->update_image.planes[c];
-            __builtin_prefetch(plane->data + (y + TILE_ROWS) * plane->stride + left, 1);
-        }
-        if (args->young_s > 0) {
-            int offset = (y + TILE_ROWS) * memory->credit.stride + left;
-            __builtin_prefetch(memory->credit.data + offset, 1);
-            __builtin_prefetch(memory->resting.data + offset, 1);
-            __builtin_prefetch(leading_field(&memory->model, channels, 0, left, y + TILE_ROWS));
-        }
-    }
-    for (int x = left; x < left + 32; x += LANES) {
-        struct tile_ambience ambience = tile_ambience(&memory->grid, x, 1, top);
-        for (int row = 0; row < rows; row++)
-            prepare_pixels(args, view, &ambience, channels,
-                           lane_from_bits(heals[row] >> (x - left)), x, top + row);
-    }
-}
-
-LANE_FN void prepare_tiles(struct update_args args, struct aligned_frame view, int channels)
-{
-    args.memory.model.channels = view.image.channels = channels;
-    int width = args.memory.model.width, height = args.memory.model.height;
-    for (int top = 0; top < height; top += TILE_ROWS) {
-        struct extent marked = {2 * width, -width};
-        for (int y = top - 1; y <= top + TILE_ROWS; y++) {
-            add_row(&marked, &args.memory.held, y + view.shift_y, -view.shift_x);
-            add_row(&marked, &args.memory.healed, y + view.shift_y, -view.shift_x);
-        }
-        for (int left = 0; left < width; left += 32)
-            prepare_tile(&args, &view, channels, needs_plan(&args, &view, marked, left, top), left,
-                         top);
-    }
-}
-
-static void prepare_update(struct vision_stream *stream, const struct update_args *args)
-{
-    (void)stream;
-    if (args->memory.model.channels == 1)
-        prepare_tiles(*args, *args->memory.view, 1);
-    else
-        prepare_tiles(*args, *args->memory.view, 3);
-}
-
-DEFINE_KERNELS(detector) = {steady,  survey, light, score,         shape,
-                            examine, judge,  paint, prepare_update};
+DEFINE_KERNELS(detector) = {steady, survey, light, score, shape, examine, judge, paint, learn};

@@ -1,21 +1,4 @@
-#include "gpu/motion/math/mixture.h"
-
-/* Returns the pixels that missed their leading mode, as bits. */
-LANE_FN uint32_t update_vector(const struct mixture_update_args *args, int channels,
-                               uint32_t held_now, int x, int y)
-{
-    struct sample sample = load_sample(args, channels, x, y);
-    lane_mask held = lane_from_bits(held_now);
-    sample.rate = select_f(held, splat_f(0), sample.rate);
-    struct mode leading = load_mode(&args->model, channels, 0, x, y);
-    lane_mask settled = update_leading(&leading, &sample, args, channels) | held;
-    if (args->params.rate > 0)
-        store_mode(&args->model, channels, 0, x, y, leading);
-    if (__builtin_expect(lane_all(settled), 1))
-        return 0;
-    prefetch_others(&args->model, channels, x, y);
-    return lane_bits(lane_not(settled) & (x + lane_index() < args->model.width));
-}
+#include "gpu/motion/cpu/mixture.h"
 
 /* Returns those of the `missed` pixels of a word that are foreground. */
 LANE_FN uint32_t update_misses(const struct mixture_update_args *args, int channels, int capacity,
@@ -46,7 +29,10 @@ LANE_FN void update_rows(struct mixture_update_args args, int channels, int capa
                 __builtin_prefetch(leading_field(&args.model, channels, field, left, y + 1), 1);
             uint32_t held = held_bits(&args, left, y), missed = 0;
             for (int bit = 0; bit < 32; bit += LANES)
-                missed |= update_vector(&args, channels, held >> bit, left + bit, y) << bit;
+                missed |=
+                    update_vector(&args, channels, load_sample(&args, channels, left + bit, y),
+                                  held >> bit, left + bit, y)
+                    << bit;
             words[left / 32] = missed;
         }
         for (int word = 0; word * 32 < args.model.width; word++)

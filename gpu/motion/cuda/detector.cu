@@ -149,6 +149,11 @@ static void score(struct vision_stream *stream, const struct score_args *args)
            dim3(32, WARPS), *args);
 }
 
+static __device__ void place_word(const struct detector_memory *memory, int column, int y)
+{
+    store_mask_word(memory, y * memory->mask.stride_words + column, placed_word(memory, column, y));
+}
+
 /* A warp takes four neighbouring tiles, so that it is mostly all busy or all quiet. */
 template <void (*Step)(const struct detector_memory *, int, int)>
 static __global__ void shape_words(const __grid_constant__ struct detector_memory memory)
@@ -222,16 +227,23 @@ static __global__ void prepare_tiles(const __grid_constant__ struct update_args 
     struct tile_ambience ambience = tile_ambience(&args.memory.grid, x, 1, top);
     for (int row = 0; row < rows; row++) {
         bool heals = __shfl_sync(WHOLE_WARP, plan, row) >> lane & 1;
-        prepare_pixels(&args, &view, &ambience, Channels, heals, x, top + row);
+        int levels[3];
+        prepare_pixels(&args, &view, &ambience, Channels, heals, x, top + row, levels);
+        UNROLLED
+        for (int c = 0; c < Channels; c++) {
+            const struct plane *plane = &args.memory.update_image.planes[c];
+            store_u8(plane->data + (top + row) * plane->stride + x, levels[c]);
+        }
     }
 }
 
-static void prepare_update(struct vision_stream *stream, const struct update_args *args)
+static void learn(struct vision_stream *stream, const struct update_args *args,
+                  const struct mixture_update_args *mixture)
 {
     const struct mixture *model = &args->memory.model;
     launch(stream, model->channels == 1 ? prepare_tiles<1> : prepare_tiles<3>,
            grid_covering(model->width, model->height, dim3(THREADS, TILE_ROWS)), THREADS, *args);
+    KERNELS(stream, mixture)->update(stream, mixture);
 }
 
-DEFINE_KERNELS(detector) = {steady,  survey, light, score,         shape,
-                            examine, judge,  paint, prepare_update};
+DEFINE_KERNELS(detector) = {steady, survey, light, score, shape, examine, judge, paint, learn};

@@ -52,7 +52,9 @@ LANE_FN lane_mask mode_matches(struct mode mode, const struct sample *sample, in
 
 LANE_FN int stored_variance(float variance, int channels)
 {
-    return (int)fminf(fmaxf(variance * VARIANCE_UNITS(channels) + 0.5F, 1), UINT16_MAX);
+    /* On the CPU fminf() would be a call, which spills every vector. */
+    float units = variance * VARIANCE_UNITS(channels) + 0.5F;
+    return (int)(units > UINT16_MAX ? UINT16_MAX : units > 1 ? units : 1);
 }
 
 /* Moves the mean and the variance toward the sample. At rate 0 nothing changes. */

@@ -83,28 +83,42 @@ LANE_FN void store_other(const struct mixture *model, int channels, int k, int x
             make_ushort4(mode.mean[0], mode.mean[1], mode.mean[2], mode.variance);
 }
 #else
-/* The other modes of one vector of pixels lie together; x is a multiple of LANES. */
+/* On the CPU, each further mode of a few pixels gets a block when one of them first needs it, so
+ * modes take memory only where they are used. Until then it is block 0, which stays all 0. */
+LANE_FN uint32_t *other_block(const struct mixture *model, int k, int x, int y)
+{
+    return model->blocks + 1 +
+           (unsigned)(y * model->stride + x) / MODE_BLOCK_PIXELS * (model->modes - 1) + k - 1;
+}
+
+/* x is a multiple of LANES. */
 LANE_FN uint16_t *other_fields(const struct mixture *model, int channels, int k, int x, int y)
 {
-    size_t first = (size_t)(y * model->stride + x) * (model->modes - 1);
-    return model->others + (first + (size_t)(k - 1) * LANES) * (channels + 2);
+    return model->others +
+           (size_t)*other_block(model, k, x, y) * MODE_BLOCK_PIXELS * (channels + 2) +
+           (unsigned)x % MODE_BLOCK_PIXELS;
 }
 
 LANE_FN void prefetch_others(const struct mixture *model, int channels, int x, int y)
 {
-    prefetch_bytes(other_fields(model, channels, 1, x, y),
-                   sizeof(uint16_t) * LANES * (channels + 2) * (model->modes - 1));
+    for (int k = 1; k < model->modes; k++)
+        prefetch_bytes(other_fields(model, channels, k, x, y),
+                       sizeof(uint16_t) * MODE_BLOCK_PIXELS * (channels + 2));
 }
 
 LANE_FN struct mode load_other(const struct mixture *model, int channels, int k, int x, int y)
 {
-    return load_fields(other_fields(model, channels, k, x, y), LANES, channels);
+    return load_fields(other_fields(model, channels, k, x, y), MODE_BLOCK_PIXELS, channels);
 }
 
 LANE_FN void store_other(const struct mixture *model, int channels, int k, int x, int y,
                          struct mode mode)
 {
-    store_fields(other_fields(model, channels, k, x, y), LANES, channels, mode);
+    uint32_t *block = other_block(model, k, x, y);
+    if (*block == 0 && lane_any(mode.variance != 0))
+        *block = ++model->blocks[0];
+    if (*block != 0)
+        store_fields(other_fields(model, channels, k, x, y), MODE_BLOCK_PIXELS, channels, mode);
 }
 #endif
 

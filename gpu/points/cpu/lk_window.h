@@ -33,9 +33,13 @@ struct lk_window {
 #ifdef LK_GREY_SIDE
 #define lk_side(window) LK_GREY_SIDE
 #define lk_channels(window) 1
+#define LK_UNROLLED UNROLLED
+#define LK_STEP_FN LANE_FN
 #else
 #define lk_side(window) ((window)->side)
 #define lk_channels(window) ((window)->channels)
+#define LK_UNROLLED
+#define LK_STEP_FN static inline
 #endif
 #define lk_stride(window) ROUND_UP(lk_side(window) + 3, 8)
 
@@ -64,24 +68,31 @@ static inline void lk_window_shape(struct lk_window *window, int side, int chann
         memset(window->inside + row * lk_stride(window), 0xff, side * sizeof(int16_t));
 }
 
+LANE_FN void lk_copy_row(int16_t *patch, int stride, const uint8_t *from, int side)
+{
+#pragma GCC unroll 4
+    for (int column = 0; column < LK_MAX_STRIDE; column += WORDS)
+        if (column < side) {
+            /* A store that ran into the next row would straddle two cache lines. */
+            words wide = widen_bytes(from + column);
+            memcpy(patch + column, &wide, 2 * stride <= WORDS ? sizeof wide / 2 : sizeof wide);
+        }
+}
+
 LANE_FN void lk_copy_patch(int16_t *patch, int stride, const struct plane *plane, int x, int y,
                            int side)
 {
     const uint8_t *data = plane->data;
     int height = plane->height, row_bytes = plane->stride;
     if (x >= 0 && x + side <= plane->width) {
-        bool inside = y >= 0 && y + side <= height;
-        for (int row = 0; row < side; row++, patch += stride) {
-            const uint8_t *from =
-                data + (inside ? y + row : mirror_index(y + row, height)) * row_bytes + x;
-#pragma GCC unroll 4
-            for (int column = 0; column < LK_MAX_STRIDE; column += WORDS)
-                if (column < side) {
-                    /* A store that ran into the next row would straddle two cache lines. */
-                    words wide = widen_bytes(from + column);
-                    memcpy(patch + column, &wide,
-                           2 * stride <= WORDS ? sizeof wide / 2 : sizeof wide);
-                }
+        if (y >= 0 && y + side <= height) {
+            LK_UNROLLED
+            for (int row = 0; row < side; row++)
+                lk_copy_row(patch + row * stride, stride, data + (y + row) * row_bytes + x, side);
+        } else {
+            for (int row = 0; row < side; row++)
+                lk_copy_row(patch + row * stride, stride,
+                            data + mirror_index(y + row, height) * row_bytes + x, side);
         }
         return;
     }
@@ -120,6 +131,7 @@ static inline void lk_raw_gradients(struct lk_window *window, const int16_t *pat
                                     const struct plane *plane, struct lk_place place)
 {
     int stride = lk_stride(window), side = lk_side(window) + 1;
+    LK_UNROLLED
     for (int i = 0; i < side * stride; i += WORDS) {
 #define AT(column, row) load_words(patch + i + (row)*stride + (column))
         store_words(window->raw_x + i,
@@ -225,8 +237,8 @@ LANE_FN words lk_residual(const struct lk_window *window, int channel, int index
            load_words(window->buffers[channel].sample + index);
 }
 
-static inline struct lk_vector lk_window_mismatch(struct lk_window *window,
-                                                  const struct plane *planes, struct lk_place place)
+LK_STEP_FN struct lk_vector lk_window_mismatch(struct lk_window *window, const struct plane *planes,
+                                               struct lk_place place)
 {
     lk_move_patch(window, planes, place);
     struct lk_weights weights = lk_weights_of(place);
@@ -237,6 +249,7 @@ static inline struct lk_vector lk_window_mismatch(struct lk_window *window,
         for (int start = 0; start < count; start += LK_SAFE_WORDS) {
             int end = start + LK_SAFE_WORDS < count ? start + LK_SAFE_WORDS : count;
             lane_i part_x = {0}, part_y = {0};
+            LK_UNROLLED
             for (int i = start; i < end; i += WORDS) {
                 words residual = lk_residual(window, channel, i, weights);
                 part_x += dot_pairs(residual, load_words(window->buffers[channel].gradient_x + i));

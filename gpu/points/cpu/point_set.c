@@ -62,6 +62,8 @@ static void update(struct vision_stream *stream, const struct point_args *args)
     int blob_count = args->blobs.list->count, cells = 0, count = 0;
     if (state->count == 0 && blob_count == 0)
         return;
+    size_t mask_bytes = sizeof(uint32_t) * args->mask.stride_words * args->mask.height;
+    prefetch_bytes(args->earlier_mask.words, mask_bytes);
     follow_points(args);
     for (int blob = 0; blob < blob_count; blob++) {
         struct blob_grid grid = blob_grid(args, blob);
@@ -82,8 +84,7 @@ static void update(struct vision_stream *stream, const struct point_args *args)
     state->count = args->report->count = count;
     memset(state->occupants, 0, cells * sizeof *state->occupants);
     memset(state->seeds, 0, cells * sizeof *state->seeds);
-    memcpy(args->earlier_mask.words, args->mask.words,
-           sizeof(uint32_t) * args->mask.stride_words * args->mask.height);
+    memcpy(args->earlier_mask.words, args->mask.words, mask_bytes);
 }
 
 DEFINE_KERNELS(point) = {.measure_shake = measure_shake, .update = update};

@@ -173,6 +173,11 @@ LANE_FN lane_f pick_f32(const float *base, lane_i index)
 #endif
 }
 
+LANE_FN lane_i pick_i32(const int32_t *base, lane_i index)
+{
+    return (lane_i)pick_f32((const void *)base, index);
+}
+
 LANE_FN lane_f gather_near_f32(const float *base, lane_i index)
 {
 #if LANES > 4

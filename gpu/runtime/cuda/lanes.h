@@ -64,3 +64,4 @@ LANE_MEMORY(f32, float, lane_f)
 #define load_u16_even load_u16
 #define gather_near_f32 gather_f32
 #define pick_f32 gather_f32
+#define pick_i32 gather_i32

@@ -34,7 +34,7 @@
  *   gather_u8, gather_i32, gather_f32   base[index]; gather_u8 may read 3 bytes further
  *   gather_near_f32                     the same for rising indices, faster when they lie close;
  *                                       may read 2 * LANES elements from the first
- *   pick_f32                            the same for indices under LANES, or any on the GPU
+ *   pick_f32, pick_i32                  the same for indices under LANES, or any on the GPU
  *   sum_i                               over the lanes */
 
 LANE_FN bool lane_any(lane_mask mask)

@@ -256,6 +256,25 @@ static void the_slowest_rate_still_adapts(void **state)
     arena_release(&rig.arena);
 }
 
+static void further_modes_take_memory_only_once_used(void **state)
+{
+    static struct rig rig;
+    rig_open(&rig, backend_stream(state), 1, 3, 0);
+    const uint32_t *in_use = rig.model.blocks;
+    uint32_t one_mode = DIVIDE_UP(WIDTH, MODE_BLOCK_PIXELS) * HEIGHT;
+    const struct {
+        int level;
+        uint32_t further_modes;
+    } steps[] = {{10, 0}, {12, 0}, {130, 1}, {10, 1}, {250, 2}};
+    for (size_t i = 0; i < sizeof steps / sizeof steps[0]; i++) {
+        show_level(&rig, steps[i].level, 0.01F, i);
+        assert_int_equal(*in_use, steps[i].further_modes * one_mode);
+    }
+    mixture_clear(rig.arena.stream, &rig.model);
+    assert_int_equal(*in_use, 0);
+    arena_release(&rig.arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -263,6 +282,8 @@ int main(void)
         ON_EVERY_BACKEND(a_frozen_model_classifies_and_does_not_change),
         ON_EVERY_BACKEND(held_pixels_neither_learn_nor_show),
         ON_EVERY_BACKEND(the_slowest_rate_still_adapts),
+        ON_BACKEND(further_modes_take_memory_only_once_used, "baseline"),
+        ON_BACKEND(further_modes_take_memory_only_once_used, "avx512"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

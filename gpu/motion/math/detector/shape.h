@@ -1,5 +1,5 @@
 /* From scores to the mask, a word at a time: smooth, add what the result encloses, undo the shake.
- * All of it is scalar. */
+ * A lane is a word, and the next lane the word below it. */
 #pragma once
 
 #include <string.h>
@@ -11,6 +11,32 @@
 #define ENCLOSING_REACH 0.1F /* of the height */
 #define HOLE_REACH 0.1F
 #define EACH_BYTE 0x0101010101010101ULL
+
+/* The masks that are searched here lie column by column on the CPU, and row by row on the GPU. */
+LANE_FN uint32_t *shape_word(const struct bit_mask *mask, int column, int y)
+{
+    return mask->words + (LANES > 1 ? column * mask->height + y : y * mask->stride_words + column);
+}
+
+/* From row y down; 0 outside the mask. */
+LANE_FN lane_u load_column(const struct bit_mask *mask, int column, int y)
+{
+    bool across = (unsigned)column < (unsigned)mask->stride_words;
+    if (across && (unsigned)y <= (unsigned)(mask->height - LANES))
+        return (lane_u)load_i32((const int32_t *)shape_word(mask, column, y));
+    if (!across || y <= -LANES || y >= mask->height)
+        return (lane_u)splat_i(0);
+    int first = y < 0 ? 0 : mask->height - LANES;
+    lane_i index = y - first + lane_index();
+    lane_i inside =
+        pick_i32((const int32_t *)shape_word(mask, column, first), clamp_i(index, 0, LANES - 1));
+    return (lane_u)select_i((index >= 0) & (index < LANES), inside, splat_i(0));
+}
+
+LANE_FN bool any_bit(lane_u bits)
+{
+    return lane_any(bits != 0);
+}
 
 /* The sums over five rows of eight columns, a byte each; 25 scores still fit in one. */
 LANE_FN uint64_t column_sums(const struct plane *score, int x, int y)
@@ -46,7 +72,6 @@ LANE_FN uint32_t bytes_over(uint64_t totals, float mean)
 
 LANE_FN void smooth_word(const struct detector_memory *memory, int column, int y)
 {
-    int index = y * memory->certain.stride_words + column;
     uint32_t certain = 0, likely = 0;
     if (*tile_flag(memory, column, y)) {
         uint64_t sums[6];
@@ -63,9 +88,9 @@ LANE_FN void smooth_word(const struct detector_memory *memory, int column, int y
         }
         certain &= bits_in_view(memory->view, column, y);
         /* Read only where pixels have changed, so never in a quiet tile. */
-        memory->likely.words[index] = likely;
+        *shape_word(&memory->likely, column, y) = likely;
     }
-    memory->certain.words[index] = certain;
+    *shape_word(&memory->certain, column, y) = certain;
 }
 
 /* How far, and through what, a pixel looks for the mask. */
@@ -74,13 +99,13 @@ struct mask_search {
     int pixels;
 };
 
-LANE_FN uint32_t open_bits(struct mask_search search, int column, int y)
+LANE_FN lane_u open_bits(struct mask_search search, int column, int y)
 {
-    return search.through ? word_at(search.through, column, y) : UINT32_MAX;
+    return search.through ? load_column(search.through, column, y) : (lane_u)splat_i(-1);
 }
 
 /* Spreads `lit` through `open`, to the left for a `side` of -1 and to the right for 1. */
-LANE_FN uint32_t flood(uint32_t lit, uint32_t open, int side)
+LANE_FN lane_u flood(lane_u lit, lane_u open, int side)
 {
     UNROLLED
     for (int step = 1; step < 32; step *= 2) {
@@ -92,29 +117,30 @@ LANE_FN uint32_t flood(uint32_t lit, uint32_t open, int side)
 
 /* The bits of a word that see a target along their row. `side` is -1 for left and 1 for right;
  * the reach is rounded to words. */
-LANE_FN uint32_t look_sideways(struct mask_search search, int column, int y, int side)
+LANE_FN lane_u look_sideways(struct mask_search search, int column, int y, int side)
 {
-    uint32_t lit = 0;
+    lane_u lit = (lane_u)splat_i(0);
     for (int i = column + side * GREATER(search.pixels / 32, 1); i != column - side; i -= side) {
-        uint32_t open = open_bits(search, i, y);
-        lit = word_at(search.targets, i, y) | ((side < 0 ? lit >> 31 : lit << 31) & open);
-        lit = lit ? flood(lit, open, -side) : 0;
+        lane_u open = open_bits(search, i, y);
+        lit = load_column(search.targets, i, y) | ((side < 0 ? lit >> 31 : lit << 31) & open);
+        if (any_bit(lit))
+            lit = flood(lit, open, -side);
     }
     return lit;
 }
 
 /* Those of `asking` that see a target along their column. `side` is -1 for up and 1 for down. */
-LANE_FN uint32_t look_upright(struct mask_search search, uint32_t asking, int column, int y,
-                              int side)
+LANE_FN lane_u look_upright(struct mask_search search, lane_u asking, int column, int y, int side)
 {
     /* Smoothing leaves no target thinner than this stride, and the GPU loads four rows at once. */
     int stride = search.pixels > 64 ? 2 : 1;
-    uint32_t found = 0;
-    for (int distance = stride; asking && distance <= search.pixels; distance += 4 * stride) {
+    lane_u found = (lane_u)splat_i(0);
+    for (int distance = stride; any_bit(asking) && distance <= search.pixels;
+         distance += 4 * stride) {
         UNROLLED
         for (int i = 0; i < 4; i++) {
             int row = y + side * (distance + i * stride);
-            found |= asking & word_at(search.targets, column, row);
+            found |= asking & load_column(search.targets, column, row);
             asking &= ~found & open_bits(search, column, row);
         }
     }
@@ -125,48 +151,53 @@ LANE_FN uint32_t look_upright(struct mask_search search, uint32_t asking, int co
  * shadow has the object on one side, which is enough only for a likely pixel. */
 LANE_FN void enclose_word(const struct detector_memory *memory, int column, int y)
 {
-    int index = y * memory->certain.stride_words + column;
-    uint32_t bits = memory->certain.words[index], asking = memory->changed.words[index] & ~bits;
-    if (asking) {
-        struct mask_search search = {&memory->certain, &memory->changed,
+    lane_u bits = load_column(&memory->certain, column, y);
+    lane_u asking = load_column(&memory->changed_columns, column, y) & ~bits;
+    if (any_bit(asking)) {
+        struct mask_search search = {&memory->certain, &memory->changed_columns,
                                      (int)((float)memory->mask.height * ENCLOSING_REACH)};
-        uint32_t left = look_sideways(search, column, y, -1);
-        uint32_t right = look_sideways(search, column, y, 1);
-        uint32_t likely = asking & memory->likely.words[index];
+        lane_u left = look_sideways(search, column, y, -1);
+        lane_u right = look_sideways(search, column, y, 1);
+        lane_u likely = asking & load_column(&memory->likely, column, y);
         asking = (asking & (left | right)) | likely;
-        uint32_t up = look_upright(search, asking, column, y, -1);
-        uint32_t down = look_upright(search, asking & (up | (left & right) | likely), column, y, 1);
+        lane_u up = look_upright(search, asking, column, y, -1);
+        lane_u down = look_upright(search, asking & (up | (left & right) | likely), column, y, 1);
         bits |= (left & right & (up | down)) | (up & down & (left | right));
         bits |= likely & (left | right | up | down);
     }
-    memory->enclosed.words[index] = bits;
+    store_i32((int32_t *)shape_word(&memory->enclosed, column, y), (lane_i)bits);
 }
 
 /* A word of the mask with its holes filled: pixels that have the mask on all four sides. */
-LANE_FN uint32_t filled_word(const struct detector_memory *memory, int column, int y)
+LANE_FN lane_u filled_word(const struct detector_memory *memory, int column, int y)
 {
     struct mask_search search = {&memory->enclosed, NULL,
                                  (int)((float)memory->mask.height * HOLE_REACH)};
-    uint32_t bits = word_at(search.targets, column, y);
-    uint32_t holes = ~bits & look_sideways(search, column, y, -1);
-    if (holes)
+    lane_u bits = load_column(search.targets, column, y);
+    lane_u holes = ~bits & look_sideways(search, column, y, -1);
+    if (any_bit(holes))
         holes &= look_sideways(search, column, y, 1);
     holes = look_upright(search, holes, column, y, -1);
     holes = look_upright(search, holes, column, y, 1);
     /* A gap between two people is closed in places, but open beside them. */
-    uint32_t outside = ~(bits | holes);
-    return holes ? bits | (holes & ~flood(outside, holes, -1) & ~flood(outside, holes, 1)) : bits;
+    lane_u outside = ~(bits | holes);
+    return any_bit(holes) ? bits | (holes & ~flood(outside, holes, -1) & ~flood(outside, holes, 1))
+                          : bits;
 }
 
-LANE_FN void place_word(const struct detector_memory *memory, int column, int y)
+/* The same, lined up with the frame. */
+LANE_FN lane_u placed_word(const struct detector_memory *memory, int column, int y)
 {
     int x = column * 32 - memory->view->shift_x, row = y - memory->view->shift_y;
-    uint32_t bits = filled_word(memory, x >> 5, row) >> (x & 31);
+    lane_u bits = filled_word(memory, x >> 5, row) >> (x & 31);
     if (x & 31)
         bits |= filled_word(memory, (x >> 5) + 1, row) << (32 - (x & 31));
-    int index = y * memory->mask.stride_words + column;
-    if (bits)
-        bits &= bits_before(memory->mask.width, column) & ~memory->ignored.words[index];
-    memory->mask.words[index] = bits;
+    return bits & bits_before(memory->mask.width, column);
+}
+
+/* For one word, by its index in the mask. */
+LANE_FN void store_mask_word(const struct detector_memory *memory, int index, uint32_t bits)
+{
+    memory->mask.words[index] = bits ? bits & ~memory->ignored.words[index] : 0;
     memory->held.words[index] = memory->healed.words[index] = 0;
 }

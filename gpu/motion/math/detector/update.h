@@ -58,16 +58,22 @@ LANE_FN void rewrite_modes(const struct update_args *args, int channels, struct 
     }
 }
 
+/* Gives the levels to learn in `out`. */
 LANE_FN void prepare_pixels(const struct update_args *args, const struct aligned_frame *view,
                             const struct tile_ambience *ambience, int channels, lane_mask heals,
-                            int x, int y)
+                            int x, int y, lane_i *out)
 {
     const struct detector_memory *memory = &args->memory;
     lane_f gain = ramp_at(ambience->gain, y % TILE_ROWS);
-    lane_f change = abs_f(gain - 1.0F) + abs_f(ambience->tint_u) + abs_f(ambience->tint_v);
-    lane_f share = select_f(change > RELIGHT_FROM, splat_f(args->relight_share), splat_f(0));
-    struct relight relight = {1.0F + share * (gain - 1.0F),
-                              {splat_f(0), share * ambience->tint_u, share * ambience->tint_v}};
+    lane_f share = splat_f(0);
+    struct relight relight = {splat_f(1), {splat_f(0), splat_f(0), splat_f(0)}};
+    if (args->relight_share > 0) {
+        lane_f change = abs_f(gain - 1.0F) + abs_f(ambience->tint_u) + abs_f(ambience->tint_v);
+        share = select_f(change > RELIGHT_FROM, splat_f(args->relight_share), share);
+        relight.gain += share * (gain - 1.0F);
+        relight.tint[1] = share * ambience->tint_u;
+        relight.tint[2] = share * ambience->tint_v;
+    }
     struct lane_colour seen = untinted(frame_colour(view, x, y), view, ambience, 1.0F - share);
     lane_f scale = relight.gain / gain;
     lane_f levels[3] = {seen.luma * scale, seen.u * scale, seen.v * scale};
@@ -88,9 +94,8 @@ LANE_FN void prepare_pixels(const struct update_args *args, const struct aligned
     }
     UNROLLED
     for (int c = 0; c < channels; c++) {
-        const struct plane *plane = &memory->update_image.planes[c];
         levels[c] = stored_level(levels[c], c);
-        store_u8(plane->data + y * plane->stride + x, round_to_int(levels[c]));
+        out[c] = round_to_int(levels[c]);
     }
     if (lane_any((share > 0) | heals))
         rewrite_modes(args, channels, relight, heals, levels, x, y);

@@ -81,7 +81,7 @@ LANE_FN void examine_word(const struct verdict_args *args, const struct aligned_
     bool coarse = memory->grid.side_log2 > 4;
     uint32_t word = mask->words[index], columns = coarse ? 0x11111111 : 0x55555555;
     for (uint32_t bits = word; bits;) {
-        struct run run = take_run(mask, index, &bits);
+        struct run run = take_run(&memory->blobs, index, &bits);
         int blob = run_blob(&memory->blobs, run.number), column = run.x / 32, y = run.y;
         if (blob < 0)
             continue;
@@ -177,7 +177,7 @@ LANE_FN void paint_word(const struct verdict_args *args, const struct aligned_fr
     const struct detector_memory *memory = &args->memory;
     uint32_t held = 0, healed = 0;
     for (uint32_t bits = memory->mask.words[index]; bits;) {
-        struct run run = take_run(&memory->mask, index, &bits);
+        struct run run = take_run(&memory->blobs, index, &bits);
         int blob = run_blob(&memory->blobs, run.number);
         int treatment = blob < 0 ? (int)TREAT_LEARN : memory->treatments[blob];
         for (int first = run.x % 32 & ~7; first < run.x % 32 + run.length; first += 8) {
