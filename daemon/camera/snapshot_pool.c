@@ -14,12 +14,22 @@ enum {
     MAX_THREADS = 4,
     CORES_PER_THREAD = 4,
     JOBS_PER_THREAD = 16, /* about as many as it finishes before the last one's deadline */
+    MAX_KEPT_CURSORS = 4, /* each holds a few large pictures */
 };
 
 /* Of SNAPSHOT_WAIT_S, for encoding the picture and writing it. */
 static const double STORING_S = 0.5;
 /* A stream whose newest packet is older is not asked for a picture that can be done without. */
 static const double FLOWING_S = 1;
+
+/* Longer than a GOP, as a rule. */
+static const double CURSOR_KEPT_S = 4;
+
+struct kept_cursor {
+    const struct snapshot_client *client; /* NULL: free */
+    double until_s;
+    struct video_cursor cursor;
+};
 
 struct recipient {
     int64_t token;
@@ -43,7 +53,48 @@ static struct {
     pthread_cond_t changed;
     struct snapshot_job *oldest;
     int jobs, threads, max_threads;
-} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0, 0, 0};
+    struct kept_cursor kept[MAX_KEPT_CURSORS];
+} pool = {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+/* The client's own, or a new one. */
+static struct video_cursor take_cursor(const struct snapshot_client *client)
+{
+    struct kept_cursor taken = {0};
+    for (int i = 0; i < MAX_KEPT_CURSORS; i++)
+        if (pool.kept[i].client == client)
+            FFSWAP(struct kept_cursor, taken, pool.kept[i]);
+    return taken.cursor;
+}
+
+static void drop_cursor(struct kept_cursor *kept)
+{
+    video_cursor_close(&kept->cursor);
+    *kept = (struct kept_cursor){0};
+}
+
+/* In place of the oldest. */
+static void keep_cursor(const struct snapshot_client *client, struct video_cursor cursor)
+{
+    struct kept_cursor *oldest = pool.kept;
+    for (int i = 1; i < MAX_KEPT_CURSORS; i++)
+        if (pool.kept[i].until_s < oldest->until_s)
+            oldest = &pool.kept[i];
+    drop_cursor(oldest);
+    *oldest = (struct kept_cursor){client, clock_monotonic_s() + CURSOR_KEPT_S, cursor};
+}
+
+/* Returns when the next one is due, or infinity. */
+static double expire_cursors(double now_s)
+{
+    double due_s = INFINITY;
+    for (int i = 0; i < MAX_KEPT_CURSORS; i++) {
+        if (pool.kept[i].until_s <= now_s)
+            drop_cursor(&pool.kept[i]);
+        else
+            due_s = fmin(due_s, pool.kept[i].until_s);
+    }
+    return due_s;
+}
 
 static void store_and_free(struct snapshot_job *job, bool found)
 {
@@ -96,10 +147,13 @@ static void serve(struct snapshot_job *job, double now_s)
 {
     struct snapshot_client *client = job->client;
     job->is_running = client->is_served = true;
+    struct video_cursor cursor = take_cursor(client);
     pthread_mutex_unlock(&pool.mutex);
     enum search_outcome outcome = snapshot_search_step(
-        &job->search, &client->alignment, client->recorder, &client->is_leaving, now_s);
+        &job->search, &client->alignment, client->recorder, &cursor, &client->is_leaving, now_s);
     pthread_mutex_lock(&pool.mutex);
+    if (cursor.format)
+        keep_cursor(client, cursor);
     job->is_running = false;
     if (outcome != SEARCH_GOES_ON) {
         unlink_job(job);
@@ -115,13 +169,15 @@ static void *work(void *unused)
 {
     pthread_setname_np(pthread_self(), "snapshots");
     pthread_mutex_lock(&pool.mutex);
-    while (pool.oldest) {
-        double now_s = clock_monotonic_s(), due_s;
+    for (;;) {
+        double now_s = clock_monotonic_s(), expiry_s = expire_cursors(now_s), due_s;
+        if (!pool.oldest && isinf(expiry_s))
+            break;
         struct snapshot_job *job = choose_job(now_s, &due_s);
         if (job)
             serve(job, now_s);
         else
-            clock_wait_until(&pool.changed, &pool.mutex, due_s);
+            clock_wait_until(&pool.changed, &pool.mutex, fmin(due_s, expiry_s));
     }
     pool.threads--;
     pthread_mutex_unlock(&pool.mutex);
@@ -216,6 +272,8 @@ void snapshot_pool_leave(struct snapshot_client *client)
     client->is_leaving = true;
     while (client->is_served)
         pthread_cond_wait(&pool.changed, &pool.mutex);
+    struct video_cursor cursor = take_cursor(client);
+    video_cursor_close(&cursor);
     for (struct snapshot_job *job; (job = first_job_of(client));) {
         unlink_job(job);
         store_and_free(job, false);

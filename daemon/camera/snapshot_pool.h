@@ -1,6 +1,6 @@
 /* A few threads, shared by all cameras of the process, that make snapshots from `record_url` and
  * store them. Where one cannot be made in time, that of `url` is stored. Threads live only while
- * there is work. */
+ * there is work, and for the few seconds that a decoder is kept for its camera. */
 #pragma once
 
 #include "daemon/camera/snapshot_search.h"

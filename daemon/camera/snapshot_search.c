@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "daemon/camera/frame_picture.h"
 #include "daemon/camera/likeness.h"
-#include "daemon/ingest/decode/decoder.h"
 
 #include <limits.h>
 #include <math.h>
@@ -77,40 +76,36 @@ static void compare(struct frame_comparison *comparison, struct video_frame *fra
         (comparison->best_likeness >= SURE && (is_expected || time_s > best_s + NARROW_S));
 }
 
-/* `packet` is NULL at the end. */
-static void decode(struct frame_comparison *comparison, struct decoder *decoder,
-                   const AVPacket *packet)
+static void compare_frames(struct frame_comparison *comparison, struct video_cursor *cursor,
+                           double deadline_s, const atomic_bool *cancelled)
 {
-    decoder_send(decoder, packet);
+    double from_s = comparison->expected_s - fmax(comparison->reach_s, DECODING_S);
     struct video_frame *frame;
-    while (!comparison->is_over && decoder_receive(decoder, NULL, &frame, NULL) && frame) {
-        if (time_of(frame) >= comparison->expected_s - fmax(comparison->reach_s, DECODING_S))
+    while (!comparison->is_over && video_cursor_step(cursor, &frame)) {
+        if (frame && time_of(frame) >= from_s)
             compare(comparison, frame);
         else
             video_frame_free(frame);
+        comparison->is_over |= *cancelled || clock_monotonic_s() > deadline_s;
     }
 }
 
-static void compare_video(struct frame_comparison *comparison, const struct packet_queue *video,
-                          double deadline_s, const atomic_bool *cancelled)
+/* A narrow search goes on from the one before, unless the frame may lie behind that. */
+static void compare_video(struct frame_comparison *comparison, const struct snapshot_search *search,
+                          const struct packet_queue *video, struct video_cursor *cursor,
+                          const atomic_bool *cancelled)
 {
-    struct decoder *decoder = NULL;
-    for (const struct queued_packet *held = video->oldest; held && !comparison->is_over;
-         held = held->next) {
-        if (decoder && held->after_drop) {
-            decode(comparison, decoder, NULL);
-            decoder_close(decoder);
-            decoder = NULL;
-        }
-        if (!decoder && held->format)
-            decoder = decoder_open(&(struct decoder_params){held->format, .threads = 1}, NULL);
-        if (decoder)
-            decode(comparison, decoder, held->packet);
-        comparison->is_over |= *cancelled || clock_monotonic_s() > deadline_s;
-    }
-    if (decoder && !comparison->is_over)
-        decode(comparison, decoder, NULL);
-    decoder_close(decoder);
+    const struct frame_comparison start = *comparison;
+    double wanted_s = search->is_wide ? -INFINITY : comparison->expected_s;
+    bool goes_on = video_cursor_seek(cursor, video, wanted_s);
+    compare_frames(comparison, cursor, search->deadline_s, cancelled);
+    if (!goes_on || comparison->best_likeness >= SURE ||
+        (comparison->best_likeness >= GOOD && time_of(comparison->best) > comparison->first_s))
+        return;
+    video_frame_free(comparison->best);
+    *comparison = start;
+    video_cursor_seek(cursor, video, -INFINITY);
+    compare_frames(comparison, cursor, search->deadline_s, cancelled);
 }
 
 /* Whether a frame that was not compared may be more alike. */
@@ -188,7 +183,8 @@ bool snapshot_search_has_time(const struct alignment *alignment, double now_s, d
 
 enum search_outcome snapshot_search_step(struct snapshot_search *search,
                                          struct alignment *alignment, struct recorder *recorder,
-                                         const atomic_bool *cancelled, double now_s)
+                                         struct video_cursor *cursor, const atomic_bool *cancelled,
+                                         double now_s)
 {
     struct time_span connection = recorder_unbroken(recorder);
     if (connection.start_s != alignment->connected_s)
@@ -215,7 +211,7 @@ enum search_outcome snapshot_search_step(struct snapshot_search *search,
     if (now_s < search->deadline_s && video.packets <= MAX_PACKETS &&
         read_subject(search, &marks, &comparison.subject) &&
         (comparison.framer = recorder_framer(recorder)))
-        compare_video(&comparison, &video, search->deadline_s, cancelled);
+        compare_video(&comparison, search, &video, cursor, cancelled);
     packet_queue_clear(&video);
     if (!comparison.best) {
         framer_destroy(comparison.framer);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "api/image/snapshot.h"
+#include "daemon/camera/video_cursor.h"
 #include "daemon/store/video/recorder.h"
 
 #include <stdatomic.h>
@@ -45,7 +46,9 @@ enum search_outcome {
 /* Whether video can come in time for a search that begins now. */
 bool snapshot_search_has_time(const struct alignment *alignment, double now_s, double deadline_s);
 
-/* Decodes, and never waits. It gives up at the deadline, or once `cancelled` is set. */
+/* Decodes, and never waits. It gives up at the deadline, or once `cancelled` is set. `cursor` is
+ * new, or as the last step for this recorder left it. */
 enum search_outcome snapshot_search_step(struct snapshot_search *search,
                                          struct alignment *alignment, struct recorder *recorder,
-                                         const atomic_bool *cancelled, double now_s);
+                                         struct video_cursor *cursor, const atomic_bool *cancelled,
+                                         double now_s);
