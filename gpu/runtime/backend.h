@@ -134,7 +134,7 @@ enum vision_status stream_wait(struct vision_stream *stream);
 #else
 #define IF_X86(pointer) NULL
 #endif
-#ifdef VIGIL_HAS_CUDA
+#if defined(VIGIL_HAS_CUDA) || defined(__CUDACC__)
 #define IF_CUDA(pointer) (pointer)
 #else
 #define IF_CUDA(pointer) NULL
