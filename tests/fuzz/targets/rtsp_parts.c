@@ -37,10 +37,25 @@ static void read_body(struct span body)
     free(copy);
 }
 
+/* With no room, and with enough. */
+static void join_bodies(struct span first, struct span next)
+{
+    size_t size = span_length(first), capacity = size + span_length(next);
+    uint8_t *joined = malloc(capacity);
+    char *copy = exact_copy(next.start, span_length(next));
+    next = (struct span){copy, copy + span_length(next)};
+    memcpy(joined, first.start, size);
+    REQUIRE(!rtp_join_fragments(joined, &size, size, next));
+    bool grew = rtp_join_fragments(joined, &size, capacity, next);
+    REQUIRE(grew == (size > span_length(first)) && size < capacity);
+    free(copy);
+    free(joined);
+}
+
 void fuzz_one(char *text, size_t size)
 {
     char *copy = exact_copy(text, size);
-    struct span rest = {copy, copy + size};
+    struct span rest = {copy, copy + size}, last_body = {0};
     for (struct rtsp_message message; (message = rtsp_message_read(rest)).kind != RTSP_INCOMPLETE;
          rest.start += message.size) {
         REQUIRE(message.size > 0 && message.size <= span_length(rest));
@@ -48,6 +63,9 @@ void fuzz_one(char *text, size_t size)
         REQUIRE(is_inside(message.method, whole) && is_inside(message.headers, whole) &&
                 is_inside(message.body, whole));
         read_body(message.body);
+        if (last_body.start && span_length(last_body) > 0 && span_length(message.body) > 0)
+            join_bodies(last_body, message.body);
+        last_body = message.body;
     }
     free(copy);
 }

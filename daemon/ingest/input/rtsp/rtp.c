@@ -11,7 +11,11 @@ enum {
     LAST_RTCP_TYPE = 210,
     HEVC_FRAGMENT = 49,
     FRAGMENT_HEAD_BYTES = 3,
+    H264_FRAGMENT = 28,
+    H264_FRAGMENT_HEAD_BYTES = 2,
     FIRST_FRAGMENT = 0x80,
+    LAST_FRAGMENT = 0x40,
+    HAS_PADDING = 0x20,
 };
 
 bool rtp_read(struct span bytes, struct rtp_packet *out)
@@ -30,9 +34,13 @@ bool rtp_read(struct span bytes, struct rtp_packet *out)
     if (header_bytes > size)
         return false;
     const char *payload = bytes.start + header_bytes;
-    *out = (struct rtp_packet){
-        head[1] & 127, head[1] >> 7, {bytes.start, payload}, {payload, bytes.end}};
+    *out = (struct rtp_packet){head[1] & 127, {bytes.start, payload}, {payload, bytes.end}};
     return true;
+}
+
+bool rtp_ends_picture(const uint8_t *packet)
+{
+    return packet[1] >> 7;
 }
 
 bool rtcp_says_goodbye(struct span bytes)
@@ -68,6 +76,35 @@ size_t rtp_mend_hevc_fragment(uint8_t *payload, size_t size)
     payload[2] |= payload[one + 1] >> 1 & 63;
     memmove(payload + FRAGMENT_HEAD_BYTES, payload + rest, size - rest);
     return FRAGMENT_HEAD_BYTES + size - rest;
+}
+
+static bool read_h264_fragment(struct span bytes, struct rtp_packet *out)
+{
+    return rtp_read(bytes, out) && !(*bytes.start & HAS_PADDING) &&
+           span_length(out->payload) > H264_FRAGMENT_HEAD_BYTES &&
+           (*out->payload.start & 31) == H264_FRAGMENT;
+}
+
+bool rtp_join_fragments(uint8_t *joined, size_t *size, size_t capacity, struct span next)
+{
+    struct rtp_packet first, second;
+    if (!read_h264_fragment((struct span){(char *)joined, (char *)joined + *size}, &first) ||
+        !read_h264_fragment(next, &second))
+        return false;
+    uint8_t *marks = joined + span_length(first.header) + 1;
+    uint8_t next_marks = (uint8_t)second.payload.start[1];
+    size_t added = span_length(second.payload) - H264_FRAGMENT_HEAD_BYTES;
+    bool follows = first.payload_type == second.payload_type &&
+                   (uint16_t)(AV_RB16(joined + 2) + 1) == AV_RB16(next.start + 2) &&
+                   AV_RB32(joined + 4) == AV_RB32(next.start + 4);
+    if (!follows || (*marks & LAST_FRAGMENT) || (next_marks & FIRST_FRAGMENT) ||
+        added > capacity - *size)
+        return false;
+    memcpy(joined + 1, next.start + 1, 3); /* the marker and the number */
+    *marks |= next_marks & LAST_FRAGMENT;
+    memcpy(joined + *size, second.payload.start + H264_FRAGMENT_HEAD_BYTES, added);
+    *size += added;
+    return true;
 }
 
 bool rtp_has_hevc_header(struct span payload)

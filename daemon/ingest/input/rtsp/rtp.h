@@ -15,12 +15,14 @@ enum {
 
 struct rtp_packet {
     int payload_type;
-    bool ends_picture;
     struct span header, payload;
 };
 
 /* False for RTCP, and for what is no RTP. */
 bool rtp_read(struct span bytes, struct rtp_packet *out);
+
+/* Of a packet that rtp_read() accepts. */
+bool rtp_ends_picture(const uint8_t *packet);
 
 /* Whether these are RTCP packets, and one of them is a BYE. */
 bool rtcp_says_goodbye(struct span bytes);
@@ -31,6 +33,10 @@ struct span rtp_without_start_code(struct span payload);
 /* If such a camera cuts an H.265 unit into fragments, it takes the start code's zeros for the
  * unit's header. Puts that right in place, and returns the new size. */
 size_t rtp_mend_hevc_fragment(uint8_t *payload, size_t size);
+
+/* If the H.264 packet `next` goes on with the fragment in the packet of `*size` bytes at `joined`,
+ * and fits in `capacity`, makes one packet of the two. That has the number of `next`. */
+bool rtp_join_fragments(uint8_t *joined, size_t *size, size_t capacity, struct span next);
 
 /* Of any type. H.264's SEI, for one, has such a header too. */
 bool rtp_has_hevc_header(struct span payload);

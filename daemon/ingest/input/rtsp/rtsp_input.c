@@ -17,7 +17,7 @@ static const double PICTURE_SPACING = 1.1;
 
 struct rtsp_input {
     struct rtsp_session session;
-    struct span first_packet; /* until the demuxer has had it */
+    struct span held_packet; /* until the demuxer has had it */
     bool inside_picture;
     bool ended; /* by a BYE; the demuxer asks again after handing out its last picture */
 };
@@ -37,8 +37,8 @@ static double read_spacing_s(const struct rtsp_input *rtsp)
 /* FFmpeg gets no RTCP: after a sender report, it leaks memory for each packet that it rejects. */
 static int receive_rtp(struct rtsp_input *rtsp, struct rtp_packet *packet)
 {
-    struct span bytes = rtsp->first_packet;
-    rtsp->first_packet = (struct span){0};
+    struct span bytes = rtsp->held_packet;
+    rtsp->held_packet = (struct span){0};
     while (!rtp_read(bytes, packet)) {
         rtsp->ended |= !rtsp->session.description.encrypted && rtcp_says_goodbye(bytes);
         if (rtsp->ended)
@@ -50,6 +50,20 @@ static int receive_rtp(struct rtsp_input *rtsp, struct rtp_packet *packet)
     return 0;
 }
 
+/* FFmpeg allocates and parses for each packet, and a picture may have hundreds. Over UDP it needs
+ * every number, to put the packets in order. Returns the new size. */
+static size_t join_fragments(struct rtsp_input *rtsp, uint8_t *packet, size_t size, size_t capacity)
+{
+    struct span next;
+    while (!rtsp->session.udp.port && rtsp_session_take(&rtsp->session, &next)) {
+        if (!rtp_join_fragments(packet, &size, capacity, next)) {
+            rtsp->held_packet = next;
+            break;
+        }
+    }
+    return size;
+}
+
 static int give_packet(void *context, uint8_t *out, int size)
 {
     struct rtsp_input *rtsp = context;
@@ -58,7 +72,6 @@ static int give_packet(void *context, uint8_t *out, int size)
     int status = receive_rtp(rtsp, &packet);
     if (status < 0)
         return status;
-    rtsp->inside_picture = !packet.ends_picture;
     if (description->codec && !description->encrypted)
         packet.payload = rtp_without_start_code(packet.payload);
     size_t header_bytes = span_length(packet.header), payload_bytes = span_length(packet.payload);
@@ -68,7 +81,11 @@ static int give_packet(void *context, uint8_t *out, int size)
     memcpy(out + header_bytes, packet.payload.start, payload_bytes);
     if (description->codec == AV_CODEC_ID_HEVC && !description->encrypted)
         payload_bytes = rtp_mend_hevc_fragment(out + header_bytes, payload_bytes);
-    return (int)(header_bytes + payload_bytes);
+    size_t bytes = header_bytes + payload_bytes;
+    if (description->codec == AV_CODEC_ID_H264 && !description->encrypted)
+        bytes = join_fragments(rtsp, out, bytes, (size_t)size);
+    rtsp->inside_picture = !rtp_ends_picture(out);
+    return (int)bytes;
 }
 
 /* Cameras take receiver reports over UDP as a sign of life. Over TCP they need none. */
@@ -108,10 +125,10 @@ static int await_video(struct rtsp_input *rtsp)
 {
     for (int strays = 0;;) {
         struct rtp_packet packet;
-        int status = rtsp_session_receive(&rtsp->session, 0, &rtsp->first_packet);
+        int status = rtsp_session_receive(&rtsp->session, 0, &rtsp->held_packet);
         if (status < 0 && status != AVERROR(EAGAIN))
             return status;
-        if (status < 0 || !rtp_read(rtsp->first_packet, &packet))
+        if (status < 0 || !rtp_read(rtsp->held_packet, &packet))
             continue;
         rtsp->session.input->had_content = true;
         if (settle_codec(&rtsp->session.description, &packet, &strays))

@@ -275,20 +275,27 @@ static int read_more(struct rtsp_session *session, double spacing_s, struct span
     return size;
 }
 
+bool rtsp_session_take(struct rtsp_session *session, struct span *packet)
+{
+    struct rtsp_message message = rtsp_message_read(session->unread);
+    if (!is_ours(session, &message) || span_length(message.body) == 0)
+        return false;
+    session->unread.start += message.size;
+    *packet = message.body;
+    return true;
+}
+
 int rtsp_session_receive(struct rtsp_session *session, double spacing_s, struct span *packet)
 {
-    for (;;) {
+    while (!rtsp_session_take(session, packet)) {
         struct rtsp_message message = rtsp_message_read(session->unread);
         session->unread.start += message.size;
-        if (is_ours(session, &message) && span_length(message.body) > 0) {
-            *packet = message.body;
-            return 0;
-        }
         int status = message.kind == RTSP_INCOMPLETE ? read_more(session, spacing_s, packet)
                                                      : handle_message(session, &message);
         if (status != 0)
             return FFMIN(status, 0);
     }
+    return 0;
 }
 
 void rtsp_session_close(struct rtsp_session *session)

@@ -36,4 +36,7 @@ int rtsp_session_open(struct rtsp_session *session, struct network_input *input)
  * sooner than `spacing_s` after the last. Over UDP a pause gives AVERROR(EAGAIN). */
 int rtsp_session_receive(struct rtsp_session *session, double spacing_s, struct span *packet);
 
+/* The same if the next packet has been read ahead, as happens over TCP; otherwise false. */
+bool rtsp_session_take(struct rtsp_session *session, struct span *packet);
+
 void rtsp_session_close(struct rtsp_session *session);
