@@ -7,8 +7,9 @@
 #include <libavutil/macros.h>
 
 /* Each of a camera's threads would cache half a megabyte of larger blocks, and huge pages would
- * bring back what was released. */
-const char *malloc_conf = "tcache_max:2048,thp:never";
+ * bring back what was released. Video is freed and wanted again every few seconds, so unused pages
+ * are left to allocator_tidy() for a minute. */
+const char *malloc_conf = "tcache_max:2048,thp:never,dirty_decay_ms:60000";
 
 #define EVERY_ARENA "arena." AV_STRINGIFY(MALLCTL_ARENAS_ALL)
 
@@ -22,7 +23,7 @@ void allocator_release_unused(void)
  * pages that have long been unused are released. */
 void allocator_tidy(void)
 {
-    const double most_share = 1.0 / 200;
+    const double most_share = 1.0 / 500;
     static double release_due_s;
     if (clock_monotonic_s() < release_due_s) {
         mallctl(EVERY_ARENA ".decay", NULL, NULL, NULL, 0);

@@ -42,12 +42,17 @@ struct recorder {
 
 static void *run(void *context);
 
+/* A reference pins all of the demuxer's buffer, which can be larger than the bound allows for. */
+static bool fills_its_buffer(const AVPacket *packet)
+{
+    return packet->buf->size <= (size_t)packet->size + AV_INPUT_BUFFER_PADDING_SIZE;
+}
+
 static struct queued_packet *copy_packet(const struct tapped_packet *tapped)
 {
     struct queued_packet *held = queued_packet_copy(&(struct queued_packet){
         .packet = (AVPacket *)tapped->packet, .format = (AVCodecParameters *)tapped->format});
-    /* A reference would pin the demuxer's buffer, which can be larger than the bound allows for. */
-    if (held && av_packet_make_writable(held->packet) >= 0) {
+    if (held && (fills_its_buffer(held->packet) || av_packet_make_writable(held->packet) >= 0)) {
         av_packet_free_side_data(held->packet);
         if (packet_set_orientation(held->packet, packet_orientation(tapped->packet)) >= 0)
             return held;
