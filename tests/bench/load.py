@@ -291,11 +291,11 @@ def runtime_environment() -> dict[str, str]:
 
 def report(run: Run, fps: int, options: argparse.Namespace) -> tuple[dict[str, bool], float]:
     """Returns what was checked, and the CPU time for a frame with the back end's usual decoder."""
-    last, count = run.samples[-1], run.count
-    first = run.first if run.first not in (None, last) else run.samples[max(-4, -len(run.samples))]
-    if first is last:
+    if len(run.samples) < 2:
         show("no figures", "the daemon stopped answering")
         return {"an answer": False}, math.inf
+    last, count = run.samples[-1], run.count
+    first = run.first if run.first not in (None, last) else run.samples[max(-4, -len(run.samples))]
     span_s = last.time_s - first.time_s
     analysed, dropped, reconnects = (
         last.total(key) - first.total(key)
@@ -384,7 +384,7 @@ def bench(options: argparse.Namespace, clip: Path, folder: Path, cleanup: ExitSt
     status = daemon.process.wait()
     print(f"in {time.monotonic() - asked_s:.2f} s, with status {status}", flush=True)
     checks["stop"] = status == 0
-    if options.beside_ffmpeg:
+    if options.beside_ffmpeg and run.samples:
         count = run.samples[-1].decoding_with(host.DECODER)
         checks["cost beside FFmpeg"] = report_ffmpeg(fleet, count, frame_s)
     return report_checks(checks)
