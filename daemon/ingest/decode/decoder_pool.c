@@ -18,7 +18,7 @@ struct decoder_pool {
     int decoders; /* idle, lent or being opened */
     int kept;
     atomic_bool closing;         /* an idle one */
-    double cores;                /* of all loans */
+    double cores;                /* see decoder_pool_cores() */
     struct pooled_decoder *idle; /* the one used last comes first */
     struct decoder_ticket *waiting;
 };
@@ -278,17 +278,33 @@ static bool open_decoder(struct decoder_pool *pool, struct pooled_decoder *poole
     return (pooled->decoder = decoder_open(&params, error)) != NULL;
 }
 
-static double estimate_cores(const struct loan_request *request)
+double software_cores(const AVCodecParameters *format, double fps)
 {
-    return SOFTWARE_PIXEL_S * request->format->width * request->format->height *
-           (request->fps > 0 ? request->fps : USUAL_FPS);
+    return SOFTWARE_PIXEL_S * format->width * format->height * (fps > 0 ? fps : USUAL_FPS);
+}
+
+void decoder_pool_count_cores(struct decoder_pool *pool, double cores)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&mutex);
+    pool->cores += cores;
+    pthread_mutex_unlock(&mutex);
+}
+
+double decoder_pool_cores(struct decoder_pool *pool)
+{
+    pthread_mutex_lock(&mutex);
+    double cores = pool->cores;
+    pthread_mutex_unlock(&mutex);
+    return cores;
 }
 
 static enum loan_outcome wait_for_place(struct decoder_pool *pool, struct decoder_ticket *ticket,
                                         const struct loan_request *request,
                                         struct pooled_decoder **out)
 {
-    double cores = pool->budget ? 0 : estimate_cores(request);
+    double cores = pool->budget ? 0 : software_cores(request->format, request->fps);
     enum loan_outcome outcome = LOAN_EXHAUSTED;
     pthread_mutex_lock(&mutex);
     if (!ticket->borrower)

@@ -37,7 +37,7 @@ struct loan_request {
     bool needs_unused;
     /* No decoder is opened that others could not use after it. */
     bool for_one_frame;
-    double most_cores; /* that all borrowers in software may take with this one; 0: any */
+    double most_cores; /* the most for decoder_pool_cores() with this one; 0: any */
 };
 
 /* A camera's place in the queue, which it keeps from one attempt to the next. Starts zeroed. */
@@ -82,6 +82,14 @@ void decoder_pool_tidy(struct decoder_pool *pool);
 bool decoder_pool_is_contended(struct decoder_pool *pool);
 /* Whether it can open no more decoders. */
 bool decoder_pool_is_full(struct decoder_pool *pool);
+
+/* What decoding at that rate is expected to take in software. `fps` is 0 when unknown. */
+double software_cores(const AVCodecParameters *format, double fps);
+/* Adds to what the software pool's borrowers take, for a decoder that is not the pool's; negative
+ * once that is closed. NULL is ignored. */
+void decoder_pool_count_cores(struct decoder_pool *pool, double cores);
+/* Of its borrowers, and of those others. */
+double decoder_pool_cores(struct decoder_pool *pool);
 
 /* Whether it can go on with a keyframe of that format. */
 bool pooled_decoder_suits(const struct pooled_decoder *pooled, const AVCodecParameters *format);

@@ -7,7 +7,8 @@
 #include <libavutil/avstring.h>
 
 static const double PATIENCE_S = 0.4; /* in which about eight sessions open */
-/* Of the CPU, for cameras that wait for NVDEC. Opening sessions needs the rest to be free. */
+/* Cameras that wait for NVDEC are decoded in software while all software decoding takes at most
+ * this share of the CPU. Opening sessions needs the rest to be free. */
 static const double STAND_IN_SHARE = 0.25;
 /* Working ahead makes a frame one frame's time late, and pays only when many wait for NVDEC. */
 static const double WORK_AHEAD_LEAST_FPS = 19, WORK_AHEAD_LEAST_LOAD = 0.5;
@@ -27,7 +28,7 @@ void supply_init(struct decoder_supply *supply, const struct decoding_params *pa
         supply->nvdec.pool = decoder_pool_join(params->device, MAX_DECODERS);
         supply->stand_in_cores = STAND_IN_SHARE * machine_cores();
     }
-    if (supply->nvdec.pool || params->sleeps)
+    if (supply->gpu.cuda_context || params->sleeps)
         supply->software.pool = decoder_pool_join(NULL, MAX_DECODERS);
 }
 
@@ -169,7 +170,11 @@ static enum loan_outcome acquire_software(struct decoder_supply *supply,
         .format = request.format,
         .analyser = supply->gpu.device,
         .threads = supply->params.from_file ? 0 : decoder_live_threads(request.format)};
-    return (supply->decoder = decoder_open(&params, error)) ? LOAN_MADE : LOAN_FAILED;
+    if (!(supply->decoder = decoder_open(&params, error)))
+        return LOAN_FAILED;
+    supply->own_cores = software_cores(request.format, request.fps);
+    decoder_pool_count_cores(supply->software.pool, supply->own_cores);
+    return LOAN_MADE;
 }
 
 bool supply_acquire(struct decoder_supply *supply, const struct sleep_step *step, double deadline_s,
@@ -222,9 +227,10 @@ bool supply_must_change(struct decoder_supply *supply, const struct queued_packe
     if (supply->loan->kept || keyframe_kind_of(keyframe) == KEYFRAME_GRADUAL ||
         (keyframe->packet->flags & AV_PKT_FLAG_CORRUPT))
         return false;
-    /* A stand-in goes on for as long as others wait for NVDEC. */
+    /* A stand-in goes on for as long as others wait for NVDEC, and the CPU has room for it. */
     if (due_nvdec && !has_session(supply))
-        return !decoder_pool_is_contended(supply->nvdec.pool);
+        return !decoder_pool_is_contended(supply->nvdec.pool) ||
+               decoder_pool_cores(supply->software.pool) > supply->stand_in_cores;
     return decoder_pool_is_contended(supply->lender->pool);
 }
 
@@ -245,6 +251,8 @@ static void end_use(struct decoder_supply *supply, bool reusable)
         decoder_pool_return(supply->lender->pool, supply->loan);
     else
         decoder_pool_discard(supply->lender->pool, supply->loan);
+    decoder_pool_count_cores(supply->software.pool, -supply->own_cores);
+    supply->own_cores = 0;
     supply->decoder = NULL;
     supply->loan = NULL;
 }

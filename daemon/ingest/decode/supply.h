@@ -37,7 +37,8 @@ struct decoder_supply {
     struct nvdec_seat seat;
     struct lender nvdec, software;
     struct lender *lender; /* of `loan` */
-    double stand_in_cores; /* that all cameras in the software pool may take with a stand-in */
+    double stand_in_cores; /* that all cameras in software may take with a stand-in */
+    double own_cores;      /* that a software decoder of its own is expected to take */
     bool refused;          /* NVDEC is not asked again during this connection */
 };
 

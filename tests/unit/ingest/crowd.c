@@ -231,6 +231,41 @@ static void software_stands_in_as_far_as_its_share_of_the_cores_goes(void **stat
         assert_int_equal(world.cameras[i].frames, FRAMES);
 }
 
+static int standing_in(void)
+{
+    int count = 0;
+    for (int i = 0; i < CAMERAS; i++) {
+        const struct decoder_supply *supply = &world.cameras[i].front.supply;
+        count += supply->loan && !supply->loan->has_session;
+    }
+    return count;
+}
+
+/* Or they and the stand-ins would fill a slow CPU, on which hardly a session opens. */
+static void cameras_that_stay_in_software_take_the_place_of_stand_ins(void **state)
+{
+    (void)state;
+    const double camera_cores = 3.3e-9 * SIDE * SIDE * 25;
+    begin(X264(""), 4 * 5.5 * camera_cores, DECODER_AUTO);
+    play_until(GOP, 0);
+    assert_int_equal(standing_in(), 5);
+
+    struct test_camera later[3];
+    for (struct test_camera *camera = later; camera < later + 3; camera++) {
+        *camera = (struct test_camera){.connection = 1};
+        decoder_front_init(&camera->front, &(struct decoding_params){world.gpu, world.stream,
+                                                                     .choice = DECODER_SOFTWARE});
+        work(camera);
+    }
+    play_until(2 * GOP, 0);
+    assert_int_equal(standing_in(), 2);
+
+    for (int i = 0; i < 3; i++)
+        decoder_front_close(&later[i].front);
+    play_until(3 * GOP, 0);
+    assert_int_equal(standing_in(), 5);
+}
+
 static void a_camera_that_insists_on_nvdec_waits_for_it(void **state)
 {
     (void)state;
@@ -300,6 +335,7 @@ int main(void)
         cmocka_unit_test_teardown(sessions_of_h265_are_not_shared_so_keyframes_bridge_the_wait,
                                   end),
         cmocka_unit_test_teardown(software_stands_in_as_far_as_its_share_of_the_cores_goes, end),
+        cmocka_unit_test_teardown(cameras_that_stay_in_software_take_the_place_of_stand_ins, end),
         cmocka_unit_test_teardown(a_camera_that_insists_on_nvdec_waits_for_it, end),
         cmocka_unit_test_teardown(those_without_a_seat_stay_in_software, end),
         cmocka_unit_test_teardown(sessions_outlast_a_short_outage_also_while_they_work_ahead, end),
