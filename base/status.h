@@ -80,7 +80,7 @@ struct record_status {
     bool is_set;
     bool in_use; /* otherwise clips and snapshots come from `url` */
     enum camera_state state;
-    char error[STATUS_TEXT_SIZE]; /* why it is not online; empty for none; no secrets */
+    char error[STATUS_TEXT_SIZE]; /* why it is not used; empty for none; no secrets */
     const char *codec;            /* a literal; NULL before the first keyframe */
     int width, height;
     float fps;

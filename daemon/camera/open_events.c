@@ -1,7 +1,7 @@
 #include "daemon/camera/open_events.h"
 
 #include "base/clock.h"
-#include "daemon/camera/snapshot_pool.h"
+#include "daemon/camera/view_check.h"
 #include "daemon/store/history/rejections.h"
 #include "daemon/store/history/trail_book.h"
 
@@ -49,6 +49,8 @@ struct open_events {
     int64_t run; /* when it was created, in Unix microseconds */
     struct footage footage;
     struct snapshot_client snapshots;
+    struct view_check view_check;
+    bool checks_view; /* with the last update's frame */
     atomic_bool clips;
     _Atomic double pre_roll_s;
     /* At the first event: earlier ones number their objects alike, and may show what is now
@@ -118,6 +120,9 @@ void open_events_describe_record_url(struct open_events *events, struct record_s
 {
     out->in_use = footage_has_recorded_stream(&events->footage, DBL_MAX, clock_monotonic_s());
     out->snapshots_missed = events->snapshots.fallbacks;
+    const char *objection = view_check_objection(&events->view_check);
+    if (objection && !out->error[0])
+        snprintf(out->error, sizeof out->error, "%s", objection);
 }
 
 /* Keeps the recording going for an event that holds now, and returns where its clip would end. */
@@ -207,9 +212,9 @@ static void save_picture(struct open_events *events, struct open_event *open)
                             open->picture.size);
         open->large_box = (struct box){0};
     } else if (!adds_little(box, open->large_box)) { /* each costs a GOP of decoding */
-        snapshot_pool_order(
-            &events->snapshots,
-            &(struct snapshot_order){record->token, box, open->picture_s, open->picture});
+        snapshot_pool_order(&events->snapshots,
+                            &(struct snapshot_order){record->token, box, open->picture_s,
+                                                     .snapshot = open->picture});
         open->large_box = box;
     }
     av_freep(&open->picture.bytes);
@@ -295,7 +300,9 @@ bool open_events_update(struct open_events *events, const struct tracks *tracks,
         apply_change(events, &changes[i]);
     pthread_mutex_unlock(&events->lock);
 
-    bool wants_picture = false;
+    events->checks_view = tracks && events->footage.has_record_url &&
+                          view_check_is_due(&events->view_check, &events->snapshots);
+    bool wants_picture = events->checks_view;
     for (int i = 0; i < events->count; i++) {
         /* Recording goes on through the hold time, in case the event resumes. */
         record_video(events, &events->list[i]);
@@ -328,6 +335,8 @@ void open_events_offer_picture(struct open_events *events, const struct tracks *
     }
     /* After a relay's first burst, a stream's time is ahead of the clock for a while. */
     double moment_s = fmin(now_s, clock_monotonic_s());
+    if (events->checks_view && jpeg.bytes)
+        view_check_begin(&events->view_check, &events->snapshots, jpeg, moment_s);
     for (int i = 0; i < events->count; i++) {
         struct open_event *open = &events->list[i];
         if (open->wants_picture) {

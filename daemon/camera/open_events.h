@@ -34,7 +34,8 @@ struct packet_tap open_events_tap(struct open_events *events, enum stream_role r
  */
 struct snapshot_client *open_events_snapshots(struct open_events *events);
 
-/* Fills in what comes of `record_url`: `in_use` and `snapshots_missed`. Any thread. */
+/* Fills in what comes of `record_url`: `in_use`, `snapshots_missed`, and an empty `error`. Any
+ * thread. */
 void open_events_describe_record_url(struct open_events *events, struct record_status *out);
 
 /* Comes before the update of each frame. */

@@ -62,8 +62,9 @@ bool sharp_looks_take(void *context, struct look_job *job, const struct crop_sou
 {
     struct sharp_looks *looks = context;
     double now_s = clock_monotonic_s();
-    struct snapshot_order order = {.box = box, .moment_s = now_s};
+    struct snapshot_order order = {.box = box, .moment_s = now_s, .is_quick = true};
     if (looks->paid_s > now_s + (BURST - 1) * INTERVAL_S ||
+        !recorder_is_approved(looks->snapshots->recorder) ||
         !snapshot_pool_can_spare(looks->snapshots, now_s, now_s + DEADLINE_S) ||
         !encode_frame(source, &order.snapshot))
         return false;

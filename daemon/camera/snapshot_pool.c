@@ -242,7 +242,8 @@ bool snapshot_pool_ask(struct snapshot_client *client, const struct snapshot_ord
     pthread_mutex_lock(&pool.mutex);
     struct snapshot_job *job = first_job_of(client) ? NULL : job_for(client, order, deadline_s);
     if (job) {
-        job->search.is_quick = true;
+        job->search.is_quick = order->is_quick;
+        job->search.checks_view = order->checks_view;
         job->receive = receive;
         job->context = context;
     }

@@ -19,8 +19,9 @@ struct snapshot_client {
 struct snapshot_order {
     int64_t token; /* the event's */
     struct box box;
-    double moment_s;         /* monotonic */
-    struct encoded snapshot; /* of `url`; copied */
+    double moment_s;            /* monotonic */
+    struct encoded snapshot;    /* of `url`; copied */
+    bool is_quick, checks_view; /* for snapshot_pool_ask(); see snapshot_search */
 };
 
 /* Returns at once. Orders for one moment share the work. */

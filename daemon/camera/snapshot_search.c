@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "daemon/camera/frame_picture.h"
 #include "daemon/camera/likeness.h"
+#include "daemon/camera/view_match.h"
 
 #include <limits.h>
 #include <math.h>
@@ -164,6 +165,20 @@ static bool replace_snapshot(struct snapshot_search *search,
     return made;
 }
 
+static bool check_view(const struct snapshot_search *search,
+                       const struct frame_comparison *comparison, struct recorder *recorder)
+{
+    struct image picture = {0};
+    struct video_frame shown;
+    bool match = jpeg_decode(&search->snapshot, 0, &picture, NULL) &&
+                 framer_apply(comparison->framer, comparison->best, &shown, NULL) &&
+                 views_match(&picture, &shown.pixels, comparison->framer);
+    image_free(&picture);
+    if (match)
+        recorder_approve(recorder, time_of(comparison->best));
+    return match;
+}
+
 static bool read_subject(const struct snapshot_search *search, struct object_marks *marks,
                          struct snapshot_subject *out)
 {
@@ -227,9 +242,13 @@ enum search_outcome snapshot_search_step(struct snapshot_search *search,
                now_s >= alignment->next_wide_s) {
         search->is_wide = true;
         outcome = SEARCH_GOES_ON;
-    } else {
+    } else if (!search->checks_view) {
         learn(alignment, search, &comparison, now_s);
-        outcome = replace_snapshot(search, &comparison, &marks) ? SEARCH_FOUND : SEARCH_FAILED;
+        if (recorder_is_approved(recorder) && replace_snapshot(search, &comparison, &marks))
+            outcome = SEARCH_FOUND;
+    } else if (check_view(search, &comparison, recorder)) {
+        learn(alignment, search, &comparison, now_s);
+        outcome = SEARCH_FOUND;
     }
     video_frame_free(comparison.best);
     framer_destroy(comparison.framer);

@@ -21,13 +21,14 @@ struct alignment {
     double wide_pause_s, next_wide_s; /* after wide searches that gained nothing */
 };
 
-/* The caller sets the first five, and the rest starts zeroed. */
+/* The caller sets the first six, and the rest starts zeroed. */
 struct snapshot_search {
     struct encoded snapshot; /* of `url`; replaced when the search succeeds */
     struct box box;          /* the event's */
     double moment_s;
     double deadline_s;
-    bool is_quick; /* it relies on the alignment as it is */
+    bool is_quick;    /* it relies on the alignment as it is */
+    bool checks_view; /* it makes no snapshot, but approves the recorder if the views match */
 
     double due_s; /* when to take the next step */
     bool has_begun, is_wide;

@@ -41,6 +41,8 @@ def scene(layout: str) -> Iterator[np.ndarray]:
             yield np.pad(frame, ((0, 0), (54, 54), (0, 0)), "edge")
         elif layout == "inverted":
             yield np.rot90(frame, 2)
+        elif layout == "wide as plain":  # so its shape does not tell that it shows more
+            yield cv2.resize(np.pad(frame, ((0, 0), (54, 54), (0, 0)), "edge"), SIZE)
         elif layout == "squeezed":
             yield frame[::2]
         else:

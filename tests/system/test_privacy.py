@@ -4,11 +4,12 @@ import json
 import re
 import shutil
 import subprocess
+import threading
 
 import cv2
 import numpy as np
 import pytest
-from rig import clips, evidence, garden, host, models
+from rig import clips, evidence, garden, host, models, rtp
 from rig.broker import MOSQUITTO
 from rig.faulty_camera import FaultyCamera
 
@@ -218,6 +219,43 @@ def test_record_url_hides_it_however_the_two_streams_lie(start_daemon, tmp_path)
     daemon.stop()
     for mock in mocks:
         mock.close()
+    assert files_that_show(daemon.storage) == set()
+
+
+def test_a_record_url_with_another_view_is_refused(start_daemon, tmp_path):
+    def changes_its_view(viewer):
+        if viewer.number:
+            viewer.pictures = rtp.pictures(garden.clip("inverted"))
+        while viewer.number or not changed.is_set():
+            viewer.stream(count=1)
+
+    changed = threading.Event()
+    mock = FaultyCamera(garden.clip(), changes_its_view)
+    others = {
+        "cropped": garden.clip("wide as plain"),
+        "inverted": garden.clip("inverted"),
+        "changes": mock.url(),
+    }
+    keys = {"url": garden.clip()} | QUICK | garden.SECTION
+    daemon = start_daemon({name: keys | {"record_url": other} for name, other in others.items()})
+    host.wait_until(lambda: daemon.camera("changes")["clips_from"] == "record_url", "its approval")
+    daemon.wait_event(camera="changes", type="motion", ended=False)
+    changed.set()
+    for name in others:
+        host.wait_until(
+            lambda name=name: (
+                "does not match" in str(daemon.camera(name)["record_stream"]["error"])
+            ),
+            "the refusal",
+        )
+        assert daemon.camera(name)["clips_from"] == "url"
+    before = last_id(daemon)
+    for name in others:
+        pictures = check_evidence(daemon, next_ended_event(daemon, name, before), tmp_path)
+        assert all(map(garden.is_black, pictures))
+    assert "privacy areas cannot be placed" in daemon.get("status").body.decode()
+    daemon.stop()
+    mock.close()
     assert files_that_show(daemon.storage) == set()
 
 

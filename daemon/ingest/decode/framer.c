@@ -131,6 +131,23 @@ struct picture_shape framer_shape(const struct framer *framer, int width, int he
     return shape;
 }
 
+static struct privacy_areas areas_of(const struct framing *framing)
+{
+    return (struct privacy_areas){framing->areas, framing->area_count, framing->disparities,
+                                  framing->analysis_height};
+}
+
+static const struct decoded_view *drawn_view(const struct framer *framer)
+{
+    return framer->framing->followed.width ? &framer->framing->followed : &framer->view;
+}
+
+int framer_placements(const struct framer *framer, struct placement out[MAX_PLACEMENTS])
+{
+    struct privacy_areas areas = areas_of(framer->framing);
+    return privacy_placements(&areas, drawn_view(framer), &framer->view, out);
+}
+
 static bool prepare_stream(struct framer *framer, struct error *error)
 {
     struct vision_device_params cpu = {.backend = VISION_CPU};
@@ -144,13 +161,10 @@ static bool prepare_canvas(struct framer *framer, struct error *error)
 {
     if (framer->canvas)
         return true;
-    const struct framing *framing = framer->framing;
     const struct decoded_view *view = &framer->view;
-    const struct decoded_view *drawn = framing->followed.width ? &framing->followed : view;
-    struct privacy_areas areas = {framing->areas, framing->area_count, framing->disparities,
-                                  framing->analysis_height};
+    struct privacy_areas areas = areas_of(framer->framing);
     uint8_t *hidden = NULL;
-    if (framer_hides(framer) && !(hidden = privacy_mask_create(&areas, drawn, view)))
+    if (framer_hides(framer) && !(hidden = privacy_mask_create(&areas, drawn_view(framer), view)))
         return error_no_memory(error);
     struct vision_canvas_params wanted = {view->width, view->height, view->turn, hidden};
     bool ok = prepare_stream(framer, error) &&

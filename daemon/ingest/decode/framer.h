@@ -25,6 +25,9 @@ void framer_follow(struct framer *framer, struct decoded_view view, bool lies_al
 /* Of the last frame. */
 struct decoded_view framer_view(const struct framer *framer);
 
+/* Those for which the areas were hidden in the last frame. */
+int framer_placements(const struct framer *framer, struct placement out[MAX_PLACEMENTS]);
+
 /* Whether it has privacy areas, so that the camera's own packets must not be stored. */
 bool framer_hides(const struct framer *framer);
 

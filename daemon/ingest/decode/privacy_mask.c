@@ -8,14 +8,6 @@ static const double NARROW = 4.0 / 3, WIDE = 16.0 / 9;
 /* Recorders halve one side, and no more. */
 static const double MOST_SQUEEZE = 2;
 
-enum {
-    MAX_TURNS = 4
-};
-
-struct ratio_range {
-    double least, most;
-};
-
 struct cell_grid {
     int width, height; /* of the picture, in pixels */
     int columns, rows;
@@ -174,21 +166,21 @@ static double analysed_width(const struct privacy_areas *areas, const struct dec
     return turned_aspect(drawn, drawn->turn) / 2 * fmin(height, areas->analysis_height);
 }
 
-/* `grid` is of the frames of `own` after `turn`. */
-static bool cover_turned(const struct privacy_areas *areas, const struct decoded_view *drawn,
-                         const struct decoded_view *own, struct vision_orientation turn,
-                         struct cell_grid *grid)
+int privacy_placements(const struct privacy_areas *areas, const struct decoded_view *drawn,
+                       const struct decoded_view *own, struct placement out[MAX_PLACEMENTS])
 {
-    double wanted = turned_aspect(drawn, drawn->turn), found = turned_aspect(own, turn);
-    int views = areas->disparities ? 2 : 1;
-    /* The other stream of a stereo camera may show the left view alone. */
-    if (views == 1 || !aspect_is_same(wanted, found))
-        cover_view(areas, possible_crops(wanted / views, drawn->is_stated, found, own->is_stated),
-                   grid->cells, grid->columns, grid->rows);
-    return views == 1 ||
-           cover_pair(areas,
-                      possible_crops(wanted / 2, drawn->is_stated, found / 2, own->is_stated),
-                      analysed_width(areas, drawn), grid);
+    struct vision_orientation turns[MAX_TURNS];
+    int count = 0, turn_count = list_turns(drawn, own, turns), views = areas->disparities ? 2 : 1;
+    for (int i = 0; i < turn_count; i++) {
+        double wanted = turned_aspect(drawn, drawn->turn), found = turned_aspect(own, turns[i]);
+        /* The other stream of a stereo camera may show the left view alone. */
+        for (int shown = aspect_is_same(wanted, found) ? views : 1; shown <= views; shown++)
+            out[count++] = (struct placement){
+                possible_crops(wanted / views, drawn->is_stated, found / shown, own->is_stated),
+                .is_pair = shown == 2,
+                .turn = orientation_then(orientation_inverse(turns[i]), own->turn)};
+    }
+    return count;
 }
 
 static struct cell_grid create_grid(const struct decoded_view *view, struct vision_orientation turn)
@@ -225,21 +217,34 @@ static void add_turned(struct cell_grid *sum, const struct cell_grid *part,
     }
 }
 
+static bool add_placement(const struct privacy_areas *areas, const struct decoded_view *drawn,
+                          const struct decoded_view *own, struct placement placement,
+                          struct cell_grid *sum)
+{
+    struct cell_grid part =
+        create_grid(own, orientation_then(own->turn, orientation_inverse(placement.turn)));
+    bool ok = part.cells != NULL;
+    if (ok && placement.is_pair)
+        ok = cover_pair(areas, placement.wider, analysed_width(areas, drawn), &part);
+    else if (ok)
+        cover_view(areas, placement.wider, part.cells, part.columns, part.rows);
+    if (ok)
+        add_turned(sum, &part, placement.turn);
+    free(part.cells);
+    return ok;
+}
+
 uint8_t *privacy_mask_create(const struct privacy_areas *areas, const struct decoded_view *drawn,
                              const struct decoded_view *own)
 {
-    struct vision_orientation turns[MAX_TURNS];
-    int count = list_turns(drawn, own, turns);
+    struct placement placements[MAX_PLACEMENTS];
+    int count = privacy_placements(areas, drawn, own, placements);
     struct cell_grid sum = create_grid(own, own->turn);
     for (int i = 0; i < count && sum.cells; i++) {
-        struct cell_grid part = create_grid(own, turns[i]);
-        if (part.cells && cover_turned(areas, drawn, own, turns[i], &part)) {
-            add_turned(&sum, &part, orientation_then(orientation_inverse(turns[i]), own->turn));
-        } else {
+        if (!add_placement(areas, drawn, own, placements[i], &sum)) {
             free(sum.cells);
-            sum.cells = NULL;
+            return NULL;
         }
-        free(part.cells);
     }
     return sum.cells;
 }

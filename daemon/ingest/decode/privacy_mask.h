@@ -24,6 +24,27 @@ struct privacy_areas {
     int disparities, analysis_height; /* no disparities without stereo */
 };
 
+enum {
+    MAX_TURNS = 4,
+    MAX_PLACEMENTS = 2 * MAX_TURNS,
+};
+
+struct ratio_range {
+    double least, most;
+};
+
+/* Ways in which the drawn picture may lie in another. It is scaled about its middle, in width by a
+ * factor in `wider` or in height by the inverse of one. */
+struct placement {
+    struct ratio_range wider;
+    bool is_pair;                   /* then it is put in the left half */
+    struct vision_orientation turn; /* and then turned */
+};
+
+/* All that the mask allows for. Returns their number. */
+int privacy_placements(const struct privacy_areas *areas, const struct decoded_view *drawn,
+                       const struct decoded_view *own, struct placement out[MAX_PLACEMENTS]);
+
 /* The cells of vision_canvas_params.hidden for the frames of `own`, with areas that are drawn on
  * `drawn`, which may be the same. For free(); NULL without memory. */
 uint8_t *privacy_mask_create(const struct privacy_areas *areas, const struct decoded_view *drawn,

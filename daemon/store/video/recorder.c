@@ -28,7 +28,8 @@ struct recorder {
     pthread_cond_t changed;
     bool enabled, recording, stopping;
     bool has_thread;
-    bool gathering; /* a new packet need not wake the thread */
+    bool needs_approval, is_approved; /* see recorder_approve() */
+    bool gathering;                   /* a new packet need not wake the thread */
     /* A packet was left out of that queue, so the next that it takes must be a keyframe. */
     bool recent_broken, outbox_broken;
     struct framer *framer; /* only ever copied */
@@ -118,10 +119,17 @@ static void post(struct recorder *recorder, const struct queued_packet *held)
     recorder->outbox_broken = !copy;
 }
 
+static bool may_record(const struct recorder *recorder)
+{
+    return !recorder->needs_approval || recorder->is_approved;
+}
+
 static bool keep(struct recorder *recorder, const struct tapped_packet *tapped)
 {
     double time_s = (double)tapped->packet->pts * 1e-6;
-    if (tapped->format && recorder->recording && time_s > recorder->until_s) {
+    recorder->is_approved &= !tapped->first;
+    if (recorder->recording &&
+        (!may_record(recorder) || (tapped->format && time_s > recorder->until_s))) {
         recorder->recording = false;
         pthread_cond_signal(&recorder->changed);
     }
@@ -177,6 +185,12 @@ static void start_thread(struct recorder *recorder)
 void recorder_want(struct recorder *recorder, double from_s, double until_s)
 {
     pthread_mutex_lock(&recorder->mutex);
+    if (!may_record(recorder)) {
+        pthread_mutex_unlock(&recorder->mutex);
+        return;
+    }
+    if (recorder->needs_approval)
+        from_s = fmax(from_s, recorder->unbroken.start_s);
     recorder->until_s = fmax(recorder->until_s, until_s);
     if (!recorder->recording) {
         recorder->recording = recorder->outbox_broken = true;
@@ -361,7 +375,24 @@ void recorder_follow(struct recorder *recorder, struct decoded_view view, bool l
 {
     pthread_mutex_lock(&recorder->mutex);
     framer_follow(recorder->framer, view, lies_alike);
+    recorder->needs_approval = framer_hides(recorder->framer);
+    recorder->is_approved = false;
     pthread_mutex_unlock(&recorder->mutex);
+}
+
+void recorder_approve(struct recorder *recorder, double frame_s)
+{
+    pthread_mutex_lock(&recorder->mutex);
+    recorder->is_approved |= frame_s >= recorder->unbroken.start_s;
+    pthread_mutex_unlock(&recorder->mutex);
+}
+
+bool recorder_is_approved(struct recorder *recorder)
+{
+    pthread_mutex_lock(&recorder->mutex);
+    bool approved = may_record(recorder);
+    pthread_mutex_unlock(&recorder->mutex);
+    return approved;
 }
 
 void recorder_destroy(struct recorder *recorder)

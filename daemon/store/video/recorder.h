@@ -24,6 +24,11 @@ double recorder_earliest_s(const struct recorder *recorder);
 /* See framer_follow(). */
 void recorder_follow(struct recorder *recorder, struct decoded_view view, bool lies_alike);
 
+/* One that follows a view and has privacy areas stores nothing until a frame has been found to show
+ * that view. This holds until the connection or the view changes. Any other counts as approved. */
+void recorder_approve(struct recorder *recorder, double frame_s);
+bool recorder_is_approved(struct recorder *recorder);
+
 /* A new framer, which every frame decoded from its packets must pass. NULL without memory. */
 struct framer *recorder_framer(struct recorder *recorder);
 
