@@ -11,12 +11,6 @@ static const double WATCHED_S = 3; /* awake after a viewer's last report */
 static const double NOISY_S = 30;
 static const double REFUSED_S = 600; /* awake after sleep_refuse() */
 
-static const double RECENT_S = 0.3;
-static const double RISE = 1.15, RISE_BYTES = 40; /* a still picture may take next to nothing */
-/* For each quiet GOP. The normal size covers swings that recur within a minute or so, and a single
- * burst does not leave the camera deaf for as long. */
-static const double NORMAL_DECAY = 0.05, NORMAL_GROWTH = 1.5;
-
 enum {
     LEAST_GOP_PACKETS = 3, /* with fewer to a keyframe, sleep saves nothing */
     MANY_SHORT_GOPS = 3,   /* one comes when the encoder or a new viewer asks for a keyframe */
@@ -24,30 +18,6 @@ enum {
     MOST_HELD_PACKETS = PACKET_QUEUE_MAX_PACKETS - 50,
     MOST_HELD_BYTES = PACKET_QUEUE_MAX_BYTES / 4 * 3,
 };
-
-/* An object enlarges every packet for a while. An insect or a step in exposure enlarges one or two
- * many times over, which a geometric mean plays down. */
-static void sizes_add(struct packet_sizes *sizes, int bytes, double elapsed_s)
-{
-    double weight = sizes->recent_bytes > 0 ? 1 - exp(-elapsed_s / RECENT_S) : 1;
-    sizes->recent_bytes = pow(sizes->recent_bytes, 1 - weight) * pow(fmax(bytes, 1), weight);
-    sizes->peak_bytes = fmax(sizes->peak_bytes, sizes->recent_bytes);
-}
-
-static void sizes_end_gop(struct packet_sizes *sizes, bool quiet)
-{
-    double normal = sizes->normal_bytes, peak = sizes->peak_bytes;
-    if (quiet && peak < normal)
-        sizes->normal_bytes += NORMAL_DECAY * (peak - normal);
-    else if (quiet)
-        sizes->normal_bytes = normal > 0 ? fmin(peak, NORMAL_GROWTH * normal + RISE_BYTES) : peak;
-    sizes->peak_bytes = 0;
-}
-
-static bool sizes_have_risen(const struct packet_sizes *sizes)
-{
-    return sizes->recent_bytes > RISE * sizes->normal_bytes + RISE_BYTES;
-}
 
 static bool is_noisy(const struct sleep_policy *policy)
 {

@@ -6,7 +6,7 @@
  * thread at a time. */
 #pragma once
 
-#include "daemon/ingest/input/packet_queue.h"
+#include "daemon/ingest/sleep/packet_sizes.h"
 
 enum {
     SLEEP_MAX_INTERVAL_S = 8 /* between keyframes; also the most that sleep delays a frame */
@@ -19,13 +19,6 @@ enum activity_level {
     ACTIVITY_CHANGED,  /* a difference has lasted, or the view itself is in doubt */
     ACTIVITY_OCCUPIED, /* there is an object, or an open event */
     ACTIVITY_WATCHED,  /* whatever it shows, somebody wants every frame */
-};
-
-/* How large the packets between keyframes get while nothing happens. */
-struct packet_sizes {
-    double recent_bytes; /* a geometric mean over the last moments; 0 until known */
-    double peak_bytes;   /* of that mean, since the last keyframe */
-    double normal_bytes; /* of that peak; 0 until known */
 };
 
 /* Starts zeroed, except for `never_sleeps`. Clear `held` in the end. */

@@ -15,6 +15,7 @@ struct play {
     int changed_from, changed_to; /* these differ from the background */
     int large_from, large_to;     /* these have large packets */
     int large_every;              /* and so do those this many later, again and again */
+    int lifted_from, lifted_to;   /* these have packets that are a fifth larger */
     int watched_from, watched_to, reconnect_at;
     bool occupied, brief; /* the changed frames hold an object, or only a blob */
     bool unanswered;      /* trials get no report */
@@ -63,7 +64,8 @@ static void run_to(struct play *play, int end)
         int phase = play->large_every ? frame % play->large_every : frame;
         bool large = phase >= play->large_from && phase < play->large_to;
         bool keyframe = frame % play->gop == 0;
-        assert_int_equal(av_new_packet(packet, keyframe ? 50000 : large ? 3000 : 1000), 0);
+        int bytes = frame >= play->lifted_from && frame < play->lifted_to ? 1200 : 1000;
+        assert_int_equal(av_new_packet(packet, keyframe ? 50000 : large ? 3000 : bytes), 0);
         packet->pts = (int64_t)(frame + FPS) * 1000000 / FPS;
         struct queued_packet *item = as_queued(packet, keyframe ? format : NULL);
         item->connection = 1 + (play->reconnect_at && frame >= play->reconnect_at);
@@ -139,6 +141,26 @@ static void swings_that_recur_become_normal(void **state)
     assert_true(wakes > 0);
     run_to(&play, FRAMES);
     assert_int_equal(play.policy.wakes, wakes);
+    packet_queue_clear(&play.policy.held);
+}
+
+static void a_slight_rise_over_most_of_a_gop_shows_among_such_swings(void **state)
+{
+    (void)state;
+    struct play play = {.gop = 20, .large_from = 65, .large_to = 70, .large_every = 80};
+    run_to(&play, 800);
+    uint64_t wakes = play.policy.wakes;
+    play.lifted_from = 803;
+    play.lifted_to = 812;
+    run_to(&play, 820);
+    assert_int_equal(play.policy.wakes, wakes);
+
+    play.lifted_from = 823;
+    play.lifted_to = 837;
+    run_to(&play, 860);
+    assert_int_equal(play.analysed_at[821], 833);
+    assert_all_analysed(&play, 820, 840);
+    assert_int_equal(play.analysed_at[841], 0);
     packet_queue_clear(&play.policy.held);
 }
 
@@ -279,6 +301,7 @@ int main(void)
         cmocka_unit_test(larger_packets_wake_it_between_keyframes),
         cmocka_unit_test(a_blob_that_does_not_last_costs_only_the_gops_around_it),
         cmocka_unit_test(swings_that_recur_become_normal),
+        cmocka_unit_test(a_slight_rise_over_most_of_a_gop_shows_among_such_swings),
         cmocka_unit_test(one_burst_does_not_hide_the_next),
         cmocka_unit_test(packets_that_stay_large_become_normal),
         cmocka_unit_test(a_viewer_keeps_it_awake),
