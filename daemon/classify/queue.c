@@ -1,5 +1,6 @@
 /* The way of a look: from its camera into the queue, through a worker, and back. */
 #include "base/clock.h"
+#include "daemon/classify/contrast.h"
 #include "daemon/classify/state.h"
 #include "daemon/machine.h"
 
@@ -31,7 +32,7 @@ struct look_job {
     enum job_state state;
     struct classifier_client *client;
     struct shared_model *model; /* in use from its asking to its answer */
-    bool urgent;
+    bool urgent, equalised;
     double asked_s;
     struct crop crop;
     struct look_answer answer;
@@ -115,6 +116,9 @@ static void run(struct classifier *classifier, struct look_job *job)
     classifier->busy_workers++;
     pthread_mutex_unlock(&classifier->lock);
     double start_s = machine_thread_cpu_used_s();
+    const struct vision_picture *picture = &job->crop.picture;
+    if (job->equalised)
+        contrast_equalise(picture->planes[0], picture->width, picture->height);
     bool ok = model_look(&job->model->model, &job->crop, &job->answer, &cause);
     double used_s = machine_thread_cpu_used_s() - start_s;
     pthread_mutex_lock(&classifier->lock);
@@ -281,6 +285,7 @@ void classifier_ask(struct classifier_client *client, const struct crop_source *
                                  .client = client,
                                  .model = classifier->model,
                                  .urgent = look->urgent,
+                                 .equalised = look->equalised,
                                  .asked_s = clock_monotonic_s(),
                                  .answer.ticket = look->ticket};
         if (job->model)

@@ -16,6 +16,7 @@ struct look {
     struct box box;  /* the area to show; more of the picture pads it to the model's shape */
     bool urgent;     /* a first look, which goes before the others */
     bool in_doubt;   /* earlier looks have not named its object, and a sharper crop might */
+    bool equalised;  /* show it with its contrast raised, which may bring out what is dim */
 };
 
 /* A person, vehicle or animal that the network saw. */

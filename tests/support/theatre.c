@@ -167,8 +167,11 @@ static struct look_answer answer_look(const struct theatre *theatre, const struc
     for (int a = 0; a < THEATRE_MAX_ACTORS && !answer.failed; a++) {
         const struct actor *actor = &theatre->actors[a];
         struct box box = in_fractions(actor->box);
-        if (actor->class != CLASS_NONE && box_share_inside(box, answer.seen) > 0.99f)
-            answer.findings[answer.count++] = (struct finding){box, actor->class, "actor", 0.9f};
+        float confidence = actor->confidence > 0 ? actor->confidence : 0.9f;
+        if (actor->class != CLASS_NONE && (look->equalised || !actor->dim) &&
+            box_share_inside(box, answer.seen) > 0.99f)
+            answer.findings[answer.count++] =
+                (struct finding){box, actor->class, "actor", confidence};
     }
     return answer;
 }

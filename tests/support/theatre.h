@@ -22,6 +22,8 @@ struct actor {
     bool pointless;           /* no point can follow it */
     struct point point_drift; /* pixels per second by which its points outrun it */
     enum object_class class;  /* what the network takes it for; CLASS_NONE: nothing */
+    float confidence;         /* with which it does; 0 stands for 0.9 */
+    bool dim;                 /* the network sees it only in an equalised look */
     bool learned;             /* it is part of the background, so only the network sees it */
 };
 

@@ -30,8 +30,9 @@ static float gain_of(const struct track *track, const struct evidence *evidence,
     float overlap = box_iou(box, found);
     float least = rival || (parked && !known->outlined) ? tuning.fitting_iou : tuning.match_iou;
     float inside = known->outlined ? box_share_inside(box, found) : share_of_smaller(box, found);
+    bool hint = track->state == TRACK_CANDIDATE && evidence->finding.class != CLASS_VEHICLE;
     bool nested = track->detection && !rival && !parked && inside >= tuning.nested_share &&
-                  evidence->trust >= tuning.credible_trust;
+                  (hint || evidence->trust >= tuning.credible_trust);
     if (overlap < least && !nested)
         return 0;
     return overlap + evidence->finding.confidence * tuning.match_confidence +
@@ -45,6 +46,16 @@ static void vote(struct recognition *known, const struct finding *finding)
                                             : known->votes[finding->class] >
                                                   known->votes[known->name.class])
         known->name = *finding;
+}
+
+/* A track that is only a piece of a finding needs a surer one, most of all if the rest of that is
+ * background: in infrared, an animal that sits or faces the camera passes for a person. */
+static bool may_name(const struct evidence *evidence, const struct track *track,
+                     const struct tracking_frame *frame)
+{
+    struct box box = evidence_track_box(evidence, track, frame);
+    return box_iou(box, evidence->finding.box) >= tuning.match_iou ||
+           evidence->trust >= (evidence->supported ? tuning.credible_trust : 1);
 }
 
 void answers_inherit(struct track *heir, const struct track *lost)
@@ -92,12 +103,34 @@ static bool has_track(const struct tracker *tracker, const struct evidence *evid
     return false;
 }
 
+static bool touches_object(const struct tracker *tracker, struct box box,
+                           const struct tracking_frame *frame)
+{
+    for (const struct track *track = tracker->tracks; track < tracker->tracks + tracker->count;
+         track++)
+        if (track_in_view(track, frame) && box_overlap(track->box, box) > 0)
+            return true;
+    return false;
+}
+
+/* A candidate may be all that moves of a dim body, which the network takes now for a person and now
+ * for an animal. The points are too few to confirm what does not stir. */
+static void notice_body(const struct tracker *tracker, struct recognition *known,
+                        const struct evidence *evidence, const struct tracking_frame *frame)
+{
+    known->body_votes += evidence->finding.confidence * evidence->finding.confidence;
+    if (known->body_votes >= tuning.named_votes && evidence->whole && evidence->sizeable &&
+        !touches_object(tracker, evidence->box, frame))
+        known->points = greater(known->points, tuning.named_points);
+}
+
 static void recognise(struct tracker *tracker, struct track *track, const struct evidence *evidence,
                       const struct tracking_frame *frame)
 {
     struct recognition *known = &track->recognition;
     enum object_class class = evidence->finding.class;
-    vote(known, &evidence->finding);
+    if (may_name(evidence, track, frame))
+        vote(known, &evidence->finding);
     notice_driving_off(track, evidence, frame);
     float without = track->score - known->points;
     bool confirmed = track->state == TRACK_CONFIRMED;
@@ -105,6 +138,8 @@ static void recognise(struct tracker *tracker, struct track *track, const struct
         (confirmed || !has_track(tracker, evidence)))
         known->points = greater(known->points,
                                 class == CLASS_PERSON ? tuning.person_points : tuning.named_points);
+    if (!confirmed && class != CLASS_VEHICLE)
+        notice_body(tracker, known, evidence, frame);
     bool confirming = !confirmed && known->points > 0 && without + known->points >= 0;
     if (confirming)
         tracker->asking.spent_in_doubt = greater(tracker->asking.spent_in_doubt - 1, 0);

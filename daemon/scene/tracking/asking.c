@@ -2,6 +2,7 @@
 #include "daemon/scene/tracking/steps.h"
 
 static const float NEW_PRIORITY = 3; /* other objects have 1 to 2, and candidates less */
+static const float PROMISING = 2;    /* times named_points below zero: a look may yet confirm it */
 static const int LOOKS_IN_DOUBT = 2;
 
 static float longer_side(struct box box)
@@ -25,9 +26,11 @@ static bool is_in_doubt(const struct track *track)
 static bool deserves_second_opinion(const struct track *track, const struct tracking_frame *frame)
 {
     float least = tuning.opinion_side * (float)frame->motion->height * frame->strictness;
+    /* A dim body fills little of its box. */
+    bool promising = track->score > -PROMISING * tuning.named_points;
+    float side = greater(sqrtf(track->history.traits.area), promising ? box_size(track->box) : 0);
     return track->history.hits > 2 && track->history.watched_s >= tuning.opinion_age_s &&
-           sqrtf(track->history.traits.area) >= least &&
-           presence_of(&track->history.traits) != PRESENCE_REMOVED;
+           side >= least && presence_of(&track->history.traits) != PRESENCE_REMOVED;
 }
 
 /* Longer each time that the network has had nothing new to say. */
@@ -109,8 +112,18 @@ static struct box view_of(const struct track *track, const struct vision_motion_
     unsigned turn = track->recognition.looks % (track->recognition.outlined ? 2 : 3);
     float context = (float[]){tuning.look_context, tuning.wide_context, tuning.close_context}[turn];
     float least = greater(tuning.least_look * (float)motion->height, tuning.least_look_px);
-    least = turn == 2 ? 0 : lesser(least, longer_side(box) * tuning.widest_context);
+    least = lesser(least, longer_side(box) * tuning.widest_context);
+    /* A candidate may be only a head that turns, so its wide view is wide however small it is. */
+    if (turn == 2 || track->state == TRACK_CANDIDATE)
+        least *= context / tuning.look_context;
     return box_around(box_centre(box), box.width * context, greater(box.height * context, least));
+}
+
+/* More contrast helps in infrared and harms where there is noise, so a track gets both. */
+static bool wants_contrast(const struct track *track)
+{
+    const struct recognition *known = &track->recognition;
+    return known->name.confidence < tuning.sure_confidence && known->looks % 2;
 }
 
 static void ask(struct tracker *tracker, struct track *subject, const struct tracking_frame *frame)
@@ -124,7 +137,8 @@ static void ask(struct tracker *tracker, struct track *subject, const struct tra
         (struct look){ticket,
                       {box.x / width, box.y / height, box.width / width, box.height / height},
                       is_new(subject),
-                      is_in_doubt(subject)};
+                      is_in_doubt(subject),
+                      wants_contrast(subject)};
     asking->spent++;
     subject->recognition.looks++;
     asking->spent_in_doubt += subject->state == TRACK_CANDIDATE;

@@ -163,7 +163,8 @@ void evidence_outline(const struct evidence *evidence, struct tracker *tracker, 
     bool agreed = track->state == TRACK_CONFIRMED &&
                   box_iou(then, evidence->finding.box) >= tuning.agreeing_iou;
     bool right = box_iou(then, evidence->finding.box) >= tuning.fitting_iou;
-    known->confirmations = right ? known->confirmations + 1 : 0;
+    bool vague = known->outlined && evidence->trust < tuning.credible_trust;
+    known->confirmations = right || vague ? known->confirmations + 1 : 0;
     if (known->outlined || agreed) {
         if (overrules(evidence, track, then, frame))
             correct(evidence, track, then, frame);

@@ -16,6 +16,7 @@ struct recognition {
     int misses;               /* answers in a row without it */
     int doubts;               /* answers that left its class unsure */
     float votes[CLASS_COUNT]; /* sums of squared confidences */
+    float body_votes;         /* the same for people and animals, however faint, that held it */
     struct finding name;      /* the best of the class with the most votes */
     double found_s;
     float found_size;
@@ -25,7 +26,7 @@ struct recognition {
     bool outlined;     /* a finding has given it, or agreed with it */
     double vouched_s;  /* when a finding, or a blob that fits, last bore it out */
     struct box blob;   /* its detection in this frame; empty if it has none to itself */
-    int confirmations; /* findings in a row that needed to correct nothing */
+    int confirmations; /* findings in a row that corrected little or nothing */
     float blob_fit;    /* the mean overlap of that with its findings */
     /* Blobs that the network agrees with are more exact than its boxes, and come in every frame. */
     bool follows_blobs;

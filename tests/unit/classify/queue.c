@@ -19,6 +19,7 @@ enum {
 static atomic_int now_s;
 static atomic_bool failing;
 static atomic_uint running_ticket;
+static atomic_int shown_level;
 static sem_t started, allowed;
 static struct classifier *classifier;
 static struct vision_stream *stream;
@@ -48,7 +49,7 @@ WRAP(bool, model_open, struct model *model, const char *path, enum provider_choi
 WRAP(bool, model_look, const struct model *model, const struct crop *crop, struct look_answer *out,
      struct error *error)
 {
-    (void)crop;
+    shown_level = crop->picture.planes[0][0];
     running_ticket = out->ticket;
     sem_post(&started);
     sem_wait(&allowed);
@@ -214,6 +215,24 @@ static void looks_outlive_their_model_and_their_camera(void **state)
     assert_true(failed[1] == 0 && status().looks == 2 && !collect(1));
 }
 
+static void only_a_look_that_asks_for_it_is_equalised(void **state)
+{
+    (void)state;
+    uint8_t pixels[32 * 32];
+    for (int i = 0; i < 32 * 32; i++)
+        pixels[i] = (uint8_t)(100 + i % 8);
+    struct crop_source source = {stream, frame_packed(pixels, 32, 32, 1), 1};
+    int levels[2];
+    for (int i = 0; i < 2; i++) {
+        classifier_ask(cameras[0], &source, &(struct look){1, {0, 0, 1, 1}, .equalised = i}, 1);
+        sem_post(&allowed);
+        await_answers(0, i + 1);
+        levels[i] = shown_level;
+    }
+    assert_in_range(levels[0], 97, 100);
+    assert_in_range(levels[0] - levels[1], 4, 12);
+}
+
 #define queue_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -224,6 +243,7 @@ int main(void)
         queue_test(one_camera_cannot_fill_the_queue_and_a_stuck_model_is_shown),
         queue_test(a_failing_model_is_paused_and_tried_again),
         queue_test(looks_outlive_their_model_and_their_camera),
+        queue_test(only_a_look_that_asks_for_it_is_equalised),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 /* The tracker with a made-up network. */
+#include "daemon/scene/tracking/tuning.h"
 #include "tests/support/theatre.h"
 #include "tests/support/unit.h"
 
@@ -61,6 +62,71 @@ static void a_failed_look_is_asked_for_again(void **state)
     theatre->failing = false;
     theatre_play(theatre, 0.5);
     assert_int_equal(theatre->out.tracks.objects[0].class, CLASS_PERSON);
+}
+
+static void a_dim_walker_is_named_by_an_equalised_look(void **state)
+{
+    struct theatre *theatre = with_network(state);
+    theatre->actors[0] = person(20, 100, 20);
+    theatre->actors[0].dim = true;
+    theatre_play(theatre, 2);
+    assert_int_equal(theatre->out.tracks.objects[0].class, CLASS_PERSON);
+}
+
+static struct tuning fitted;
+
+/* Whatever stirs scores -2, so it needs the network. */
+static int set_up_doubt(void **state)
+{
+    fitted = tuning;
+#define IGNORE(name, ...) tuning.weight.name = 0;
+    TRACKER_FEATURES(IGNORE)
+    tuning.allowance = -2;
+    return theatre_setup(state);
+}
+
+static int tear_down_doubt(void **state)
+{
+    tuning = fitted;
+    return theatre_teardown(state);
+}
+
+/* A body that is part of the background, and its head, which is a blob. Returns how many objects
+ * there are after a while. */
+static int play_head(void **state, enum object_class class, float confidence, float pixels_per_s)
+{
+    struct theatre *theatre = with_network(state);
+    theatre->actors[0] = (struct actor){
+        .box = {100, 100, 70, 80}, .class = class, .confidence = confidence, .learned = true};
+    theatre->actors[1] = theatre_walker(102, 102, pixels_per_s);
+    theatre->actors[1].box.height = 16;
+    theatre_play(theatre, 3);
+    assert_true(theatre->look_count > 2);
+    return theatre->out.tracks.object_count;
+}
+
+static void faint_findings_of_a_body_confirm_its_head_and_do_not_name_it(void **state)
+{
+    const struct theatre *theatre = *state;
+    assert_int_equal(play_head(state, CLASS_PERSON, 0.3f, 10), 1);
+    assert_int_equal(theatre->events[0].classes, 1 << CLASS_UNKNOWN);
+}
+
+static void sure_findings_name_it_too(void **state)
+{
+    const struct theatre *theatre = *state;
+    assert_int_equal(play_head(state, CLASS_ANIMAL, 0.8f, 10), 1);
+    assert_int_equal(theatre->events[0].classes, 1 << CLASS_ANIMAL);
+}
+
+static void a_patch_that_lies_still_on_a_body_is_not_confirmed(void **state)
+{
+    assert_int_equal(play_head(state, CLASS_PERSON, 0.8f, 0), 0);
+}
+
+static void a_speck_that_stirs_on_a_parked_car_is_not_confirmed(void **state)
+{
+    assert_int_equal(play_head(state, CLASS_VEHICLE, 0.8f, 10), 0);
 }
 
 static void a_person_who_goes_nowhere_is_confirmed_and_held(void **state)
@@ -153,12 +219,19 @@ static void pieces_of_one_vehicle_are_joined(void **state)
     expect_each_to_keep_its_box(with_network(state), 1);
 }
 
+#define DOUBT_TEST(name) cmocka_unit_test_setup_teardown(name, set_up_doubt, tear_down_doubt)
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         THEATRE_TEST(an_empty_scene_costs_nothing_and_a_walker_a_few_looks),
         THEATRE_TEST(endless_clutter_costs_under_a_look_a_second),
         THEATRE_TEST(a_failed_look_is_asked_for_again),
+        THEATRE_TEST(a_dim_walker_is_named_by_an_equalised_look),
+        DOUBT_TEST(faint_findings_of_a_body_confirm_its_head_and_do_not_name_it),
+        DOUBT_TEST(sure_findings_name_it_too),
+        DOUBT_TEST(a_patch_that_lies_still_on_a_body_is_not_confirmed),
+        DOUBT_TEST(a_speck_that_stirs_on_a_parked_car_is_not_confirmed),
         THEATRE_TEST(a_person_who_goes_nowhere_is_confirmed_and_held),
         THEATRE_TEST(a_parked_car_is_no_motion_and_names_no_passer_by),
         THEATRE_TEST(a_car_that_stands_in_traffic_is_shown_and_is_in_no_event),
