@@ -123,7 +123,8 @@ static struct box view_of(const struct track *track, const struct vision_motion_
 static bool wants_contrast(const struct track *track)
 {
     const struct recognition *known = &track->recognition;
-    return known->name.confidence < tuning.sure_confidence && known->looks % 2;
+    unsigned plain_every = track_class(track) == CLASS_UNKNOWN ? 4 : 2;
+    return known->name.confidence < tuning.sure_confidence && known->looks % plain_every;
 }
 
 static void ask(struct tracker *tracker, struct track *subject, const struct tracking_frame *frame)
