@@ -4,11 +4,12 @@ Each is analysed once by driver_record_scene, and then replayed to the tracker a
 """
 
 import json
+import math
 import os
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -23,15 +24,25 @@ from stage import empty_scene
 from tracking import Boxes, read_truth, video_of, video_size
 
 SMALL = "scale=-2:'2*trunc(min(ih*0.75,{})/2)'"
-# Real footage as other cameras would give it: FFmpeg's filters, and x264's quality.
-VARIANTS = {
-    "reversed": (f"fps='min(source_fps,10)',{SMALL.format(288)},hflip,reverse", 26),
-    "dark": (
-        f"fps='min(source_fps,15)',{SMALL.format(360)},hue=s=0,lutyuv=y=val*0.6,noise=c0s=6:c0f=t",
-        29,
-    ),
-    "sparse": (f"fps=2,{SMALL.format(480)},hflip", 23),
-}
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Real footage as another camera would give it."""
+
+    name: str
+    filters: str  # FFmpeg's
+    quality: int = 23  # x264's
+    start_s: float = 0
+    length_s: float = math.inf
+    speed: float = 1  # under 0: backwards
+
+    def spans(self, spans: list[Span], end_s: float) -> list[Span]:
+        """Where those of a clip that ends at `end_s` are in the variant."""
+        first_s, last_s = self.start_s, min(self.start_s + self.length_s, end_s)
+        origin_s = first_s if self.speed > 0 else last_s
+        shown = np.clip([s for s in spans if s[1] > first_s and s[0] < last_s], first_s, last_s)
+        return [tuple(sorted(span)) for span in ((shown - origin_s) / self.speed).tolist()]
 
 
 @dataclass(frozen=True)
@@ -49,27 +60,40 @@ def video_length_s(video: Path) -> float:
     return capture.get(cv2.CAP_PROP_FRAME_COUNT) / capture.get(cv2.CAP_PROP_FPS)
 
 
+def variants_for(label: Label, end_s: float) -> Iterator[Variant]:
+    def rate(fps: int, height: int) -> str:
+        return f"fps='min(source_fps,{fps})',{SMALL.format(height)}"
+
+    yield Variant("reversed", f"{rate(10, 288)},hflip,reverse", 26, speed=-1)
+    yield Variant("dark", f"{rate(15, 360)},hue=s=0,lutyuv=y=val*0.6,noise=c0s=6:c0f=t", 29)
+    yield Variant("sparse", f"fps=2,{SMALL.format(480)},hflip")
+    if label.tamper:
+        return  # the labels do not say when, so a part may begin in the middle of it
+    slow = f"setpts=PTS*1.6,fps='min(source_fps/1.6,12)',{SMALL.format(360)},hflip"
+    yield Variant("slow", slow, length_s=16, speed=1 / 1.6)
+    # Restarts, with whatever is in view by then.
+    for third in range(min(int(end_s // 7), 2)):
+        start_s = round(end_s * (third + 1) / 3)
+        yield Variant(f"late{third}", rate(15, 480), start_s=start_s, length_s=10)
+    # Only an empty clip keeps its label in any part, and on its side.
+    for corner in range(0 if label.motion else 4):
+        crop = f"crop=iw*0.6:ih*0.6:iw*0.4*{corner % 2}:ih*0.4*{corner // 2}"
+        zoom = f"fps='min(source_fps,12)',{crop},scale=-2:'2*trunc(min(ih*1.3,360)/2)'"
+        yield Variant(f"zoom{corner}", zoom + ",transpose" * (corner % 3 == 0), length_s=20)
+
+
 def variants_of(clip: Clip, work: Path) -> Iterator[Clip]:
-    videos = {name: work / f"{clip.name}-{name}.mp4" for name in VARIANTS}
-    outputs = []
-    for name, (filters, quality) in VARIANTS.items():
-        if not videos[name].exists():
-            encoder = f"-an -c:v libx264 -threads 1 -preset superfast -bf 0 -g 30 -crf {quality}"
-            outputs += ["-vf", filters, *encoder.split(), "-pix_fmt", "yuv420p", videos[name]]
-    if outputs:
-        subprocess.run(
-            ["ffmpeg", "-v", "error", "-threads", "1", "-i", clip.video, *outputs], check=True
-        )
-    for name, video in videos.items():
-        label = replace(clip.label, tamper=None, subjects=None)
-        if name == "reversed":
-            end_s = video_length_s(video)
-
-            def turned(spans: list[Span], end_s: float = end_s) -> list[Span]:
-                return [(max(end_s - last, 0), end_s - first) for first, last in spans]
-
-            label = replace(label, motion=turned(label.motion), unsure=turned(label.unsure))
-        yield Clip(video.stem, clip.camera, "variant", video, label)
+    end_s = video_length_s(clip.video)
+    for variant in variants_for(clip.label, end_s):
+        video = work / f"{clip.name}-{variant.name}.mp4"
+        if not video.exists():
+            part = f"-ss {variant.start_s} -t {min(variant.length_s, end_s)}"
+            encoder = "-an -c:v libx264 -threads 1 -preset superfast -bf 0 -g 30 -pix_fmt yuv420p"
+            command = ["ffmpeg", "-v", "error", "-threads", "1", *part.split(), "-i", clip.video]
+            command += ["-vf", variant.filters, *encoder.split(), "-crf", str(variant.quality)]
+            subprocess.run([*command, video], check=True)
+        motion, unsure = (variant.spans(s, end_s) for s in (clip.label.motion, clip.label.unsure))
+        yield Clip(video.stem, clip.camera, "variant", video, Label(motion, unsure, tamper=None))
 
 
 def real_clips(data: Path, work: Path, cameras: Mapping[str, str]) -> Iterator[Clip]:

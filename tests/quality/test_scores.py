@@ -20,7 +20,7 @@ needs_data = pytest.mark.skipif(not DATA.name, reason="$VIGIL_DATA names no labe
 @needs_data
 def test_events_on_real_clips():
     tally = events.score_folder(DATA / "real", [])
-    assert tally.clips - tally.right <= 4 and tally.with_false_alarm <= 1 and tally.ids_off <= 6
+    assert tally.clips - tally.right <= 2 and tally.with_false_alarm <= 1 and tally.ids_off <= 6
 
 
 @needs_data

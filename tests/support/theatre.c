@@ -69,6 +69,7 @@ static void paint(struct theatre *theatre)
     for (int i = 0; i < THEATRE_CELLS; i++) {
         int x = i % COLUMNS - backdrop->shift_x, y = i / COLUMNS - backdrop->shift_y;
         float noise = backdrop->noiseless ? 0 : (float)(random_next(&theatre->random) % 2);
+        noise += backdrop->ripple * patchwork(theatre->frame, x, y, 1);
         float hue = backdrop->monochrome ? 0 : 12 * backdrop->gain * patchwork(99, x, y, 9);
         theatre->planes[0][i] = 0;
         theatre->planes[1][i] = (uint8_t)(backdrop_at(backdrop, x, y) + noise);
@@ -116,6 +117,11 @@ static int add_to_blob(const struct actor *actor, struct box *boxes, struct visi
     return index;
 }
 
+static float shake_of(const struct theatre *theatre)
+{
+    return theatre->frame % 2 ? theatre->shake : -theatre->shake;
+}
+
 static int add_points(const struct theatre *theatre, int index, int blob,
                       struct vision_point *points)
 {
@@ -129,13 +135,15 @@ static int add_points(const struct theatre *theatre, int index, int blob,
         for (int front = index + 1; front < THEATRE_MAX_ACTORS; front++)
             seen = seen && !box_contains(theatre->actors[front].box, at);
         if (seen)
-            points[count++] = (struct vision_point){.id = (uint32_t)(1 + index * POINTS_EACH + i),
-                                                    .blob = blob,
-                                                    .age = 2,
-                                                    .x = at.x,
-                                                    .y = at.y,
-                                                    .dx = (float)(speed.x / theatre->fps),
-                                                    .dy = (float)(speed.y / theatre->fps)};
+            points[count++] =
+                (struct vision_point){.id = (uint32_t)(1 + index * POINTS_EACH + i),
+                                      .blob = blob,
+                                      .age = 2,
+                                      .x = at.x,
+                                      .y = at.y,
+                                      .dx = (float)(speed.x / theatre->fps) + 2 * shake_of(theatre),
+                                      .dy = (float)(speed.y / theatre->fps),
+                                      .min_eigenvalue = actor->grain};
     }
     return count;
 }
@@ -198,7 +206,7 @@ static void play_frame(struct theatre *theatre)
         .width = THEATRE_WIDTH,
         .height = THEATRE_HEIGHT,
         .foreground_share = 0.1f,
-        .shake_x = theatre->frame % 2 ? theatre->shake : -theatre->shake,
+        .shake_x = shake_of(theatre),
         .blobs = blobs,
         .points = points,
         .cells = {.width = COLUMNS,

@@ -20,6 +20,7 @@ struct actor {
     uint8_t brightness;
     struct vision_blob look;  /* its edges, contrast and flicker */
     bool pointless;           /* no point can follow it */
+    float grain;              /* the least eigenvalue of its points */
     struct point point_drift; /* pixels per second by which its points outrun it */
     enum object_class class;  /* what the network takes it for; CLASS_NONE: nothing */
     float confidence;         /* with which it does; 0 stands for 0.9 */
@@ -31,6 +32,7 @@ struct backdrop {
     int pattern;          /* another number is another place */
     int shift_x, shift_y; /* cells */
     float gain;
+    float ripple; /* grey levels by which each cell comes and goes, unseen by the mask */
     bool blurred, monochrome, noiseless;
 };
 

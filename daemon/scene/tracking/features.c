@@ -116,6 +116,7 @@ struct features features_of(const struct tracker *tracker, const struct track *t
 {
     const struct track_history *history = &track->history;
     const struct traits *traits = &history->traits;
+    const struct vicinity *vicinity = &history->vicinity;
     float height = (float)frame->motion->height * frame->strictness;
     /* The box speaks only as far as the points cannot. */
     float by_box = box_travel(track, frame->motion) * (1 - history->agreement);
@@ -128,6 +129,9 @@ struct features features_of(const struct tracker *tracker, const struct track *t
         greater(history->liveliness, by_box / box_size(track->box)) < tuning.lively_share;
     bool formless = motionless && presence_of(traits) == PRESENCE_UNKNOWN;
     float unproven = falling(history->lively_s, tuning.lively_s);
+    float unrest = vicinity->outer_change / (vicinity->inner_change + tuning.least_change);
+    /* Nothing has come or gone: the same levels, within as strong an outline as before. */
+    float unchanged = history->balance * lesser(outline_ratio(traits), 1 / outline_ratio(traits));
     float smallest = tuning.least_side * height;
     float edge = greater(traits->edge_frame, traits->edge_background);
     float failures = clutter_around(&tracker->clutter, track->box, traits, frame);
@@ -146,19 +150,19 @@ struct features features_of(const struct tracker *tracker, const struct track *t
         .only_lit = formless,
         .motionless = motionless,
         .small = lesser(smallest * smallest / traits->area, 1),
-        .speckled = unproven * (1 - falling((float)frame->motion->blob_count, tuning.many_blobs)),
         .fast = 1 - falling(history->speed, tuning.brisk_speed),
         .unsettled = shortfall(tracker->clutter.watched_s, tuning.settling_s),
-        .local = local,
         .squat = local * shortfall(history->slenderness, tuning.slender),
+        .grainy = local * (1 - falling(history->grain, tuning.coarse_grain)),
+        .rearranged = local * unchanged * unchanged,
+        .flaring = local * vicinity->flare,
+        .restless = 1 - falling(unrest, tuning.restless_share),
         .wavering = wandering * (1 - history->fill),
         .recurring = unproven * (1 - falling(failures, tuning.recurring_per_s)),
-        .erratic = history->surprise,
         .soft = shortfall(edge / (traits->contrast + 1), tuning.sharp_edge),
         .transparent = greater(history->transparency, 0),
         .shaken = history->shake,
-        .familiar = local * falling(outline_ratio(traits), tuning.clear_outline),
-        .discordant = 1 - history->agreement,
+        .discordant = 1 - history->agreement - history->on_course,
     };
     if (!features.too_small && !features.too_young) {
         struct surroundings around = surroundings_of(tracker, track);

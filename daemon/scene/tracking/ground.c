@@ -58,3 +58,20 @@ float ground_showing(const struct ground *ground, const struct vision_cells *cel
         return 0;
     return product / sqrtf(seen_energy * known_energy);
 }
+
+float ground_balance(const struct ground *ground, const struct vision_cells *cells, struct box box)
+{
+    struct cell_range range = cells_under(box, cells);
+    int stride = cell_stride(range, SAMPLES);
+    float net = 0, gross = 0;
+    for (int y = range.top; y < range.bottom; y += stride) {
+        for (int x = range.left; x < range.right; x += stride) {
+            int index = y * cells->width + x;
+            float difference = (float)cells->foreground[index] *
+                               ((float)cells->brightness[index] - ground->brightness[index]);
+            net += difference;
+            gross += fabsf(difference);
+        }
+    }
+    return ground->learned_s > 0 && gross > 0 ? 1 - fabsf(net) / gross : 0;
+}

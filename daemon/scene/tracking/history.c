@@ -50,18 +50,30 @@ static void add_changes(struct track *track, const struct tracking_frame *frame)
         return;
     /* A velocity, and points, take two steps. */
     rate = mean_rate(history->hits - 1, tuning.change_memory_s, frame);
-    float surprise = lesser(point_length(box_shift(track->box, seen)) / size, 1);
-    blend(&history->surprise, surprise, rate);
+    if (points->count > 0)
+        blend(&history->grain, points->grain, rate);
     blend(&history->agreement, (float)points->agreeing / (float)(points->count + 1), rate);
     float stirring = (float)points->stirring / (float)(points->count + 1);
     blend(&history->liveliness, stirring, rate);
     /* What has no points proves itself by arriving, whole, where it was expected. */
-    bool on_course = points->count == 0 && box_iou(track->box, seen) > tuning.course_overlap &&
+    bool on_course = points->count == 0 && track->seen_s >= frame->previous_s &&
+                     box_iou(track->box, seen) > tuning.course_overlap &&
                      box_iou(track->seen, seen) < tuning.course_overlap;
+    /* Raindrops fall in line by chance, but not for long. */
+    blend(&history->on_course, on_course, on_course ? rate : 1);
     history->lively_s += unseen_s * greater(stirring, on_course);
 }
 
-void history_add(struct track *track, const struct ground *ground,
+static void add_vicinity(struct track_history *history, struct vicinity vicinity,
+                         const struct tracking_frame *frame)
+{
+    float rate = mean_rate(history->hits, tuning.change_memory_s, frame);
+    blend(&history->vicinity.inner_change, vicinity.inner_change, rate);
+    blend(&history->vicinity.outer_change, vicinity.outer_change, rate);
+    blend(&history->vicinity.flare, vicinity.flare, rate);
+}
+
+void history_add(struct track *track, const struct tracker *tracker,
                  const struct tracking_frame *frame)
 {
     struct track_history *history = &track->history;
@@ -83,6 +95,9 @@ void history_add(struct track *track, const struct ground *ground,
     blend_traits(&history->traits, &detection->traits, rate);
     blend(&history->slenderness, box.height / box.width, rate);
     blend(&history->fill, lesser(detection->traits.area / box_area(box), 1), rate);
-    blend(&history->transparency, ground_showing(ground, &frame->motion->cells, box), rate);
+    blend(&history->transparency, ground_showing(&tracker->ground, &frame->motion->cells, box),
+          rate);
+    blend(&history->balance, ground_balance(&tracker->ground, &frame->motion->cells, box), rate);
     blend(&history->shake, lesser(point_length(frame->shake_step), 1), rate);
+    add_vicinity(history, vicinity_of(&tracker->last_picture, box, track->velocity, frame), frame);
 }

@@ -131,8 +131,10 @@ void trails_follow(struct trails *trails, struct track *tracks, int track_count,
         for (int n = 0, i = first[t]; i != NOTHING; i = next[i], n++) {
             if (n % stride)
                 continue;
-            places[count] = point_position(&frame->motion->points[i]);
-            steps[count] = step_of(&frame->motion->points[i], frame);
+            const struct vision_point *point = &frame->motion->points[i];
+            places[count] = point_position(point);
+            steps[count] = step_of(point, frame);
+            blend(&motion->grain, point->min_eigenvalue, 1 / (float)(count + 1));
             motion->stirring += stirs(&trails->now[i], steps[count++], frame);
         }
         motion->count = count;

@@ -17,7 +17,7 @@ int start_candidate(struct tracker *tracker, const struct detection *detection,
                     const struct tracking_frame *frame);
 
 /* Step 3, first half: adds this frame to a track's history. Its box is still the prediction. */
-void history_add(struct track *track, const struct ground *ground,
+void history_add(struct track *track, const struct tracker *tracker,
                  const struct tracking_frame *frame);
 
 /* Fits a track that has a detection to it. */

@@ -5,6 +5,7 @@
 #include "daemon/scene/tracking/appearance.h"
 #include "daemon/scene/tracking/frame.h"
 #include "daemon/scene/tracking/recognition.h"
+#include "daemon/scene/tracking/vicinity.h"
 
 /* How a track's points moved in this frame. */
 struct point_motion {
@@ -15,6 +16,7 @@ struct point_motion {
 
     struct point step; /* pixels, without the camera's shake */
     float growth;      /* 0.01: they spread by 1% */
+    float grain;       /* the mean of their least eigenvalues: how textured they are */
 };
 
 /* What a blob looks like; see struct vision_blob. */
@@ -40,8 +42,9 @@ struct track_history {
     float carried_path;                   /* the same, ignoring direction */
     float swollen;                        /* how far its points moved outward */
     struct point near_corner, far_corner; /* how far its box's corners moved */
-    float slenderness, fill, transparency, lively_s, surprise, speed;
-    float agreement, liveliness, shake;
+    float slenderness, fill, transparency, balance, lively_s, speed;
+    float agreement, on_course, liveliness, grain, shake;
+    struct vicinity vicinity;
 };
 
 enum track_state {

@@ -150,7 +150,7 @@ void tracker_update(struct tracker *tracker, const struct tracking_frame *frame)
     trails_hand_over(&tracker->trails, owners);
 
     EACH_TRACK (track, tracker) {
-        history_add(track, &tracker->ground, frame);
+        history_add(track, tracker, frame);
         if (track->detection)
             motion_correct(track, frame);
     }
@@ -166,6 +166,7 @@ void tracker_update(struct tracker *tracker, const struct tracking_frame *frame)
             review_confirmed(tracker, track, frame);
     }
     ground_learn(&tracker->ground, frame);
+    last_picture_keep(&tracker->last_picture, frame);
     while (tracker->count > 0 && tracker->tracks[tracker->count - 1].state == TRACK_FREE)
         tracker->count--;
     asking_choose(tracker, frame);
@@ -184,5 +185,6 @@ void tracker_forget_place(struct tracker *tracker)
     tracker->parking = (struct parking){0};
     tracker->asking.blob_fit = 0;
     tracker->asking.blob_fit_count = 0;
+    tracker->last_picture.known = false;
     ground_forget(&tracker->ground);
 }

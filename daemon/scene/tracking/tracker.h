@@ -24,6 +24,7 @@ struct tracker {
     struct trails trails;
     struct clutter clutter;
     struct ground ground;
+    struct last_picture last_picture;
     struct parking parking;
     struct asking asking;
     uint32_t last_id;

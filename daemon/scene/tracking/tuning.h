@@ -182,6 +182,11 @@
     X(travel_memory_s, 4)        /* s: of distances */ \
     X(clutter_memory_s, 15)      /* s: of rejected candidates, by place and size */ \
     X(faint_contrast, 8)         /* grey levels: such clutter is unlike a bold blob */ \
+    X(picture_interval_s, 0.35)  /* s for which a picture is kept, to measure change against */ \
+    X(vicinity_size, 0.5)        /* sizes: the width of what is around a box */ \
+    X(restless_share, 0.3)       /* squared change around a box over that in it */ \
+    X(least_change, 0.1)         /* squared grey levels: less in a box is rounding */ \
+    X(coarse_grain, 0.06)        /* the least eigenvalue of a point on leaves or grass */ \
     X(ground_memory_s, 10)       /* s: of the empty scene */ \
     X(ground_interval_s, 0.5)    /* s between its updates */ \
     X(ground_noise, 2)           /* squared grey levels of detail that noise gives a cell */ \
@@ -195,13 +200,11 @@
     X(course_overlap, 0.7)       /* IoU of a prediction that has come true */ \
     X(attendant_reach, 1.5)      /* sizes of the larger object */ \
     X(many_lookalikes, 8)        /* candidates */ \
-    X(many_blobs, 30)            /* blobs */ \
     X(settling_s, 1.5)           /* s */ \
     X(recurring_per_s, 0.1)      /* failed candidates a second, in a 48th of the picture */ \
     X(lively_s, 1)               /* s of stirring that tell it from clutter */ \
     X(restless_side, 3)          /* least_sides more on water, for a blob to wake a camera */ \
-    X(journey_height, 0.03)      /* heights of travel: further than most things sway */ \
-    X(clear_outline, 1.5)        /* ratio of the outline in frame and background */ \
+    X(journey_height, 0.075)     /* heights of travel: further than most things sway */ \
     X(sharp_edge, 0.8)           /* step across the outline over its contrast: plainly sharp */ \
     X(brisk_speed, 8)            /* sizes a second */ \
     X(slender, 2.2)              /* height over width: plainly a figure */ \
@@ -210,7 +213,7 @@
 
 /* The score is the allowance less each feature times its weight, and confirms a track from 0 on. A
  * feature is 0 for a perfect object and about 1 at its worst. X(name, weight in points, reason) */
-#define SCORE_ALLOWANCE 5.94
+#define SCORE_ALLOWANCE 7.65
 
 /* Promises of the manual, which no other feature can outweigh. Each is 0 or 1. */
 #define TRACKER_LIMITS(X) \
@@ -226,22 +229,22 @@
 
 /* These weights and the allowance are written by tests/quality/fit.py. */
 #define TRACKER_FEATURES(X) \
-    X(small, 4.55, SMALL)           /* against least_side */ \
-    X(fast, 5.40, BRIEF)            /* against brisk_speed */ \
-    X(unsettled, 4.09, BRIEF)       /* the view is younger than settling_s */ \
-    X(local, 2.05, INCOHERENT)      /* it has not gone journey_height, */ \
-    X(squat, 7.87, SWAY)            /* and is not slender either, */ \
-    X(familiar, 3.06, SWAY)         /* or has no clear_outline either */ \
-    X(wavering, 6.13, SWAY)         /* its points go to and fro, in a box that is not full */ \
-    X(recurring, 6.28, SWAY)        /* it has not stirred for long, and its like fails here, */ \
-    X(littered, 4.97, SWAY)         /* or is rejected all over the picture, */ \
-    X(speckled, 3.00, SWAY)         /* or the picture is full of blobs */ \
-    X(discordant, 2.01, INCOHERENT) /* share of its points that disagree */ \
-    X(erratic, 2.06, INCOHERENT)    /* sizes between prediction and detection */ \
-    X(attendant, 5.37, INCOHERENT)  /* a larger object is near: it may be its shadow or limb */ \
-    X(soft, 6.56, LIGHT)            /* against sharp_edge */ \
-    X(transparent, 6.38, LIGHT)     /* the ground's texture shows through it */ \
-    X(shaken, 2.28, SHAKE)          /* the camera shakes */
+    X(small, 4.86, SMALL)           /* against least_side */ \
+    X(fast, 7.58, BRIEF)            /* against brisk_speed */ \
+    X(unsettled, 2.92, BRIEF)       /* the view is younger than settling_s */ \
+    X(squat, 6.75, SWAY)            /* it has not gone journey_height, and is not slender, */ \
+    X(grainy, 4.33, SWAY)           /* or has the coarse_grain of plants, */ \
+    X(rearranged, 2.60, SWAY)       /* or holds only what was there before, */ \
+    X(flaring, 4.57, LIGHT)         /* or brightens or darkens its vicinity */ \
+    X(restless, 7.15, SWAY)         /* its vicinity changes too */ \
+    X(wavering, 6.98, SWAY)         /* its points go to and fro, in a box that is not full */ \
+    X(recurring, 5.65, SWAY)        /* it has not stirred for long, and its like fails here, */ \
+    X(littered, 5.51, SWAY)         /* or is rejected all over the picture */ \
+    X(discordant, 3.02, INCOHERENT) /* its points disagree, or it has none and is off course */ \
+    X(attendant, 6.68, INCOHERENT)  /* a larger object is near: it may be its shadow or limb */ \
+    X(soft, 6.36, LIGHT)            /* against sharp_edge */ \
+    X(transparent, 6.85, LIGHT)     /* the ground's texture shows through it */ \
+    X(shaken, 0.76, SHAKE)          /* the camera shakes */
 
 // clang-format on
 

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+static const float LEAVES = 0.2F; /* their grain */
+
 static void a_walker_is_one_object_and_one_event_at_any_frame_rate(void **state)
 {
     struct theatre *theatre = *state;
@@ -63,6 +65,7 @@ static void each_rejection_is_shown_and_counted(void **state)
     *actor = theatre_walker(50, 100, 12);
     actor->box = (struct box){50, 100, 48, 16};
     actor->look.edge_background = actor->look.edge_frame;
+    actor->grain = LEAVES;
     for (int swing = 0; swing < 3; swing++) {
         theatre_play(theatre, 0.6);
         actor->velocity.x *= -1;
@@ -79,6 +82,30 @@ static void each_rejection_is_shown_and_counted(void **state)
     theatre->damaged = true;
     theatre_play(theatre, 1.5);
     expect_rejection(theatre, REJECTED_DAMAGED);
+}
+
+static void what_creeps_is_an_object_unless_it_is_grainy_flares_or_lies_in_ripples(void **state)
+{
+    struct theatre *theatre = *state;
+    enum {
+        GRAINY,
+        FLARING,
+        IN_RIPPLES,
+        PLAIN
+    };
+    for (int kind = GRAINY; kind <= PLAIN; kind++) {
+        theatre->actors[0] = (struct actor){0};
+        theatre->backdrop.ripple = kind == IN_RIPPLES ? 25 : 0;
+        theatre_play(theatre, 60);
+        theatre->actors[0] = theatre_walker(100, 100, 6);
+        theatre->actors[0].box = (struct box){100, 100, 48, 16};
+        theatre->actors[0].grain = kind == GRAINY ? LEAVES : 0;
+        for (int frame = 0; frame < 10; frame++) {
+            theatre->actors[0].brightness -= kind == FLARING ? 4 : 0;
+            theatre_play(theatre, 0.1);
+        }
+        assert_int_equal(theatre->event_count, kind == PLAIN);
+    }
 }
 
 static void sensitivity_sets_the_smallest_object(void **state)
@@ -373,6 +400,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         THEATRE_TEST(a_walker_is_one_object_and_one_event_at_any_frame_rate),
         THEATRE_TEST(each_rejection_is_shown_and_counted),
+        THEATRE_TEST(what_creeps_is_an_object_unless_it_is_grainy_flares_or_lies_in_ripples),
         THEATRE_TEST(sensitivity_sets_the_smallest_object),
         THEATRE_TEST(a_runner_too_fast_for_points_is_confirmed_by_its_box),
         THEATRE_TEST(in_rain_a_row_along_the_border_is_an_object_only_if_it_keeps_its_size),
