@@ -17,7 +17,7 @@ struct scene {
     float strictness;
     float hold_s, max_length_s;
     bool report_motion, report_tamper;
-    bool reset_pending;
+    bool reset_pending, rules_changed;
     bool had_unusual_blob;
     double motion_until_s; /* when the motion event ends, unless something moves */
 
@@ -34,6 +34,7 @@ struct scene {
     struct vision_feedback feedback;
     struct rules *rules;
     struct event_book *book;
+    uint8_t ignored_cells[VISION_MAX_CELLS * VISION_MAX_CELLS];
 };
 
 struct scene *scene_create(const struct camera_settings *settings)
@@ -63,6 +64,7 @@ bool scene_configure(struct scene *scene, const struct camera_settings *settings
 {
     if (!rules_configure(scene->rules, settings, scene->book))
         return false;
+    scene->rules_changed = true;
     scene->strictness =
         (float)pow(STRICTNESS_PER_STEP, DEFAULT_SENSITIVITY - settings->sensitivity);
     scene->hold_s = (float)settings->event_hold_s;
@@ -93,8 +95,12 @@ static struct tracking_frame begin_frame(struct scene *scene, const struct scene
         forget_place(scene);
     else if (elapsed_s > MAX_ELAPSED_S)
         tracker_drop_tracks(&scene->tracker);
+    if (resized || scene->rules_changed)
+        rules_mark_ignored(scene->rules, scene->ignored_cells, motion->cells.width,
+                           motion->cells.height);
     struct tracking_frame frame = {
         .motion = motion,
+        .ignored_cells = scene->ignored_cells,
         .now_s = input->time.monotonic_s,
         .previous_s = scene->time.monotonic_s,
         .elapsed_s = clamped(elapsed_s, MIN_ELAPSED_S, input->slept ? INFINITY : MAX_ELAPSED_S),
@@ -111,7 +117,7 @@ static struct tracking_frame begin_frame(struct scene *scene, const struct scene
     scene->time = input->time;
     scene->shake = shake;
     scene->had_unusual_blob = has_unusual_blob(&scene->nuisances, motion, scene->strictness);
-    scene->reset_pending = false;
+    scene->reset_pending = scene->rules_changed = false;
     return frame;
 }
 

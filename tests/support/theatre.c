@@ -63,13 +63,21 @@ static float backdrop_at(const struct backdrop *backdrop, int x, int y)
     return backdrop->gain * (130 + sum / (reach ? 9 : 1));
 }
 
+static struct point centre_of(int cell)
+{
+    int column = cell % COLUMNS, row = cell / COLUMNS;
+    return (struct point){((float)column + 0.5f) * THEATRE_CELL,
+                          ((float)row + 0.5f) * THEATRE_CELL};
+}
+
 static void paint(struct theatre *theatre)
 {
     const struct backdrop *backdrop = &theatre->backdrop;
     for (int i = 0; i < THEATRE_CELLS; i++) {
         int x = i % COLUMNS - backdrop->shift_x, y = i / COLUMNS - backdrop->shift_y;
         float noise = backdrop->noiseless ? 0 : (float)(random_next(&theatre->random) % 2);
-        noise += backdrop->ripple * patchwork(theatre->frame, x, y, 1);
+        if (box_contains(backdrop->ripples, centre_of(i)))
+            noise += 70 * patchwork(theatre->frame, x, y, 1);
         float hue = backdrop->monochrome ? 0 : 12 * backdrop->gain * patchwork(99, x, y, 9);
         theatre->planes[0][i] = 0;
         theatre->planes[1][i] = (uint8_t)(backdrop_at(backdrop, x, y) + noise);
@@ -78,10 +86,7 @@ static void paint(struct theatre *theatre)
     for (int a = 0; a < THEATRE_MAX_ACTORS; a++) {
         const struct actor *actor = &theatre->actors[a];
         for (int i = 0; i < THEATRE_CELLS && actor->box.width > 0 && !actor->learned; i++) {
-            int column = i % COLUMNS, row = i / COLUMNS;
-            struct point centre = {((float)column + 0.5f) * THEATRE_CELL,
-                                   ((float)row + 0.5f) * THEATRE_CELL};
-            if (box_contains(actor->box, centre)) {
+            if (box_contains(actor->box, centre_of(i))) {
                 theatre->planes[0][i] = 255;
                 theatre->planes[1][i] = actor->brightness;
                 theatre->planes[2][i] = theatre->planes[3][i] = 128;

@@ -32,7 +32,7 @@ struct backdrop {
     int pattern;          /* another number is another place */
     int shift_x, shift_y; /* cells */
     float gain;
-    float ripple; /* grey levels by which each cell comes and goes, unseen by the mask */
+    struct box ripples; /* where cells come and go, unseen by the mask */
     bool blurred, monochrome, noiseless;
 };
 

@@ -109,6 +109,14 @@ void rules_ignore(const struct rules *rules, struct scene_object *objects, int c
             ignore_apply(&rules->states[i].rule, &objects[j]);
 }
 
+void rules_mark_ignored(const struct rules *rules, uint8_t *cells, int width, int height)
+{
+    memset(cells, 0, (size_t)width * height);
+    for (int i = 0; i < rules->count; i++)
+        if (rule_kind_masks(rules->states[i].rule.kind))
+            polygon_cover(&rules->states[i].rule.shape, cells, width, height);
+}
+
 static void arm(struct rules *rules, double label)
 {
     struct tm local;

@@ -55,6 +55,9 @@ const struct findings *rules_finish(struct rules *rules);
 /* Marks the objects that stand in an ignored area. */
 void rules_ignore(const struct rules *rules, struct scene_object *objects, int count);
 
+/* Sets each cell of a grid over the picture to 255 if such an area touches it, and else to 0. */
+void rules_mark_ignored(const struct rules *rules, uint8_t *cells, int width, int height);
+
 /* Judges one frame. The findings are valid until the next call on `rules`. */
 const struct findings *rules_update(struct rules *rules, const struct rules_input *input);
 

@@ -15,6 +15,7 @@ enum {
 
 struct tracking_frame {
     const struct vision_motion_result *motion;
+    const uint8_t *ignored_cells; /* not 0 where the mask is kept empty, whatever moves */
     double now_s, previous_s;
     float elapsed_s;         /* above 0 */
     bool slept;              /* it counts for all of that time */

@@ -35,6 +35,8 @@ struct vicinity vicinity_of(const struct last_picture *last, struct box box, str
     for (int y = range.top; y < range.bottom; y += stride) {
         for (int x = range.left; x < range.right; x += stride) {
             int index = y * cells->width + x;
+            if (frame->ignored_cells[index])
+                continue;
             float step = (float)(cells->brightness[index] - last->brightness[index]);
             float foreground = (float)cells->foreground[index] / UINT8_MAX;
             if (y >= under.top && y < under.bottom && x >= under.left && x < under.right) {

@@ -84,28 +84,42 @@ static void each_rejection_is_shown_and_counted(void **state)
     expect_rejection(theatre, REJECTED_DAMAGED);
 }
 
-static void what_creeps_is_an_object_unless_it_is_grainy_flares_or_lies_in_ripples(void **state)
+/* Whether a squat thing is reported that creeps along for a second, darkening by `fade` a frame. */
+static bool creeping_is_reported(struct theatre *theatre, float grain, int fade)
+{
+    struct actor *actor = &theatre->actors[0];
+    *actor = (struct actor){0};
+    theatre_play(theatre, 60);
+    int before = theatre->event_count;
+    *actor = theatre_walker(100, 100, 6);
+    actor->box = (struct box){100, 100, 48, 16};
+    actor->grain = grain;
+    for (int frame = 0; frame < 10; frame++) {
+        actor->brightness -= fade;
+        theatre_play(theatre, 0.1);
+    }
+    return theatre->event_count > before;
+}
+
+static void what_creeps_is_an_object_unless_it_is_grainy_or_flares(void **state)
+{
+    assert_true(creeping_is_reported(*state, 0, 0));
+    assert_false(creeping_is_reported(*state, LEAVES, 0));
+    assert_false(creeping_is_reported(*state, 0, 4));
+}
+
+static void ripples_count_against_what_creeps_beside_them_unless_they_are_ignored(void **state)
 {
     struct theatre *theatre = *state;
-    enum {
-        GRAINY,
-        FLARING,
-        IN_RIPPLES,
-        PLAIN
-    };
-    for (int kind = GRAINY; kind <= PLAIN; kind++) {
-        theatre->actors[0] = (struct actor){0};
-        theatre->backdrop.ripple = kind == IN_RIPPLES ? 25 : 0;
-        theatre_play(theatre, 60);
-        theatre->actors[0] = theatre_walker(100, 100, 6);
-        theatre->actors[0].box = (struct box){100, 100, 48, 16};
-        theatre->actors[0].grain = kind == GRAINY ? LEAVES : 0;
-        for (int frame = 0; frame < 10; frame++) {
-            theatre->actors[0].brightness -= kind == FLARING ? 4 : 0;
-            theatre_play(theatre, 0.1);
-        }
-        assert_int_equal(theatre->event_count, kind == PLAIN);
-    }
+    theatre->backdrop.ripples = (struct box){0, 80, THEATRE_WIDTH, 16};
+    assert_false(creeping_is_reported(theatre, 0, 0));
+
+    float top = 80.0F / THEATRE_HEIGHT, bottom = 96.0F / THEATRE_HEIGHT;
+    struct rule *rule = &theatre->settings.rules[theatre->settings.rule_count++];
+    rule_init(rule, RULE_IGNORE, "stream");
+    rule->shape = (struct polygon){4, {{0, top}, {1, top}, {1, bottom}, {0, bottom}}};
+    assert_true(scene_configure(theatre->scene, &theatre->settings));
+    assert_true(creeping_is_reported(theatre, 0, 0));
 }
 
 static void sensitivity_sets_the_smallest_object(void **state)
@@ -400,7 +414,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         THEATRE_TEST(a_walker_is_one_object_and_one_event_at_any_frame_rate),
         THEATRE_TEST(each_rejection_is_shown_and_counted),
-        THEATRE_TEST(what_creeps_is_an_object_unless_it_is_grainy_flares_or_lies_in_ripples),
+        THEATRE_TEST(what_creeps_is_an_object_unless_it_is_grainy_or_flares),
+        THEATRE_TEST(ripples_count_against_what_creeps_beside_them_unless_they_are_ignored),
         THEATRE_TEST(sensitivity_sets_the_smallest_object),
         THEATRE_TEST(a_runner_too_fast_for_points_is_confirmed_by_its_box),
         THEATRE_TEST(in_rain_a_row_along_the_border_is_an_object_only_if_it_keeps_its_size),
