@@ -17,8 +17,8 @@ pytestmark = [needs_data, needs_model, needs_runtime]
 
 def test_events_and_classes_on_real_clips():
     tally = classes.score_folder(DATA / "real", MODEL)
-    assert tally.clips.clips - tally.clips.right <= 3 and tally.clips.with_false_alarm <= 1
-    assert tally.labelled - tally.named <= 7 and tally.invented <= 2
+    assert tally.clips.clips - tally.clips.right <= 2 and tally.clips.with_false_alarm <= 1
+    assert tally.labelled - tally.named <= 6 and tally.invented <= 2
 
 
 def test_tracks_on_labelled_sequences():
