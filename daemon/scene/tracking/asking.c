@@ -2,7 +2,6 @@
 #include "daemon/scene/tracking/steps.h"
 
 static const float NEW_PRIORITY = 3; /* other objects have 1 to 2, and candidates less */
-static const float PROMISING = 2;    /* times named_points below zero: a look may yet confirm it */
 static const int LOOKS_IN_DOUBT = 2;
 
 static float longer_side(struct box box)
@@ -27,7 +26,7 @@ static bool deserves_second_opinion(const struct track *track, const struct trac
 {
     float least = tuning.opinion_side * (float)frame->motion->height * frame->strictness;
     /* A dim body fills little of its box. */
-    bool promising = track->score > -PROMISING * tuning.named_points;
+    bool promising = track->score > -tuning.promising_points;
     float side = greater(sqrtf(track->history.traits.area), promising ? box_size(track->box) : 0);
     return track->history.hits > 2 && track->history.watched_s >= tuning.opinion_age_s &&
            side >= least && presence_of(&track->history.traits) != PRESENCE_REMOVED;

@@ -118,6 +118,7 @@
     X(opinion_burst, 6)          /* likewise */ \
     X(opinion_age_s, 0.15)       /* s that a candidate must last to get one, */ \
     X(opinion_side, 0.035)       /* and heights: the root of its least area */ \
+    X(promising_points, 8)       /* points below zero up to which its box counts as that area */ \
     X(look_interval_s, 0.25)     /* s between looks at a track that is unsure or changing, */ \
     X(rest_interval_s, 1.5)      /* or at rest */ \
     X(look_backoff, 1.2)         /* times as long after each look that changes nothing, */ \
