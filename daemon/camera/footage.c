@@ -50,9 +50,10 @@ void footage_note_view(struct footage *footage, struct decoded_view view)
 
 bool footage_has_recorded_stream(const struct footage *footage, double since_s, double now_s)
 {
-    if (!footage->has_record_url || !recorder_is_approved(footage->recorders[STREAM_RECORDED]))
+    struct recorder *recorder = footage->recorders[STREAM_RECORDED];
+    if (!footage->has_record_url || recorder_approved_s(recorder) > since_s)
         return false;
-    struct time_span video = recorder_unbroken(footage->recorders[STREAM_RECORDED]);
+    struct time_span video = recorder_unbroken(recorder);
     return video.start_s <= since_s && video.end_s > now_s - SILENCE_S;
 }
 

@@ -42,6 +42,6 @@ void footage_want(struct footage *footage, struct time_span clip, double event_s
 /* Call it at each frame: a stream that has died is noticed only a while later. */
 void footage_review(struct footage *footage, double now_s);
 
-/* Whether `record_url` has sent video without a gap from `since_s` until now, and may be used. Any
- * thread. */
+/* Whether `record_url` has sent video without a gap, and has been fit for use, from `since_s` until
+ * now. Any thread. */
 bool footage_has_recorded_stream(const struct footage *footage, double since_s, double now_s);

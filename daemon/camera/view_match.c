@@ -6,6 +6,7 @@ enum {
     SIDE = 48,            /* cells */
     SAMPLES_PER_SIDE = 4, /* of a cell */
     SAMPLES = SIDE * SAMPLES_PER_SIDE,
+    CAPTION_MARGIN = SIDE / 8,
 };
 
 /* In grey levels. What is darker is a privacy area; and steeper edges count no more, or a caption
@@ -53,11 +54,12 @@ static void read_coarse(const struct vision_frame *frame, const struct placement
 
 /* Of the steps from each cell to the one at (dx, dy) from it: 1 if they are the same. */
 static float edge_likeness(const struct coarse_picture *a, const struct coarse_picture *b, int dx,
-                           int dy)
+                           int dy, int margin)
 {
-    float products = 0, squares = NOISE * SIDE * SIDE;
-    for (int y = 0; y < SIDE - dy; y++) {
-        for (int x = 0; x < SIDE - dx; x++) {
+    int side = SIDE - 2 * margin;
+    float products = 0, squares = NOISE * (float)(side * side);
+    for (int y = margin; y < margin + side - dy; y++) {
+        for (int x = margin; x < margin + side - dx; x++) {
             float first = a->cells[y + dy][x + dx] - a->cells[y][x];
             float second = b->cells[y + dy][x + dx] - b->cells[y][x];
             if (isnan(first + second))
@@ -72,13 +74,19 @@ static float edge_likeness(const struct coarse_picture *a, const struct coarse_p
 }
 
 /* Each way apart, because a horizon stays in place however the width is scaled. */
+static bool edges_match(const struct coarse_picture *a, const struct coarse_picture *b, int margin)
+{
+    return edge_likeness(a, b, 1, 0, margin) >= MATCH && edge_likeness(a, b, 0, 1, margin) >= MATCH;
+}
+
+/* A camera puts its captions in the same place whatever a stream shows, and at night they may be
+ * the only edges. So the middle must match by itself too. */
 static bool matches_at(const struct coarse_picture *drawn, const struct vision_frame *shown,
                        const struct placement *placement, struct point scale)
 {
     struct coarse_picture other;
     read_coarse(shown, placement, scale, &other);
-    return edge_likeness(drawn, &other, 1, 0) >= MATCH &&
-           edge_likeness(drawn, &other, 0, 1) >= MATCH;
+    return edges_match(drawn, &other, 0) && edges_match(drawn, &other, CAPTION_MARGIN);
 }
 
 bool views_match(const struct image *picture, const struct vision_frame *shown,

@@ -19,6 +19,14 @@ static const double SILENCE_S = 10;
 /* Packets are gathered for this long, because waking a thread costs more than writing one. */
 static const double GATHER_S = 0.25;
 
+/* A stretch of video in which the camera has shown no sign of changing what it films. */
+struct steady_view {
+    double start_s;
+    int width, height;
+    struct vision_orientation orientation;
+    double approved_s; /* infinity until then */
+};
+
 struct recorder {
     struct store *store;
     char camera[NAME_SIZE];
@@ -28,14 +36,15 @@ struct recorder {
     pthread_cond_t changed;
     bool enabled, recording, stopping;
     bool has_thread;
-    bool needs_approval, is_approved; /* see recorder_approve() */
-    bool gathering;                   /* a new packet need not wake the thread */
+    bool needs_approval; /* see recorder_approve() */
+    bool gathering;      /* a new packet need not wake the thread */
     /* A packet was left out of that queue, so the next that it takes must be a keyframe. */
     bool recent_broken, outbox_broken;
     struct framer *framer; /* only ever copied */
     double pre_roll_s, until_s;
     double held_from_s, held_until_s; /* see recorder_hold() */
     struct time_span unbroken;
+    struct steady_view view;
     int64_t posted_dts_us;      /* of the last packet that went to the outbox */
     struct packet_queue recent; /* starts at a keyframe */
     struct packet_queue outbox;
@@ -121,13 +130,24 @@ static void post(struct recorder *recorder, const struct queued_packet *held)
 
 static bool may_record(const struct recorder *recorder)
 {
-    return !recorder->needs_approval || recorder->is_approved;
+    return !recorder->needs_approval || recorder->view.approved_s < INFINITY;
+}
+
+/* Behind a relay, a camera's settings can change within one connection. */
+static void note_keyframe(struct steady_view *view, const struct tapped_packet *key, double time_s)
+{
+    struct steady_view shown = {time_s, key->format->width, key->format->height,
+                                packet_orientation(key->packet), .approved_s = INFINITY};
+    if (key->first || shown.width != view->width || shown.height != view->height ||
+        !orientation_equal(shown.orientation, view->orientation))
+        *view = shown;
 }
 
 static bool keep(struct recorder *recorder, const struct tapped_packet *tapped)
 {
     double time_s = (double)tapped->packet->pts * 1e-6;
-    recorder->is_approved &= !tapped->first;
+    if (tapped->format)
+        note_keyframe(&recorder->view, tapped, time_s);
     if (recorder->recording &&
         (!may_record(recorder) || (tapped->format && time_s > recorder->until_s))) {
         recorder->recording = false;
@@ -189,8 +209,6 @@ void recorder_want(struct recorder *recorder, double from_s, double until_s)
         pthread_mutex_unlock(&recorder->mutex);
         return;
     }
-    if (recorder->needs_approval)
-        from_s = fmax(from_s, recorder->unbroken.start_s);
     recorder->until_s = fmax(recorder->until_s, until_s);
     if (!recorder->recording) {
         recorder->recording = recorder->outbox_broken = true;
@@ -376,23 +394,34 @@ void recorder_follow(struct recorder *recorder, struct decoded_view view, bool l
     pthread_mutex_lock(&recorder->mutex);
     framer_follow(recorder->framer, view, lies_alike);
     recorder->needs_approval = framer_hides(recorder->framer);
-    recorder->is_approved = false;
+    recorder->view.approved_s = INFINITY;
     pthread_mutex_unlock(&recorder->mutex);
 }
 
 void recorder_approve(struct recorder *recorder, double frame_s)
 {
     pthread_mutex_lock(&recorder->mutex);
-    recorder->is_approved |= frame_s >= recorder->unbroken.start_s;
+    if (!may_record(recorder) && frame_s >= recorder->view.start_s) {
+        recorder->view.approved_s = clock_monotonic_s();
+        struct queued_packet *first = recorder->recent.oldest;
+        while (first && !(first->format && time_of(first) >= recorder->view.start_s))
+            first = first->next;
+        packet_queue_drop_before(&recorder->recent, first);
+    }
     pthread_mutex_unlock(&recorder->mutex);
+}
+
+double recorder_approved_s(struct recorder *recorder)
+{
+    pthread_mutex_lock(&recorder->mutex);
+    double approved_s = recorder->needs_approval ? recorder->view.approved_s : -INFINITY;
+    pthread_mutex_unlock(&recorder->mutex);
+    return approved_s;
 }
 
 bool recorder_is_approved(struct recorder *recorder)
 {
-    pthread_mutex_lock(&recorder->mutex);
-    bool approved = may_record(recorder);
-    pthread_mutex_unlock(&recorder->mutex);
-    return approved;
+    return recorder_approved_s(recorder) < INFINITY;
 }
 
 void recorder_destroy(struct recorder *recorder)

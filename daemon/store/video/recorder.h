@@ -25,8 +25,11 @@ double recorder_earliest_s(const struct recorder *recorder);
 void recorder_follow(struct recorder *recorder, struct decoded_view view, bool lies_alike);
 
 /* One that follows a view and has privacy areas stores nothing until a frame has been found to show
- * that view. This holds until the connection or the view changes. Any other counts as approved. */
+ * that view. This holds until the view, the connection, or the pictures' size or turn changes, and
+ * not for the video from before such a change. Any other counts as approved. */
 void recorder_approve(struct recorder *recorder, double frame_s);
+/* Since when: infinity if it is not, and minus infinity if it need not be. */
+double recorder_approved_s(struct recorder *recorder);
 bool recorder_is_approved(struct recorder *recorder);
 
 /* A new framer, which every frame decoded from its packets must pass. NULL without memory. */
