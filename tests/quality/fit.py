@@ -3,7 +3,7 @@
 
 DATA has the folders `real` (see events.py), `mot` (gt.txt and input.mp4, or else vtest.avi; see
 tracking.py) and `change` (see masks.py). WORK keeps variants of the clips, and recordings of the
-measurements in all of them: about 8 GB. Delete its *.scene files when the masks or points change.
+measurements in all of them: about 13 GB. Delete its *.scene files when the masks or points change.
 
 Most labels say only when something moves, not which track it is. So the tracks of a stretch of
 time form a bag: where something moves its best score should be over 0, and elsewhere under 0.
