@@ -3,6 +3,8 @@
 Each is analysed once by driver_record_scene, and then replayed to the tracker at will.
 """
 
+import functools
+import itertools
 import json
 import math
 import os
@@ -15,12 +17,12 @@ from pathlib import Path
 import cv2
 import masks
 import numpy as np
+import stage
 import subjects
 from alarms import Timing
 from analysis import Analysis, labelled_folders
 from events import Label, Span
 from rig import host
-from stage import empty_scene
 from tracking import Boxes, read_truth, video_of, video_size
 
 SMALL = "scale=-2:'2*trunc(min(ih*0.75,{})/2)'"
@@ -49,7 +51,7 @@ class Variant:
 class Clip:
     name: str
     camera: str  # clips of one camera are left out together
-    kind: str  # real, variant, mot, change or generated
+    kind: str  # real, variant, visit, mot, change or generated
     video: Path
     label: Label | None = None
     truth: Path | None = None  # boxes for mot, masks for change
@@ -96,6 +98,30 @@ def variants_of(clip: Clip, work: Path) -> Iterator[Clip]:
         yield Clip(video.stem, clip.camera, "variant", video, Label(motion, unsure, tamper=None))
 
 
+def visits_to(clip: Clip, work: Path) -> Iterator[Clip]:
+    """Drawn figures in a real clip of wind, water or weather: few such clips have people."""
+    start_s, end_s, fps = 6, 10, 10
+
+    @functools.cache
+    def backdrop() -> list[np.ndarray]:
+        with tempfile.TemporaryDirectory() as folder:
+            part = ["-t", str(end_s), "-vf", f"fps={fps},scale=384:288", "-c:v", "ffv1"]
+            small = Path(folder, "small.mkv")
+            subprocess.run(["ffmpeg", "-v", "error", "-i", clip.video, *part, small], check=True)
+            pictures = list(masks.frames(small))
+        return pictures + pictures[::-1]
+
+    for name in ("slow walker", "approaching", "runner"):
+        video = work / f"{clip.name}-{name}.mp4"
+        if not video.exists():
+            pose = subjects.SUBJECTS[name].pose
+            times = np.arange(end_s * fps) / fps - start_s + subjects.START_S
+            pairs = zip(itertools.cycle(backdrop()), times)
+            stage.record(video, (stage.draw_figure(p.copy(), pose(t)) for p, t in pairs), fps)
+        label = Label([(start_s, start_s + 1)], unsure=[(start_s, end_s)], tamper=None, delay_s=1.5)
+        yield Clip(video.stem, clip.camera, "visit", video, label)
+
+
 def real_clips(data: Path, work: Path, cameras: Mapping[str, str]) -> Iterator[Clip]:
     def camera(folder: Path) -> str:
         return cameras.get(folder.name, folder.name)
@@ -104,6 +130,8 @@ def real_clips(data: Path, work: Path, cameras: Mapping[str, str]) -> Iterator[C
         clip = Clip(folder.name, camera(folder), "real", folder / "input.mp4", Label.read(folder))
         yield clip
         yield from variants_of(clip, work)
+        if not clip.label.motion and not clip.label.tamper:
+            yield from visits_to(clip, work)
     for kind, truth in (("mot", "gt.txt"), ("change", "truth.mkv")):
         for folder in labelled_folders(data / kind, truth):
             yield Clip(folder.name, camera(folder), kind, video_of(folder), truth=folder / truth)
@@ -124,7 +152,7 @@ def subject_clips(work: Path) -> Iterator[Clip]:
             for height in (288, 432):
                 video = work / f"{name}-{fps}-{height}.mp4"
                 if not video.exists():
-                    subjects.film(subject, empty_scene(), height, fps, video)
+                    subjects.film(subject, stage.empty_scene(), height, fps, video)
                 label = Label([(subjects.START_S, subjects.START_S + 1)], delay_s=0.65)
                 yield Clip(video.stem, name, "generated", video, label)
 

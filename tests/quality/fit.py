@@ -38,6 +38,7 @@ SOFTNESS = 0.15  # of a bag's maximum, in points
 KIND_WEIGHTS = {
     "real": (1, 1),
     "variant": (0.2, 0.5),
+    "visit": (0.4, 0),  # its empty part is the real clip again
     "generated": (0.4, 0.4),
     "mot": (0.5, 1),
     "change": (0.5, 0.7),

@@ -118,7 +118,7 @@ static int add_to_blob(const struct actor *actor, struct box *boxes, struct visi
     blobs[index].box =
         (struct vision_box){left, top, (int)ceilf(lesser(box_right(box), THEATRE_WIDTH)) - left,
                             (int)ceilf(lesser(box_bottom(box), THEATRE_HEIGHT)) - top};
-    blobs[index].area += (int)ceilf(box_overlap(actor->box, PICTURE));
+    blobs[index].area += (int)ceilf((1 - actor->hollow) * box_overlap(actor->box, PICTURE));
     return index;
 }
 

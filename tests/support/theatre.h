@@ -20,6 +20,7 @@ struct actor {
     uint8_t brightness;
     struct vision_blob look;  /* its edges, contrast and flicker */
     bool pointless;           /* no point can follow it */
+    float hollow;             /* the share of its box that its blob lacks */
     float grain;              /* the least eigenvalue of its points */
     struct point point_drift; /* pixels per second by which its points outrun it */
     enum object_class class;  /* what the network takes it for; CLASS_NONE: nothing */

@@ -156,7 +156,7 @@ struct features features_of(const struct tracker *tracker, const struct track *t
         .grainy = local * (1 - falling(history->grain, tuning.coarse_grain)),
         .rearranged = local * unchanged * unchanged,
         .flaring = local * vicinity->flare,
-        .restless = 1 - falling(unrest, tuning.restless_share),
+        .restless = (1 - history->fill) * (1 - falling(unrest, tuning.restless_share)),
         .wavering = wandering * (1 - history->fill),
         .recurring = unproven * (1 - falling(failures, tuning.recurring_per_s)),
         .soft = shortfall(edge / (traits->contrast + 1), tuning.sharp_edge),

@@ -42,7 +42,8 @@ static void add_changes(struct track *track, const struct tracking_frame *frame)
     struct box seen = track->detection->box;
     float size = box_size(seen), unseen_s = (float)(frame->now_s - track->seen_s);
     float rate = mean_rate(history->hits, tuning.change_memory_s, frame);
-    history->watched_s += unseen_s;
+    /* Splashes in one place in three keyframes are not one thing that has lasted. */
+    history->watched_s += frame->slept ? 0 : unseen_s;
     blend(&history->speed,
           point_length(box_shift(track->seen, seen)) / size / greater(unseen_s, frame->elapsed_s),
           rate);

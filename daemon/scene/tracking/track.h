@@ -36,7 +36,7 @@ struct detection {
 /* Fading sums and means over a track's detections, from which its features come. */
 struct track_history {
     int hits;        /* frames with a detection */
-    float watched_s; /* since the first */
+    float watched_s; /* since the first, without the time asleep */
     struct traits traits;
     struct point carried;                 /* by its points */
     float carried_path;                   /* the same, ignoring direction */

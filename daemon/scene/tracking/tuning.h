@@ -214,7 +214,7 @@
 
 /* The score is the allowance less each feature times its weight, and confirms a track from 0 on. A
  * feature is 0 for a perfect object and about 1 at its worst. X(name, weight in points, reason) */
-#define SCORE_ALLOWANCE 7.65
+#define SCORE_ALLOWANCE 7.25
 
 /* Promises of the manual, which no other feature can outweigh. Each is 0 or 1. */
 #define TRACKER_LIMITS(X) \
@@ -230,22 +230,22 @@
 
 /* These weights and the allowance are written by tests/quality/fit.py. */
 #define TRACKER_FEATURES(X) \
-    X(small, 4.86, SMALL)           /* against least_side */ \
-    X(fast, 7.58, BRIEF)            /* against brisk_speed */ \
-    X(unsettled, 2.92, BRIEF)       /* the view is younger than settling_s */ \
-    X(squat, 6.75, SWAY)            /* it has not gone journey_height, and is not slender, */ \
-    X(grainy, 4.33, SWAY)           /* or has the coarse_grain of plants, */ \
-    X(rearranged, 2.60, SWAY)       /* or holds only what was there before, */ \
-    X(flaring, 4.57, LIGHT)         /* or brightens or darkens its vicinity */ \
-    X(restless, 7.15, SWAY)         /* its vicinity changes too */ \
-    X(wavering, 6.98, SWAY)         /* its points go to and fro, in a box that is not full */ \
-    X(recurring, 5.65, SWAY)        /* it has not stirred for long, and its like fails here, */ \
-    X(littered, 5.51, SWAY)         /* or is rejected all over the picture */ \
-    X(discordant, 3.02, INCOHERENT) /* its points disagree, or it has none and is off course */ \
-    X(attendant, 6.68, INCOHERENT)  /* a larger object is near: it may be its shadow or limb */ \
-    X(soft, 6.36, LIGHT)            /* against sharp_edge */ \
-    X(transparent, 6.85, LIGHT)     /* the ground's texture shows through it */ \
-    X(shaken, 0.76, SHAKE)          /* the camera shakes */
+    X(small, 5.43, SMALL)           /* against least_side */ \
+    X(fast, 6.41, BRIEF)            /* against brisk_speed */ \
+    X(unsettled, 3.24, BRIEF)       /* the view is younger than settling_s */ \
+    X(squat, 6.32, SWAY)            /* it has not gone journey_height, and is not slender, */ \
+    X(grainy, 3.47, SWAY)           /* or has the coarse_grain of plants, */ \
+    X(rearranged, 2.34, SWAY)       /* or holds only what was there before, */ \
+    X(flaring, 5.22, LIGHT)         /* or brightens or darkens its vicinity */ \
+    X(restless, 13.33, SWAY)        /* its vicinity changes too, and its box is not full */ \
+    X(wavering, 7.72, SWAY)         /* its points go to and fro, in a box that is not full */ \
+    X(recurring, 5.31, SWAY)        /* it has not stirred for long, and its like fails here, */ \
+    X(littered, 5.73, SWAY)         /* or is rejected all over the picture */ \
+    X(discordant, 3.30, INCOHERENT) /* its points disagree, or it has none and is off course */ \
+    X(attendant, 6.15, INCOHERENT)  /* a larger object is near: it may be its shadow or limb */ \
+    X(soft, 6.43, LIGHT)            /* against sharp_edge */ \
+    X(transparent, 6.69, LIGHT)     /* the ground's texture shows through it */ \
+    X(shaken, 1.56, SHAKE)          /* the camera shakes */
 
 // clang-format on
 

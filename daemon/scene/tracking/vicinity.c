@@ -17,6 +17,31 @@ void last_picture_keep(struct last_picture *last, const struct tracking_frame *f
     last->taken_s = frame->now_s;
 }
 
+static bool holds(struct cell_range range, int x, int y)
+{
+    return y >= range.top && y < range.bottom && x >= range.left && x < range.right;
+}
+
+/* By how much the background in `range`, outside `under`, has brightened as a whole: a lamp that
+ * comes on, or a step of the exposure, is no unrest. */
+static float common_gain(const struct last_picture *last, struct cell_range range,
+                         struct cell_range under, const struct tracking_frame *frame)
+{
+    const struct vision_cells *cells = &frame->motion->cells;
+    int stride = cell_stride(range, SAMPLES);
+    float now = 1, before = 1;
+    for (int y = range.top; y < range.bottom; y += stride) {
+        for (int x = range.left; x < range.right; x += stride) {
+            int index = y * cells->width + x;
+            if (frame->ignored_cells[index] || cells->foreground[index] || holds(under, x, y))
+                continue;
+            now += (float)cells->brightness[index];
+            before += (float)last->brightness[index];
+        }
+    }
+    return now / before;
+}
+
 struct vicinity vicinity_of(const struct last_picture *last, struct box box, struct point velocity,
                             const struct tracking_frame *frame)
 {
@@ -31,6 +56,7 @@ struct vicinity vicinity_of(const struct last_picture *last, struct box box, str
     struct cell_range under = cells_under(way, cells);
     struct cell_range range = cells_under(box_grown(way, margin), cells);
     int stride = cell_stride(range, SAMPLES);
+    float gain = common_gain(last, range, under, frame);
     float inner = 0, inner_cells = 0, outer = 0, outer_cells = 0, net = 0, gross = 0;
     for (int y = range.top; y < range.bottom; y += stride) {
         for (int x = range.left; x < range.right; x += stride) {
@@ -38,12 +64,13 @@ struct vicinity vicinity_of(const struct last_picture *last, struct box box, str
             if (frame->ignored_cells[index])
                 continue;
             float step = (float)(cells->brightness[index] - last->brightness[index]);
+            float own = (float)cells->brightness[index] - gain * (float)last->brightness[index];
             float foreground = (float)cells->foreground[index] / UINT8_MAX;
-            if (y >= under.top && y < under.bottom && x >= under.left && x < under.right) {
-                inner += foreground * step * step;
+            if (holds(under, x, y)) {
+                inner += foreground * own * own;
                 inner_cells += foreground;
             } else if (foreground == 0) {
-                outer += step * step;
+                outer += own * own;
                 outer_cells++;
             }
             net += step;

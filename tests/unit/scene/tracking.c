@@ -94,6 +94,7 @@ static bool creeping_is_reported(struct theatre *theatre, float grain, int fade)
     *actor = theatre_walker(100, 100, 6);
     actor->box = (struct box){100, 100, 48, 16};
     actor->grain = grain;
+    actor->hollow = 0.3F;
     for (int frame = 0; frame < 10; frame++) {
         actor->brightness -= fade;
         theatre_play(theatre, 0.1);
@@ -120,6 +121,35 @@ static void ripples_count_against_what_creeps_beside_them_unless_they_are_ignore
     rule->shape = (struct polygon){4, {{0, top}, {1, top}, {1, bottom}, {0, bottom}}};
     assert_true(scene_configure(theatre->scene, &theatre->settings));
     assert_true(creeping_is_reported(theatre, 0, 0));
+}
+
+static void a_lamp_that_comes_on_is_no_unrest(void **state)
+{
+    struct theatre *theatre = *state;
+    theatre->backdrop.gain = 0.5F;
+    theatre_play(theatre, 5);
+    theatre->actors[0] = theatre_walker(100, 100, 6);
+    theatre->actors[0].box.height = 20;
+    theatre->actors[0].hollow = 0.5F;
+    theatre_play(theatre, 0.1);
+    theatre->backdrop.gain = 1;
+    theatre_play(theatre, 0.6);
+    assert_int_equal(theatre_count(theatre, EVENT_MOTION), 1);
+}
+
+static void keyframes_alone_confirm_nothing(void **state)
+{
+    struct theatre *theatre = *state;
+    theatre_play(theatre, 2);
+    theatre->fps = 0.5;
+    theatre->slept = true;
+    theatre->actors[0] = theatre_walker(100, 100, 4);
+    theatre_play(theatre, 10);
+    assert_int_equal(theatre->event_count, 0);
+    theatre->fps = 10;
+    theatre->slept = false;
+    theatre_play(theatre, 0.5);
+    assert_int_equal(theatre->event_count, 1);
 }
 
 static void sensitivity_sets_the_smallest_object(void **state)
@@ -416,6 +446,8 @@ int main(void)
         THEATRE_TEST(each_rejection_is_shown_and_counted),
         THEATRE_TEST(what_creeps_is_an_object_unless_it_is_grainy_or_flares),
         THEATRE_TEST(ripples_count_against_what_creeps_beside_them_unless_they_are_ignored),
+        THEATRE_TEST(a_lamp_that_comes_on_is_no_unrest),
+        THEATRE_TEST(keyframes_alone_confirm_nothing),
         THEATRE_TEST(sensitivity_sets_the_smallest_object),
         THEATRE_TEST(a_runner_too_fast_for_points_is_confirmed_by_its_box),
         THEATRE_TEST(in_rain_a_row_along_the_border_is_an_object_only_if_it_keeps_its_size),
