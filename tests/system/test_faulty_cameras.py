@@ -264,13 +264,7 @@ def is_in(state):
     return lambda camera: camera["state"] == state
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=[host.needs_full_ffmpeg] * (name == "playlist"))
-        for name in FAILURES
-    ],
-)
+@pytest.mark.parametrize("name", FAILURES)
 def test_the_error_says_what_is_wrong(site, name):
     _, camera = site.first(name, is_in("offline"))
     assert FAILURES[name] in camera["error"]

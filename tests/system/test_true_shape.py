@@ -114,8 +114,6 @@ def test_pictures_and_clips_agree_with_the_analysis(start_daemon, start_rtsp_ser
         "two": ({"url": clip(270), "record_url": clip(270), "rotate": 270}, 270, (120, 160)),
         "jpeg": ({"url": clips.encoded(lying, 90, codec="mjpeg"), "rotate": 90}, 0, SIZE),
     }
-    if host.BACKEND == "cuda":
-        del cameras["jpeg"]  # its clips need an H.264 encoder, which a GPU host may lack
     daemon = start_daemon(
         {name: keys | {"line door": LINE} for name, (keys, _, _) in cameras.items()}
     )
