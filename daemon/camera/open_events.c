@@ -77,7 +77,7 @@ struct open_events *open_events_create(struct store *store, const struct camera_
     }
     events->store = events->trails.store = store;
     events->trails.camera = memcpy(events->camera, settings->name, NAME_SIZE);
-    events->run = (int64_t)(clock_wall_s() * 1e6);
+    events->run = events->trails.run = (int64_t)(clock_wall_s() * 1e6);
     events->parts_incidents = true;
     pthread_mutex_init(&events->lock, NULL);
     return events;

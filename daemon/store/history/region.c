@@ -81,7 +81,7 @@ bool region_matches(const struct region *region, struct sql *sql, struct event *
         return true;
     struct trail_piece piece;
     struct trail_period period = trail_period(event->start_time, event->end_time);
-    struct trail_period span = trail_event_span(sql, event);
+    struct trail_span span = trail_event_span(sql, event);
     sqlite3_stmt *query = trail_query(sql, event->camera, period.since, period.until);
     struct moment *hit = &event->hit;
     /* A piece that begins later may still touch it sooner. */

@@ -119,18 +119,17 @@ struct trail_period trail_period(double start_time, double end_time)
     return (struct trail_period){start_time - APPROACH_S - TRAIL_MAX_SPAN_S, end_time + ROUNDING_S};
 }
 
-struct trail_period trail_event_span(struct sql *sql, const struct event *event)
+struct trail_span trail_event_span(struct sql *sql, const struct event *event)
 {
-    /* Each run of a camera numbers its objects from 1, so none is older than its run. */
-    double run_time =
-        (double)sql_run(sql, "SELECT run FROM log WHERE event = ? LIMIT 1", "l", event->id) / 1e6;
-    double since = event->start_time - APPROACH_S;
-    return (struct trail_period){run_time <= event->start_time ? fmax(since, run_time) : since,
-                                 event->end_time + ROUNDING_S};
+    int64_t run = sql_run(sql, "SELECT run FROM log WHERE event = ? LIMIT 1", "l", event->id);
+    return (struct trail_span){(uint32_t)run, event->start_time - APPROACH_S,
+                               event->end_time + ROUNDING_S};
 }
 
-int trail_cut(struct trail_piece *piece, struct trail_period span)
+int trail_cut(struct trail_piece *piece, struct trail_span span)
 {
+    if (piece->details.run != span.run)
+        piece->count = 0;
     double since_ms = (span.since - piece->time) * 1000;
     double until_ms = (span.until - piece->time) * 1000;
     int first = 0;
@@ -178,7 +177,7 @@ bool trail_event_paths(struct sql *sql, const struct event *event, struct object
         paths[i].object = event->objects[i];
     struct trail_piece piece;
     struct trail_period period = trail_period(event->start_time, event->end_time);
-    struct trail_period span = trail_event_span(sql, event);
+    struct trail_span span = trail_event_span(sql, event);
     sqlite3_stmt *query = trail_query(sql, event->camera, period.since, period.until);
     while (trail_next(sql, query, &piece)) {
         int first = trail_cut(&piece, span), index = event_object_index(event, piece.object);

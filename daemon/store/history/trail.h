@@ -26,9 +26,10 @@ enum {
     TRAIL_UNCONFIRMED = 128, /* this is where it appeared, before it was an object */
 };
 
-/* What a replay of the rules needs besides the boxes. As stored, without the unused notes; all
- * zero for a piece of format 1. */
+/* Whose piece it is, and what a replay of the rules needs besides the boxes. As stored, without the
+ * unused notes; all zero for a piece of format 1. */
 struct trail_details {
+    uint32_t run;         /* the low bits of that of its events; see struct log_entry */
     struct point origin;  /* where its path began; unrounded, as it may lie right on a line */
     uint16_t distance_cm; /* the latest; 0 when unknown */
     struct trail_note notes[TRAIL_MAX_SAMPLES];
@@ -71,11 +72,17 @@ struct trail_period {
 };
 struct trail_period trail_period(double start_time, double end_time);
 
-/* The times of the samples that belong to a stored event. */
-struct trail_period trail_event_span(struct sql *sql, const struct event *event);
+/* The samples that belong to a stored event. Each run of a camera numbers its objects from 1, and
+ * times cannot tell two runs apart: a stream's time may be ahead of the clock. */
+struct trail_span {
+    uint32_t run;
+    double since, until;
+};
+struct trail_span trail_event_span(struct sql *sql, const struct event *event);
 
-/* Drops the samples after the span, and returns the first that is not before it. */
-int trail_cut(struct trail_piece *piece, struct trail_period span);
+/* Drops the samples after the span, or all those of another run. Returns the first that is not
+ * before the span. */
+int trail_cut(struct trail_piece *piece, struct trail_span span);
 
 /* As history_service.paths; the caller frees the result after a failure too. */
 bool trail_event_paths(struct sql *sql, const struct event *event, struct object_path **out,

@@ -89,7 +89,8 @@ static void extend(struct trail_book *book, struct open_trail *trail, struct box
 static void begin_trail(struct trail_book *book, const struct tracked_object *object, double time)
 {
     struct open_trail *trail = &book->trails[book->count++];
-    *trail = (struct open_trail){.piece.object = object->id};
+    *trail =
+        (struct open_trail){.piece = {.object = object->id, .details.run = (uint32_t)book->run}};
     if (object->path_length && object->age_s > 0 && object->age_s < YOUNG_S) {
         struct box first = object->box;
         first.x = object->path[0].x - first.width / 2;

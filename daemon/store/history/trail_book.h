@@ -12,10 +12,11 @@ struct open_trail {
     uint64_t cells; /* all that it has touched; see trail_cells() */
 };
 
-/* Ready when zeroed and given its store and camera. */
+/* Ready when zeroed and given its store, camera and run. */
 struct trail_book {
     struct store *store;
     const char *camera;
+    int64_t run;
     double frame_time; /* of the last frame */
     int count;
     struct open_trail trails[2 * TRACKS_MAX_OBJECTS];

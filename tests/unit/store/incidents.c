@@ -179,11 +179,13 @@ static void a_region_says_who_touched_it_and_when(void **state)
 static void a_path_takes_nothing_from_an_earlier_run_of_its_camera(void **state)
 {
     struct store_rig *rig = *state;
-    rig_walk(rig, clock_wall_s() - 2.5, IN_THE_TREE, 2);
+    /* Ahead of the clock, as after a relay's first burst. */
+    double now = clock_wall_s();
+    rig_walk(rig, now + 3, IN_THE_TREE, 2);
     rig_close(rig);
     rig_open(rig);
     rig->last_key = 0; /* which numbers the object */
-    rig_walk(rig, clock_wall_s(), ACROSS, 2);
+    rig_walk(rig, now + 5.5, ACROSS, 2);
     assert_string_equal(found(rig, any_incident()), "2:1 1:1");
     assert_int_equal(rig_sql("SELECT count(DISTINCT object) FROM trails"), 1);
 
