@@ -20,7 +20,6 @@ static const double SNAPSHOT_INTERVAL_S = 5;
 /* An event that has not held for this long is likely to end, and its last snapshot from
  * `record_url` should be stored by then. */
 static const double LAPSE_S = 0.5;
-static const double POST_ROLL_S = 2;
 static const double CLIP_LIMIT_S = 900;
 /* How far before its discovery an event's clip may start, on video that is already stored. */
 static const double BACKDATING_LIMIT_S = 600;

@@ -66,6 +66,10 @@ bool store_read_audited(struct store *store, audited_visitor *visit, void *state
                         struct error *error);
 void store_save_audited(struct store *store, const char *file, const char *settings);
 
+enum {
+    POST_ROLL_S = 2 /* that a clip goes on after its event */
+};
+
 struct event_record {
     int64_t token;                     /* from store_begin_event() */
     int64_t run;                       /* see struct log_entry */

@@ -42,12 +42,11 @@ static int64_t end_of(const struct source_file *source)
 
 static int64_t ticks_in_format(const struct cut *cut, const struct recording_scan *format)
 {
-    int64_t ticks = 0;
+    int64_t ticks = 0, until = FFMAX(cut->length - (int64_t)POST_ROLL_S * TICKS_PER_S, 0);
     for (const struct source_file *source = cut->files; source < cut->files + cut->file_count;
          source++) {
         if (has_format(source, format))
-            ticks += av_clip64(end_of(source), 0, cut->length) -
-                     av_clip64(source->start, 0, cut->length);
+            ticks += av_clip64(end_of(source), 0, until) - av_clip64(source->start, 0, until);
     }
     return ticks;
 }
@@ -59,7 +58,7 @@ static int pixels_of(const struct source_file *source)
 }
 
 /* A track has one format. There are more when a camera changed its own, or when both of its streams
- * were recorded; the one that shows most of the clip is the best guess at the event. */
+ * were recorded; the best guess at the event is the one with most video before the post-roll. */
 static const struct recording_scan *choose_format(const struct cut *cut)
 {
     int most_pixels = 0;

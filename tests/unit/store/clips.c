@@ -178,9 +178,9 @@ static void an_incident_stays_while_its_video_cannot_be_deleted(void **state)
     assert_int_equal(rig_sql("SELECT count(*) FROM segments"), 0);
 }
 
-static void an_export_ends_at_a_change_of_format_and_the_next_goes_on(void **state)
+/* At frame 64. Returns the video before it, for its times. */
+static struct video record_a_change_of_format(struct store_rig *rig)
 {
-    struct store_rig *rig = *state;
     struct video before, after;
     video_encode(&after, "mjpeg", 8);
     video_encode(&before, "libx264", 8);
@@ -196,7 +196,23 @@ static void an_export_ends_at_a_change_of_format_and_the_next_goes_on(void **sta
     after.sent = 64;
     video_send_until(rig, &after, FRAME_COUNT);
     await_finished_segments(2);
+    return before;
+}
 
+static void a_change_of_format_in_the_post_roll_leaves_the_event_in_its_clip(void **state)
+{
+    record_a_change_of_format(*state);
+    rig_sql("UPDATE events SET (video_start, video_end) ="
+            " (SELECT max(start) - 1, max(start) + 1.9 FROM segments)");
+    assert_int_equal(play_clip(*state, 1).last, 63);
+    rig_sql("UPDATE events SET video_end = video_end + 2");
+    assert_int_equal(play_clip(*state, 1).first, 64);
+}
+
+static void an_export_ends_at_a_change_of_format_and_the_next_goes_on(void **state)
+{
+    struct store_rig *rig = *state;
+    struct video before = record_a_change_of_format(rig);
     struct clip clip = export_from(rig, frame_time(&before, 17));
     assert_true(clip.is_incomplete && clip.span_count == 1);
     double end = clip.spans->time + clip.spans->duration_s;
@@ -237,6 +253,7 @@ int main(void)
         STORE_TEST(deleting_an_incident_takes_its_video_out_of_a_shared_file),
         STORE_TEST(deleting_an_incident_that_outlasts_later_ones_leaves_only_their_video),
         STORE_TEST(an_incident_stays_while_its_video_cannot_be_deleted),
+        STORE_TEST(a_change_of_format_in_the_post_roll_leaves_the_event_in_its_clip),
         STORE_TEST(an_export_ends_at_a_change_of_format_and_the_next_goes_on),
         STORE_TEST(a_clip_follows_a_file_that_grows),
     };
