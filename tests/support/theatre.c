@@ -136,6 +136,7 @@ static int add_points(const struct theatre *theatre, int index, int blob,
     for (int i = 0; i < POINTS_EACH && !actor->pointless; i++) {
         struct point at = {actor->box.x + actor->box.width * (i % 2 ? 0.3f : 0.7f),
                            actor->box.y + actor->box.height * ((float)i + 0.5f) / POINTS_EACH};
+        float stray = actor->point_scatter * (float[]){0, 1, 0, -1, 1, -1}[i % 6];
         bool seen = box_contains(PICTURE, at);
         for (int front = index + 1; front < THEATRE_MAX_ACTORS; front++)
             seen = seen && !box_contains(theatre->actors[front].box, at);
@@ -147,7 +148,7 @@ static int add_points(const struct theatre *theatre, int index, int blob,
                                       .x = at.x,
                                       .y = at.y,
                                       .dx = (float)(speed.x / theatre->fps) + 2 * shake_of(theatre),
-                                      .dy = (float)(speed.y / theatre->fps),
+                                      .dy = (float)((speed.y + stray) / theatre->fps),
                                       .min_eigenvalue = actor->grain};
     }
     return count;

@@ -23,6 +23,7 @@ struct actor {
     float hollow;             /* the share of its box that its blob lacks */
     float grain;              /* the least eigenvalue of its points */
     struct point point_drift; /* pixels per second by which its points outrun it */
+    float point_scatter;      /* and by which two in three of them stray, up or down */
     enum object_class class;  /* what the network takes it for; CLASS_NONE: nothing */
     float confidence;         /* with which it does; 0 stands for 0.9 */
     bool dim;                 /* the network sees it only in an equalised look */

@@ -27,6 +27,9 @@ static float gain_of(const struct track *track, const struct evidence *evidence,
     struct box box = evidence_track_box(evidence, track, frame), found = evidence->finding.box;
     bool rival = known->outlined && known->name.class != evidence->finding.class;
     bool parked = evidence->finding.class == CLASS_VEHICLE && !evidence->supported;
+    /* Only the network speaks for a standing vehicle, and it often has a faint guess at a sign. */
+    if (known->standing && !evidence->supported && evidence->trust < tuning.firm_trust)
+        return 0;
     float overlap = box_iou(box, found);
     float least = rival || (parked && !known->outlined) ? tuning.fitting_iou : tuning.match_iou;
     float inside = known->outlined ? box_share_inside(box, found) : share_of_smaller(box, found);

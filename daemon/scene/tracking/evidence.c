@@ -29,22 +29,34 @@ static bool is_cut_off(struct box box, struct box seen, const struct vision_moti
             box_bottom(seen) < (float)(motion->height - BORDER_PX));
 }
 
-/* The median velocity of the points that were in a box `age_s` ago; 0 if they are too few. */
-static struct point velocity_in(struct box box, float age_s, const struct trails *trails,
-                                const struct tracking_frame *frame)
+struct common_motion {
+    struct point velocity; /* the median; 0 if the points are too few */
+    bool rigid;            /* most of them have it, which light on a parked car does not give */
+};
+
+/* Of the points that were in a box `age_s` ago. */
+static struct common_motion motion_in(struct box box, float age_s, const struct trails *trails,
+                                      const struct tracking_frame *frame)
 {
+    struct point velocities[MAX_SAMPLES];
     float x[MAX_SAMPLES], y[MAX_SAMPLES];
-    int count = 0;
+    int count = 0, agreeing = 0;
     for (int i = 0; i < trails->count && count < MAX_SAMPLES; i++) {
         const struct trail *trail = &trails->now[i];
         struct point at = point_position(&frame->motion->points[i]);
         if (trail->age_s > 0 && box_contains(box, point_along(at, trail->velocity, -age_s))) {
+            velocities[count] = trail->velocity;
             x[count] = trail->velocity.x;
             y[count++] = trail->velocity.y;
         }
     }
-    return count < LEAST_POINTS ? (struct point){0}
-                                : (struct point){median(x, count), median(y, count)};
+    if (count < LEAST_POINTS)
+        return (struct common_motion){0};
+    struct point velocity = {median(x, count), median(y, count)};
+    float slack = tuning.point_slack_share * point_length(velocity);
+    for (int i = 0; i < count; i++)
+        agreeing += point_distance(velocities[i], velocity) < slack;
+    return (struct common_motion){velocity, agreeing * 2 > count};
 }
 
 struct evidence evidence_weigh(const struct tracker *tracker, const struct look_answer *answer,
@@ -56,7 +68,8 @@ struct evidence evidence_weigh(const struct tracker *tracker, const struct look_
     struct box box = evidence.finding.box = in_pixels(evidence.finding.box, motion);
     bool vehicle = evidence.finding.class == CLASS_VEHICLE;
     float age_s = (float)(frame->now_s - evidence.looked_s);
-    evidence.velocity = velocity_in(box, age_s, &tracker->trails, frame);
+    struct common_motion points = motion_in(box, age_s, &tracker->trails, frame);
+    evidence.velocity = points.velocity;
     evidence.box = moved(box, evidence.velocity, age_s);
     float vague = vehicle ? tuning.vague_vehicle : tuning.vague_body;
     evidence.trust = clamped((evidence.finding.confidence - vague) / tuning.trust_range, 0, 1);
@@ -68,7 +81,8 @@ struct evidence evidence_weigh(const struct tracker *tracker, const struct look_
     evidence.sizeable =
         box_size(box) >= (!vehicle && box_at_border(box, motion) ? 2 * least : least);
     evidence.foreground = foreground_share(evidence.box, frame);
-    bool moves = point_length(evidence.velocity) >= tuning.driving_speed * box_size(box);
+    bool moves =
+        points.rigid && point_length(points.velocity) >= tuning.driving_speed * box_size(box);
     evidence.supported = vehicle ? moves && evidence.foreground >= tuning.vehicle_foreground
                                  : evidence.foreground >= tuning.body_foreground;
     return evidence;

@@ -8,10 +8,12 @@ void motion_predict(struct track *track, const struct tracking_frame *frame)
 {
     const struct point_motion *points = &track->points;
     struct point step = point_along((struct point){0}, track->velocity, frame->elapsed_s);
+    /* No blob corrects a box that its points carry, so it must keep up with them. */
+    bool carried = track->recognition.outlined && !track->recognition.follows_blobs;
     /* Behind somebody else, its points are as likely to be theirs. */
     float trust = track->distinct_s < frame->previous_s
                       ? 0
-                      : tuning.point_trust * (float)points->agreeing /
+                      : (carried ? 1 : tuning.point_trust) * (float)points->agreeing /
                             ((float)points->count + tuning.few_points);
     blend_point(&step, points->step, trust);
     float most = tuning.fastest_growth * frame->elapsed_s;

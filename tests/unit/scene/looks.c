@@ -129,6 +129,18 @@ static void a_speck_that_stirs_on_a_parked_car_is_not_confirmed(void **state)
     assert_int_equal(play_head(state, CLASS_VEHICLE, 0.8f, 10), 0);
 }
 
+static void a_vehicle_is_confirmed_only_while_its_points_move_as_one(void **state)
+{
+    struct theatre *theatre = with_network(state);
+    theatre->actors[0] = car(40, 100, 10);
+    theatre->actors[0].point_scatter = 6;
+    theatre_play(theatre, 3);
+    assert_true(theatre->look_count > 2 && theatre->event_count == 0);
+    theatre->actors[0].point_scatter = 0;
+    theatre_play(theatre, 3);
+    assert_int_equal(theatre->events[0].classes, 1 << CLASS_VEHICLE);
+}
+
 static void a_person_who_goes_nowhere_is_confirmed_and_held(void **state)
 {
     struct theatre *theatre = with_network(state);
@@ -173,6 +185,20 @@ static void a_car_that_stands_in_traffic_is_shown_and_is_in_no_event(void **stat
     theatre_play(theatre, 30);
     assert_int_equal(theatre->out.tracks.object_count, 0);
     assert_int_equal(theatre->event_count, 1);
+}
+
+static void faint_findings_do_not_keep_a_standing_vehicle(void **state)
+{
+    struct theatre *theatre = with_network(state);
+    theatre->actors[0] = car(100, 110, 0);
+    theatre->actors[0].learned = true;
+    theatre->actors[1] = car(40, 70, 15);
+    theatre->actors[2] = car(160, 150, -15);
+    theatre_play(theatre, 3);
+    assert_int_not_equal(theatre_id_of(theatre, 0), 0);
+    theatre->actors[0].confidence = 0.3f;
+    theatre_play(theatre, 4);
+    assert_int_equal(theatre_id_of(theatre, 0), 0);
 }
 
 static void expect_each_to_keep_its_box(struct theatre *theatre, int count)
@@ -232,9 +258,11 @@ int main(void)
         DOUBT_TEST(sure_findings_name_it_too),
         DOUBT_TEST(a_patch_that_lies_still_on_a_body_is_not_confirmed),
         DOUBT_TEST(a_speck_that_stirs_on_a_parked_car_is_not_confirmed),
+        DOUBT_TEST(a_vehicle_is_confirmed_only_while_its_points_move_as_one),
         THEATRE_TEST(a_person_who_goes_nowhere_is_confirmed_and_held),
         THEATRE_TEST(a_parked_car_is_no_motion_and_names_no_passer_by),
         THEATRE_TEST(a_car_that_stands_in_traffic_is_shown_and_is_in_no_event),
+        THEATRE_TEST(faint_findings_do_not_keep_a_standing_vehicle),
         THEATRE_TEST(people_in_one_blob_are_split_even_by_answers_a_second_late),
         THEATRE_TEST(a_shadow_does_not_pull_the_box_back),
         THEATRE_TEST(pieces_of_one_vehicle_are_joined),
