@@ -7,6 +7,8 @@ are skipped. A match needs an IoU of 0.5. Other arguments go to `vigil analyze`.
 """
 
 import argparse
+import subprocess
+import tempfile
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -113,23 +115,56 @@ def video_size(video: Path) -> tuple[float, float]:
     return capture.get(cv2.CAP_PROP_FRAME_WIDTH), capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
 
 
+def score_video(video: Path, truth: Boxes, options: list[str]) -> Score:
+    tracks = analyze(video, options, with_tracks=True).tracks
+    return score(truth, boxes_of(tracks, *video_size(video)))
+
+
+def score_copy(folder: Path, number: int, options: list[str]) -> Score:
+    """Encoded anew without its first `number` frames, and mirrored if that is odd."""
+    video, mirrored = video_of(folder), number % 2
+    width = video_size(video)[0]
+    truth = {
+        frame - number: {
+            name: [width - x - w if mirrored else x, y, w, h]
+            for name, (x, y, w, h) in boxes.items()
+        }
+        for frame, boxes in read_truth(folder / "gt.txt").items()
+        if frame > number
+    }
+    filters = f"trim=start_frame={number},setpts=PTS-STARTPTS" + ",hflip" * mirrored
+    with tempfile.TemporaryDirectory() as work:
+        copy = Path(work, "copy.mp4")
+        command = ["ffmpeg", "-v", "error", "-i", video, "-vf", filters]
+        subprocess.run([*command, "-crf", "14", "-preset", "veryfast", copy], check=True)
+        return score_video(copy, truth, options)
+
+
 def score_folder(data: Path, options: list[str]) -> dict[str, Score]:
-    scores = {}
-    for folder in labelled_folders(data, "gt.txt"):
-        tracks = analyze(video_of(folder), options, with_tracks=True).tracks
-        found = boxes_of(tracks, *video_size(video_of(folder)))
-        scores[folder.name] = score(read_truth(folder / "gt.txt"), found)
-    return scores
+    return {
+        folder.name: score_video(video_of(folder), read_truth(folder / "gt.txt"), options)
+        for folder in labelled_folders(data, "gt.txt")
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument(
+        "--copies", type=int, default=0, metavar="N", help="also score N shifted or mirrored copies"
+    )
     args, options = parser.parse_known_args()
     scores = score_folder(args.data, options)
     for name, result in scores.items():
         print(f"{name:20} {result}")
     print(f"{'mean':20} MOTA {np.mean([result.mota for result in scores.values()]):.3f}")
+    if args.copies > 0:
+        numbers = range(1, args.copies + 1)
+        motas = np.array(
+            [[score_copy(args.data / name, n, options).mota for n in numbers] for name in scores]
+        )
+        for name, row in zip([*scores, "mean"], [*motas, motas.mean(axis=0)], strict=True):
+            print(f"{name:20} copies {row.mean():.3f}, from {row.min():.3f} to {row.max():.3f}")
 
 
 if __name__ == "__main__":

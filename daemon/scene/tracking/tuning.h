@@ -140,7 +140,7 @@
     X(trust_range, 0.4)          /* and how much more gives it full trust */ \
     X(outline_trust, 0.2)        /* for a finding to replace a blob's box, */ \
     X(credible_trust, 0.4)       /* to start a track or add to a score, */ \
-    X(firm_trust, 0.7)           /* and to judge a blob or show a standing vehicle */ \
+    X(firm_trust, 0.7)           /* and to judge a blob, or show and keep a standing vehicle */ \
     X(credible_body, 0.1)        /* heights: the least size of a finding that starts a track, */ \
     X(credible_vehicle, 0.05)    /* and of a vehicle */ \
     X(person_points, 350)        /* for a person: more than too_young, less than too_small */ \
