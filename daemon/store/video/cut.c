@@ -42,11 +42,12 @@ static int64_t end_of(const struct source_file *source)
 
 static int64_t ticks_in_format(const struct cut *cut, const struct recording_scan *format)
 {
-    int64_t ticks = 0, until = FFMAX(cut->length - (int64_t)POST_ROLL_S * TICKS_PER_S, 0);
+    int64_t ticks = 0;
     for (const struct source_file *source = cut->files; source < cut->files + cut->file_count;
          source++) {
         if (has_format(source, format))
-            ticks += av_clip64(end_of(source), 0, until) - av_clip64(source->start, 0, until);
+            ticks += av_clip64(end_of(source), 0, cut->length) -
+                     av_clip64(source->start, 0, cut->length);
     }
     return ticks;
 }
@@ -58,7 +59,7 @@ static int pixels_of(const struct source_file *source)
 }
 
 /* A track has one format. There are more when a camera changed its own, or when both of its streams
- * were recorded; the best guess at the event is the one with most video before the post-roll. */
+ * were recorded; the one that shows most of the clip is the best guess at the event. */
 static const struct recording_scan *choose_format(const struct cut *cut)
 {
     int most_pixels = 0;
@@ -70,6 +71,9 @@ static const struct recording_scan *choose_format(const struct cut *cut)
          source++) {
         if (!source->scan.sample_count || (best && has_format(source, best)))
             continue;
+        /* One that begins in the post-roll shows nothing of the event. */
+        if (best && source->start >= cut->length - (int64_t)POST_ROLL_S * TICKS_PER_S)
+            break;
         int64_t ticks = ticks_in_format(cut, &source->scan) +
                         (pixels_of(source) == most_pixels ? SIZE_BONUS_TICKS : 0);
         if (ticks > best_ticks) {
