@@ -55,6 +55,19 @@ install_onnxruntime() {
   fi
 }
 
+# Puts promtool on the PATH. Installing Prometheus would start a server on every interface, so it is
+# only unpacked.
+install_promtool() {
+  PATH=$PATH:$PWD/build/prometheus/usr/bin
+  ! command -v promtool >/dev/null || return 0
+  mkdir -p build/prometheus
+  as_root apt-get update -qq
+  # It has a package of its own since Debian 13.
+  local package
+  package=$(apt-cache search --names-only '^(prometheus|promtool)$' | sort | sed -n '$s/ .*//p')
+  (cd build/prometheus && apt-get download -qq "$package" && dpkg -x "$package"_*.deb .)
+}
+
 # configure FOLDER [CMAKE_ARGUMENT...]: $CMAKE_ARGS adds arguments, such as -DVIGIL_CUDA=OFF.
 configure() {
   local extra
