@@ -45,7 +45,6 @@ struct open_event {
 struct open_events {
     struct store *store;
     char camera[NAME_SIZE];
-    int64_t run; /* when it was created, in Unix microseconds */
     struct footage footage;
     struct snapshot_client snapshots;
     struct view_check view_check;
@@ -76,7 +75,7 @@ struct open_events *open_events_create(struct store *store, const struct camera_
     }
     events->store = events->trails.store = store;
     events->trails.camera = memcpy(events->camera, settings->name, NAME_SIZE);
-    events->run = events->trails.run = (int64_t)(clock_wall_s() * 1e6);
+    events->trails.run = (int64_t)(clock_wall_s() * 1e6);
     events->parts_incidents = true;
     pthread_mutex_init(&events->lock, NULL);
     return events;
@@ -172,7 +171,7 @@ static struct open_event *begin_event(struct open_events *events, const struct e
         .noticed_s = now_s,
         .snapshot_due_s = -INFINITY,
         .record = {.token = store_begin_event(events->store, change->event.type),
-                   .run = events->run,
+                   .run = events->trails.run,
                    .video_start_s = start_s,
                    .video_end_s = start_s,
                    .begins_incident = events->parts_incidents},

@@ -16,7 +16,7 @@ struct open_trail {
 struct trail_book {
     struct store *store;
     const char *camera;
-    int64_t run;
+    int64_t run;       /* when the camera started, in Unix microseconds */
     double frame_time; /* of the last frame */
     int count;
     struct open_trail trails[2 * TRACKS_MAX_OBJECTS];

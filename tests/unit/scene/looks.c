@@ -172,15 +172,22 @@ static void a_parked_car_is_no_motion_and_names_no_passer_by(void **state)
     assert_int_equal(theatre->events[0].classes, 1 << CLASS_UNKNOWN);
 }
 
-static void a_car_that_stands_in_traffic_is_shown_and_is_in_no_event(void **state)
+/* The first actor stands, and two others drive past. */
+static struct theatre *show_a_car_in_traffic(void **state, float pixels_per_s)
 {
     struct theatre *theatre = with_network(state);
     theatre->actors[0] = car(100, 110, 0);
     theatre->actors[0].learned = true;
-    theatre->actors[1] = car(40, 70, 30);
-    theatre->actors[2] = car(160, 150, -30);
+    theatre->actors[1] = car(40, 70, pixels_per_s);
+    theatre->actors[2] = car(160, 150, -pixels_per_s);
     theatre_play(theatre, 3);
     assert_int_not_equal(theatre_id_of(theatre, 0), 0);
+    return theatre;
+}
+
+static void a_car_that_stands_in_traffic_is_shown_and_is_in_no_event(void **state)
+{
+    struct theatre *theatre = show_a_car_in_traffic(state, 30);
     assert_int_equal(theatre->events[0].object_count, 2);
     theatre_play(theatre, 30);
     assert_int_equal(theatre->out.tracks.object_count, 0);
@@ -189,13 +196,7 @@ static void a_car_that_stands_in_traffic_is_shown_and_is_in_no_event(void **stat
 
 static void faint_findings_do_not_keep_a_standing_vehicle(void **state)
 {
-    struct theatre *theatre = with_network(state);
-    theatre->actors[0] = car(100, 110, 0);
-    theatre->actors[0].learned = true;
-    theatre->actors[1] = car(40, 70, 15);
-    theatre->actors[2] = car(160, 150, -15);
-    theatre_play(theatre, 3);
-    assert_int_not_equal(theatre_id_of(theatre, 0), 0);
+    struct theatre *theatre = show_a_car_in_traffic(state, 15);
     theatre->actors[0].confidence = 0.3f;
     theatre_play(theatre, 4);
     assert_int_equal(theatre_id_of(theatre, 0), 0);
