@@ -29,9 +29,9 @@ static void add_travel(struct track *track, const struct tracking_frame *frame)
 }
 
 /* The rate of a mean over `count` values that forgets after a while. */
-static float mean_rate(int count, float memory_s, const struct tracking_frame *frame)
+static float mean_rate(int count, float memory_s, float elapsed_s)
 {
-    return greater(blend_rate(frame->elapsed_s, memory_s), 1 / (float)count);
+    return greater(blend_rate(elapsed_s, memory_s), 1 / (float)count);
 }
 
 /* How this frame's detection differs from the last. */
@@ -41,7 +41,7 @@ static void add_changes(struct track *track, const struct tracking_frame *frame)
     const struct point_motion *points = &track->points;
     struct box seen = track->detection->box;
     float size = box_size(seen), unseen_s = (float)(frame->now_s - track->seen_s);
-    float rate = mean_rate(history->hits, tuning.change_memory_s, frame);
+    float rate = mean_rate(history->hits, tuning.change_memory_s, frame->elapsed_s);
     /* Splashes in one place in three keyframes are not one thing that has lasted. */
     history->watched_s += frame->slept ? 0 : unseen_s;
     blend(&history->speed,
@@ -50,7 +50,7 @@ static void add_changes(struct track *track, const struct tracking_frame *frame)
     if (history->hits < 2)
         return;
     /* A velocity, and points, take two steps. */
-    rate = mean_rate(history->hits - 1, tuning.change_memory_s, frame);
+    rate = mean_rate(history->hits - 1, tuning.change_memory_s, frame->elapsed_s);
     if (points->count > 0)
         blend(&history->grain, points->grain, rate);
     blend(&history->agreement, (float)points->agreeing / (float)(points->count + 1), rate);
@@ -65,10 +65,27 @@ static void add_changes(struct track *track, const struct tracking_frame *frame)
     history->lively_s += unseen_s * greater(stirring, on_course);
 }
 
-static void add_vicinity(struct track_history *history, struct vicinity vicinity,
-                         const struct tracking_frame *frame)
+/* What the cells in and around its box show. That is most of a track's cost, and only a lasting
+ * doubt counts against a confirmed one, so those are measured once for each picture that is kept.
+ */
+static void add_cells(struct track *track, const struct tracker *tracker,
+                      const struct tracking_frame *frame)
 {
-    float rate = mean_rate(history->hits, tuning.change_memory_s, frame);
+    const struct last_picture *last = &tracker->last_picture;
+    float elapsed_s = frame->elapsed_s;
+    if (track->state == TRACK_CONFIRMED && last->known) {
+        if (!last_picture_is_due(last, frame))
+            return;
+        elapsed_s = (float)(frame->now_s - last->taken_s);
+    }
+    struct track_history *history = &track->history;
+    const struct vision_cells *cells = &frame->motion->cells;
+    struct box box = track->detection->box;
+    float rate = mean_rate(history->hits, tuning.traits_memory_s, elapsed_s);
+    blend(&history->transparency, ground_showing(&tracker->ground, cells, box), rate);
+    blend(&history->balance, ground_balance(&tracker->ground, cells, box), rate);
+    struct vicinity vicinity = vicinity_of(last, box, track->velocity, frame);
+    rate = mean_rate(history->hits, tuning.change_memory_s, elapsed_s);
     blend(&history->vicinity.inner_change, vicinity.inner_change, rate);
     blend(&history->vicinity.outer_change, vicinity.outer_change, rate);
     blend(&history->vicinity.flare, vicinity.flare, rate);
@@ -92,13 +109,10 @@ void history_add(struct track *track, const struct tracker *tracker,
     }
     history->hits += history->hits < INT16_MAX;
     struct box box = detection->box;
-    float rate = mean_rate(history->hits, tuning.traits_memory_s, frame);
+    float rate = mean_rate(history->hits, tuning.traits_memory_s, frame->elapsed_s);
     blend_traits(&history->traits, &detection->traits, rate);
     blend(&history->slenderness, box.height / box.width, rate);
     blend(&history->fill, lesser(detection->traits.area / box_area(box), 1), rate);
-    blend(&history->transparency, ground_showing(&tracker->ground, &frame->motion->cells, box),
-          rate);
-    blend(&history->balance, ground_balance(&tracker->ground, &frame->motion->cells, box), rate);
     blend(&history->shake, lesser(point_length(frame->shake_step), 1), rate);
-    add_vicinity(history, vicinity_of(&tracker->last_picture, box, track->velocity, frame), frame);
+    add_cells(track, tracker, frame);
 }

@@ -1,6 +1,8 @@
 /* Two things in one group of blobs, before each has a track of its own. */
 #include "daemon/scene/tracking/groups.h"
 
+#include <sys/param.h>
+
 enum {
     LEAST_CELLS = 12 /* on each side of a cut */
 };
@@ -23,24 +25,37 @@ struct side {
     int first, last;  /* how far it reaches along the cut */
 };
 
-/* The lines of cells that a cut may follow: columns, or rows if it goes across. */
-static void measure_lines(const struct vision_cells *cells, struct cell_range range, bool across,
-                          struct side *lines)
+/* The lines of cells that a cut may follow. */
+struct lines {
+    struct cell_range range;
+    struct side columns[VISION_MAX_CELLS], rows[VISION_MAX_CELLS];
+};
+
+/* Without branches, as an outline is hard to foresee. */
+static void measure_lines(const struct vision_cells *cells, struct box box, struct lines *out)
 {
-    int count = across ? range.bottom - range.top : range.right - range.left;
-    for (int i = 0; i < count; i++)
-        lines[i] = (struct side){.first = VISION_MAX_CELLS};
+    struct cell_range range = out->range = cells_under(box, cells);
+    int16_t areas[VISION_MAX_CELLS], firsts[VISION_MAX_CELLS], lasts[VISION_MAX_CELLS];
+    for (int x = range.left; x < range.right; x++) {
+        areas[x] = lasts[x] = 0;
+        firsts[x] = VISION_MAX_CELLS;
+    }
     for (int y = range.top; y < range.bottom; y++) {
         const uint8_t *row = cells->foreground + (size_t)y * cells->width;
+        int16_t area = 0, first = VISION_MAX_CELLS, last = 0;
         for (int x = range.left; x < range.right; x++) {
-            if (row[x] <= UINT8_MAX / 2)
-                continue;
-            struct side *line = &lines[across ? y - range.top : x - range.left];
-            line->peak = ++line->area;
-            line->last = across ? x : y;
-            line->first = line->first < line->last ? line->first : line->last;
+            int16_t set = row[x] >> 7, unset = (1 - set) * VISION_MAX_CELLS;
+            areas[x] += set;
+            firsts[x] = MIN(firsts[x], (int16_t)(y + unset));
+            lasts[x] = MAX(lasts[x], (int16_t)(y - unset));
+            area += set;
+            first = MIN(first, (int16_t)(x + unset));
+            last = MAX(last, (int16_t)(x - unset));
         }
+        out->rows[y - range.top] = (struct side){area, area, first, last};
     }
+    for (int x = range.left; x < range.right; x++)
+        out->columns[x - range.left] = (struct side){areas[x], areas[x], firsts[x], lasts[x]};
 }
 
 static struct side both_sides(struct side a, struct side b)
@@ -56,14 +71,14 @@ static float span_of(struct side side)
 
 /* A good cut goes through a neck, and leaves two boxes that are much smaller than the one; or else
  * two people abreast. Returns the cost of the best along one axis, and sets `parts`. */
-static float cut_by_outline(struct box box, bool across, bool keep_bridges,
-                            const struct vision_cells *cells, struct box parts[2])
+static float cut_by_outline(struct box box, bool across, bool keep_bridges, const struct lines *all,
+                            int cell_side, struct box parts[2])
 {
-    struct cell_range range = cells_under(box, cells);
+    struct cell_range range = all->range;
     int count = across ? range.bottom - range.top : range.right - range.left, best = 0;
-    struct side lines[VISION_MAX_CELLS] = {0}, later[VISION_MAX_CELLS + 1];
+    const struct side *lines = across ? all->rows : all->columns;
+    struct side later[VISION_MAX_CELLS + 1];
     struct side earlier = later[count] = (struct side){.first = VISION_MAX_CELLS};
-    measure_lines(cells, range, across, lines);
     for (int i = count - 1; i >= 0; i--)
         later[i] = both_sides(later[i + 1], lines[i]);
     float least = INFINITY, least_area = greater(tuning.split_share * later[0].area, LEAST_CELLS);
@@ -87,16 +102,18 @@ static float cut_by_outline(struct box box, bool across, bool keep_bridges,
         }
     }
     float at = (float)((across ? range.top : range.left) + best) + 0.5f;
-    cut(box, across, at * (float)cells->side, parts);
+    cut(box, across, at * (float)cell_side, parts);
     return least;
 }
 
 bool split_box(struct box box, bool confirmed, const struct vision_cells *cells,
                struct box parts[2])
 {
+    struct lines lines;
+    measure_lines(cells, box, &lines);
     struct box stacked[2];
-    float down = cut_by_outline(box, false, confirmed, cells, parts);
-    float across = cut_by_outline(box, true, false, cells, stacked);
+    float down = cut_by_outline(box, false, confirmed, &lines, cells->side, parts);
+    float across = cut_by_outline(box, true, false, &lines, cells->side, stacked);
     for (int i = 0; i < 2 && across < down; i++)
         parts[i] = stacked[i];
     return lesser(down, across) < tuning.split_limit;

@@ -7,10 +7,15 @@ enum {
     LEAST_MARGIN_CELLS = 2,
 };
 
+bool last_picture_is_due(const struct last_picture *last, const struct tracking_frame *frame)
+{
+    return !last->known || frame->now_s - last->taken_s >= tuning.picture_interval_s;
+}
+
 void last_picture_keep(struct last_picture *last, const struct tracking_frame *frame)
 {
     const struct vision_cells *cells = &frame->motion->cells;
-    if (last->known && frame->now_s - last->taken_s < tuning.picture_interval_s)
+    if (!last_picture_is_due(last, frame))
         return;
     memcpy(last->brightness, cells->brightness, (size_t)cells->width * cells->height);
     last->known = true;

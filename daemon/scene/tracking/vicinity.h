@@ -21,6 +21,9 @@ struct vicinity {
     float flare;
 };
 
+/* Whether this frame replaces it. */
+bool last_picture_is_due(const struct last_picture *last, const struct tracking_frame *frame);
+
 /* Call once per frame, after the last vicinity_of(). */
 void last_picture_keep(struct last_picture *last, const struct tracking_frame *frame);
 
