@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static const double WARM_UP_S = 5; /* awake after connecting, to learn the scene */
+static const double WARM_UP_S = 1; /* awake after connecting, to learn the scene */
 static const double STILL_S = 1;   /* without a lasting change, an object or an open event */
 static const double WATCHED_S = 3; /* awake after a viewer's last report */
 /* Changes without an object for this long are noise. It then tries to sleep only this often. */

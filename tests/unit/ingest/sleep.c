@@ -91,7 +91,7 @@ static void a_quiet_camera_comes_down_to_its_keyframes(void **state)
     struct play play = {.gop = 20};
     run_to(&play, 401);
     for (int frame = 0; frame <= 400; frame++)
-        assert_int_equal(play.analysed_at[frame], frame < 60 || frame % 20 == 0 ? frame + 1 : 0);
+        assert_int_equal(play.analysed_at[frame], frame < 20 || frame % 20 == 0 ? frame + 1 : 0);
     assert_int_equal(play.policy.skipped, 401 - play.analysed);
     assert_int_equal(play.policy.wakes, 0);
     assert_null(sleep_reason(&play.policy));
@@ -204,7 +204,7 @@ static void what_came_before_a_reconnect_is_analysed(void **state)
     (void)state;
     struct play play = {.gop = 20, .reconnect_at = 200};
     run_to(&play, 240);
-    assert_all_analysed(&play, 180, 240);
+    assert_all_analysed(&play, 180, 221);
     packet_queue_clear(&play.policy.held);
 }
 
