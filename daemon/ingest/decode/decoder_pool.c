@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 static const double IDLE_LIMIT_S = 60;
-static const double SOFTWARE_PIXEL_S = 3.3e-9; /* H.264 on a server's core */
+/* H.264 on a server's core. Small pictures get more bits for each pixel. */
+static const double SOFTWARE_FRAME_S = 1e-3, SOFTWARE_PIXEL_S = 2.8e-9;
 
 struct decoder_pool {
     struct vision_device *device; /* NULL for software */
@@ -70,7 +71,7 @@ bool pooled_decoder_suits(const struct pooled_decoder *pooled, const AVCodecPara
 
 /* Where a slice is missing, H.264 decoders paint over the gap, unless the picture is a field. Those
  * for H.265, NVDEC's too, leave what the buffer held: the last borrower's picture. */
-static bool can_pass_on(const AVCodecParameters *format)
+bool decoder_pool_can_pass_on(const AVCodecParameters *format)
 {
     return sps_is_frame_coded(format);
 }
@@ -164,7 +165,8 @@ static enum loan_outcome take_place(struct decoder_pool *pool, const struct deco
         *out = unlink_idle(suitable);
         return LOAN_MADE;
     }
-    if (!*suitable && ticket->request.for_one_frame && !can_pass_on(ticket->request.format))
+    if (!*suitable && ticket->request.for_one_frame &&
+        !decoder_pool_can_pass_on(ticket->request.format))
         return LOAN_EXHAUSTED;
     if (pool->waiting != ticket)
         return LOAN_WAITING;
@@ -280,7 +282,8 @@ static bool open_decoder(struct decoder_pool *pool, struct pooled_decoder *poole
 
 double software_cores(const AVCodecParameters *format, double fps)
 {
-    return SOFTWARE_PIXEL_S * format->width * format->height * (fps > 0 ? fps : USUAL_FPS);
+    double frame_s = SOFTWARE_FRAME_S + SOFTWARE_PIXEL_S * format->width * format->height;
+    return frame_s * (fps > 0 ? fps : USUAL_FPS);
 }
 
 void decoder_pool_count_cores(struct decoder_pool *pool, double cores)
@@ -338,7 +341,7 @@ enum loan_outcome decoder_pool_borrow(struct decoder_pool *pool, struct decoder_
         decoder_pool_discard(pool, pooled);
         return LOAN_FAILED;
     }
-    pooled->owner = can_pass_on(request->format) ? 0 : ticket->borrower;
+    pooled->owner = decoder_pool_can_pass_on(request->format) ? 0 : ticket->borrower;
     *out = pooled;
     return LOAN_MADE;
 }

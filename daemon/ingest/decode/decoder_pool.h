@@ -91,5 +91,7 @@ void decoder_pool_count_cores(struct decoder_pool *pool, double cores);
 /* Of its borrowers, and of those others. */
 double decoder_pool_cores(struct decoder_pool *pool);
 
+/* Whether a decoder of that format may go from one camera to another. */
+bool decoder_pool_can_pass_on(const AVCodecParameters *format);
 /* Whether it can go on with a keyframe of that format. */
 bool pooled_decoder_suits(const struct pooled_decoder *pooled, const AVCodecParameters *format);

@@ -7,6 +7,9 @@
 #include <libavutil/avstring.h>
 
 static const double PATIENCE_S = 0.4; /* in which about eight sessions open */
+/* The first sessions serve all cameras that can share them, each in about the time of a GOP.
+ * Hundreds of stand-ins would only fill the CPU, on which further sessions then hardly open. */
+static const double SHARING_PATIENCE_S = 3;
 /* Cameras that wait for NVDEC are decoded in software while all software decoding takes at most
  * this share of the CPU. Opening sessions needs the rest to be free. */
 static const double STAND_IN_SHARE = 0.25;
@@ -129,6 +132,13 @@ bool supply_is_impatient(const struct decoder_supply *supply)
            clock_monotonic_s() - supply->waiting_since_s >= PATIENCE_S;
 }
 
+static bool wants_stand_in(const struct decoder_supply *supply, const AVCodecParameters *format)
+{
+    return supply_is_impatient(supply) &&
+           (clock_monotonic_s() - supply->waiting_since_s >= SHARING_PATIENCE_S ||
+            !decoder_pool_can_pass_on(format) || decoder_pool_is_full(supply->nvdec.pool));
+}
+
 /* Leaves it waiting for NVDEC when there is no software decoder to be had at once. */
 static enum loan_outcome borrow_stand_in(struct decoder_supply *supply,
                                          const struct sleep_step *step, struct error *error)
@@ -149,7 +159,7 @@ static enum loan_outcome borrow_nvdec(struct decoder_supply *supply, const struc
     if (outcome == LOAN_MADE) {
         claim_seat(supply, step->item);
         consider_keeping(supply, step->item);
-    } else if (outcome == LOAN_WAITING && supply_is_impatient(supply)) {
+    } else if (outcome == LOAN_WAITING && wants_stand_in(supply, request.format)) {
         outcome = borrow_stand_in(supply, step, error);
     }
     return outcome;

@@ -213,16 +213,40 @@ static void sessions_of_h265_are_not_shared_so_keyframes_bridge_the_wait(void **
     }
 }
 
+/* Of which a quarter carries five stand-ins. */
+static double cores_for_five(void)
+{
+    return 4 * 5.5 * software_cores(&(AVCodecParameters){.width = SIDE, .height = SIDE}, 25);
+}
+
+/* Or hundreds would fill the CPU, on which hardly another session opens. */
+static void cameras_that_get_their_turn_at_a_session_take_no_stand_in(void **state)
+{
+    (void)state;
+    begin(X264(""), 100, DECODER_AUTO);
+    play_until(FRAMES, 6);
+    for (int i = 0; i < CAMERAS; i++)
+        assert_true(world.cameras[i].frames == FRAMES && world.cameras[i].in_software <= 1);
+}
+
+static void a_camera_that_cannot_share_a_session_takes_a_stand_in_at_once(void **state)
+{
+    (void)state;
+    begin(X265("bframes=0:open-gop=0"), 100, DECODER_AUTO);
+    play_until(4, 0);
+    for (int i = 0; i < CAMERAS; i++)
+        assert_int_equal(world.cameras[i].frames, 4);
+}
+
 static void software_stands_in_as_far_as_its_share_of_the_cores_goes(void **state)
 {
     (void)state;
-    const double camera_cores = 3.3e-9 * SIDE * SIDE * 25;
-    begin(X264(""), 4 * 5.5 * camera_cores, DECODER_AUTO);
-    play_until(GOP, 0);
+    begin(X264(""), cores_for_five(), DECODER_AUTO);
+    play_until(GOP + 2, 0);
     int at_full_rate = 0;
     for (int i = 0; i < CAMERAS; i++) {
-        assert_true(world.cameras[i].frames == 1 || world.cameras[i].frames == GOP);
-        at_full_rate += world.cameras[i].frames == GOP;
+        assert_true(world.cameras[i].frames == 1 || world.cameras[i].frames == GOP + 2);
+        at_full_rate += world.cameras[i].frames == GOP + 2;
     }
     assert_int_equal(at_full_rate, 5);
     play_until(FRAMES, 1);
@@ -245,9 +269,8 @@ static int standing_in(void)
 static void cameras_that_stay_in_software_take_the_place_of_stand_ins(void **state)
 {
     (void)state;
-    const double camera_cores = 3.3e-9 * SIDE * SIDE * 25;
-    begin(X264(""), 4 * 5.5 * camera_cores, DECODER_AUTO);
-    play_until(GOP, 0);
+    begin(X264(""), cores_for_five(), DECODER_AUTO);
+    play_until(GOP + 2, 0);
     assert_int_equal(standing_in(), 5);
 
     struct test_camera later[3];
@@ -257,12 +280,12 @@ static void cameras_that_stay_in_software_take_the_place_of_stand_ins(void **sta
                                                                      .choice = DECODER_SOFTWARE});
         work(camera);
     }
-    play_until(2 * GOP, 0);
+    play_until(3 * GOP, 0);
     assert_int_equal(standing_in(), 2);
 
     for (int i = 0; i < 3; i++)
         decoder_front_close(&later[i].front);
-    play_until(3 * GOP, 0);
+    play_until(5 * GOP, 0);
     assert_int_equal(standing_in(), 5);
 }
 
@@ -333,6 +356,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(the_first_sessions_serve_all_and_no_frame_is_lost, end),
         cmocka_unit_test_teardown(sessions_of_h265_are_not_shared_so_keyframes_bridge_the_wait,
+                                  end),
+        cmocka_unit_test_teardown(cameras_that_get_their_turn_at_a_session_take_no_stand_in, end),
+        cmocka_unit_test_teardown(a_camera_that_cannot_share_a_session_takes_a_stand_in_at_once,
                                   end),
         cmocka_unit_test_teardown(software_stands_in_as_far_as_its_share_of_the_cores_goes, end),
         cmocka_unit_test_teardown(cameras_that_stay_in_software_take_the_place_of_stand_ins, end),
