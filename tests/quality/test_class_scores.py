@@ -19,6 +19,7 @@ def test_events_and_classes_on_real_clips():
     tally = classes.score_folder(DATA / "real", MODEL)
     assert tally.clips.clips - tally.clips.right <= 2 and tally.clips.with_false_alarm <= 1
     assert tally.labelled - tally.named <= 6 and tally.invented <= 2
+    assert tally.clips.ids_off <= 6
 
 
 def test_tracks_on_labelled_sequences():

@@ -127,6 +127,14 @@ static void notice_body(const struct tracker *tracker, struct recognition *known
         known->points = greater(known->points, tuning.named_points);
 }
 
+/* A box that is many times an object's and mostly background, as when the network takes somebody
+ * and the car that they lean on for one person. */
+static bool is_far_fetched(const struct evidence *evidence, const struct track *track)
+{
+    return track->state == TRACK_CONFIRMED && evidence->foreground < tuning.vehicle_foreground &&
+           box_iou(track->box, evidence->box) < tuning.match_iou;
+}
+
 static void recognise(struct tracker *tracker, struct track *track, const struct evidence *evidence,
                       const struct tracking_frame *frame)
 {
@@ -147,7 +155,8 @@ static void recognise(struct tracker *tracker, struct track *track, const struct
     if (confirming)
         tracker->asking.spent_in_doubt = greater(tracker->asking.spent_in_doubt - 1, 0);
     bool usable = known->outlined || known->standing ||
-                  (evidence->supported && evidence->trust >= tuning.outline_trust);
+                  (evidence->supported && evidence->trust >= tuning.outline_trust &&
+                   !is_far_fetched(evidence, track));
     if ((confirmed || confirming) && usable && evidence->whole && class == known->name.class)
         evidence_outline(evidence, tracker, track, frame);
     known->misses = 0;
@@ -188,18 +197,18 @@ static bool stands_in_traffic(const struct tracker *tracker, const struct eviden
            evidence->foreground < tuning.vehicle_foreground && evidence->trust >= tuning.firm_trust;
 }
 
-static void start_track(struct tracker *tracker, const struct evidence *evidence,
+static bool start_track(struct tracker *tracker, const struct evidence *evidence,
                         const struct tracking_frame *frame)
 {
     if (!is_credible(evidence) || frame->damaged || frame->blinded || has_track(tracker, evidence))
-        return;
+        return false;
     const struct track *parent = evidence->supported ? parent_of(tracker, evidence) : NULL;
     /* Beside a blob that is known to be good, whatever moves has a blob of its own. */
     if (parent ? parent->recognition.follows_blobs : !stands_in_traffic(tracker, evidence, frame))
-        return;
+        return false;
     int index = start_candidate(tracker, &(struct detection){.box = evidence->box}, frame);
     if (index == NOTHING)
-        return;
+        return false;
     struct track *track = &tracker->tracks[index];
     struct recognition *known = &track->recognition;
     track->detection = NULL;
@@ -221,6 +230,7 @@ static void start_track(struct tracker *tracker, const struct evidence *evidence
     recognise(tracker, track, evidence, frame);
     if (track->detection)
         track->appearance = track->detection->appearance;
+    return true;
 }
 
 /* What lies within a finding and moves with it, unless the network has known it apart. */
@@ -254,6 +264,15 @@ static void join_pieces(struct tracker *tracker, const struct tracking_frame *fr
     }
 }
 
+/* Whether the track that a finding was matched with leaves nothing of it for another. It may fit
+ * under another name. */
+static bool accounts_for(const struct track *track, const struct evidence *evidence)
+{
+    return track->recognition.outlined || is_far_fetched(evidence, track) ||
+           (track->state == TRACK_CONFIRMED &&
+            box_iou(track->box, evidence->box) >= tuning.fitting_iou);
+}
+
 static void take_findings(struct tracker *tracker, const struct look_answer *answer,
                           const struct tracking_frame *frame)
 {
@@ -268,9 +287,14 @@ static void take_findings(struct tracker *tracker, const struct look_answer *ans
     for (int f = 0; f < count; f++)
         if (owners[f] != NOTHING)
             recognise(tracker, &tracker->tracks[owners[f]], &evidence[f], frame);
-    for (int f = 0; f < count; f++)
-        if (owners[f] == NOTHING || !tracker->tracks[owners[f]].recognition.outlined)
-            start_track(tracker, &evidence[f], frame);
+    for (int f = 0; f < count; f++) {
+        struct track *owner = owners[f] == NOTHING ? NULL : &tracker->tracks[owners[f]];
+        if (owner && accounts_for(owner, &evidence[f]))
+            continue;
+        /* One finding must not confirm both a new track and a piece of that. */
+        if (start_track(tracker, &evidence[f], frame) && owner && owner->state == TRACK_CANDIDATE)
+            owner->recognition.points = 0;
+    }
     join_pieces(tracker, frame);
 }
 

@@ -246,6 +246,35 @@ static void pieces_of_one_vehicle_are_joined(void **state)
     expect_each_to_keep_its_box(with_network(state), 1);
 }
 
+static void an_object_keeps_its_id_when_the_network_changes_its_mind(void **state)
+{
+    struct theatre *theatre = with_network(state);
+    theatre->actors[0] = person(20, 100, 20);
+    theatre->actors[0].confidence = 0.42f;
+    theatre_play(theatre, 3);
+    theatre->actors[0].class = CLASS_ANIMAL;
+    theatre->actors[0].confidence = 0.58f;
+    theatre_play(theatre, 8);
+    assert_int_equal(theatre->out.tracks.objects[0].class, CLASS_ANIMAL);
+    assert_int_equal(theatre->events[0].object_count, 1);
+}
+
+static void a_finding_that_is_mostly_background_leaves_an_object_its_box(void **state)
+{
+    struct theatre *theatre = *state;
+    theatre->actors[0] = theatre_walker(100, 100, 8);
+    theatre_play(theatre, 3);
+    struct box own = theatre->actors[0].box;
+    theatre->actors[1] =
+        (struct actor){.box = {own.x - 5, own.y - 4, 5 * own.width, own.height + 8},
+                       .class = CLASS_PERSON,
+                       .learned = true};
+    theatre_play(with_network(state), 2);
+    assert_int_equal(theatre->out.tracks.objects[0].class, CLASS_PERSON);
+    assert_int_equal(theatre_id_of(theatre, 0), 1);
+    assert_int_equal(theatre->events[0].object_count, 1);
+}
+
 #define DOUBT_TEST(name) cmocka_unit_test_setup_teardown(name, set_up_doubt, tear_down_doubt)
 
 int main(void)
@@ -267,6 +296,8 @@ int main(void)
         THEATRE_TEST(people_in_one_blob_are_split_even_by_answers_a_second_late),
         THEATRE_TEST(a_shadow_does_not_pull_the_box_back),
         THEATRE_TEST(pieces_of_one_vehicle_are_joined),
+        THEATRE_TEST(an_object_keeps_its_id_when_the_network_changes_its_mind),
+        THEATRE_TEST(a_finding_that_is_mostly_background_leaves_an_object_its_box),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
