@@ -19,13 +19,17 @@ enum {
     CLAIM_SIZE = 64 + AV_BASE64_SIZE(USER_NAME_SIZE),
 };
 
-/* Apart from a proxy's prefix, which the cookie's default path takes care of. */
+/* Apart from a proxy's prefix, which the cookie's default path takes care of. It includes a key
+ * that the page keeps as a cookie, and removes at signing out. */
 static bool hash_address(const struct request *request, char out[TOKEN_HASH_SIZE],
                          struct error *error)
 {
     const struct request_target *target = &request->target;
     AVBPrint address;
     av_bprint_init(&address, 0, AV_BPRINT_SIZE_UNLIMITED);
+    const char *key =
+        MHD_lookup_connection_value(request->http, MHD_COOKIE_KIND, "vigil-download-key");
+    av_bprintf(&address, "%s\n", key ? key : "");
     for (int i = 0; i < target->part_count; i++)
         av_bprintf(&address, "%s\r", target->parts[i]);
     for (int i = 0; i < target->parameter_count; i++)

@@ -5,6 +5,7 @@ import { notice, timeInput } from "./dom.js";
 import { FILTER_LABELS } from "./filters.js";
 import { cameraTrail } from "./names.js";
 import { Latest } from "./polling.js";
+import { keepDownloadKey } from "./session.js";
 import { duration, labelled, localText, moment, plural, sentence } from "./words.js";
 /** @import { Manifest, Visit } from "./types.js" */
 
@@ -29,6 +30,7 @@ function save(file, name) {
  */
 async function download({ video, file }, signal) {
   const path = video.replace("/api/v1/", "");
+  keepDownloadKey();
   await request(path, { method: "POST", signal });
   h("a", { href: `api/v1/${path}`, download: file }).click();
 }

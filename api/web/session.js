@@ -7,6 +7,14 @@ const TOKEN = "vigil.token";
  * also a tab that was asleep at that time finds that its token no longer counts.
  */
 const STAMP = "vigil.signed-in";
+/** Passes for downloads hold only together with this cookie, which signing out removes. */
+const DOWNLOAD_KEY = "vigil-download-key";
+
+export function keepDownloadKey() {
+  if (document.cookie.includes(`${DOWNLOAD_KEY}=`)) return;
+  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  document.cookie = `${DOWNLOAD_KEY}=${key}; SameSite=Strict`;
+}
 
 function stamp() {
   const shared = localStorage.getItem(STAMP) ?? String(Date.now());
@@ -62,4 +70,5 @@ export function signOut() {
   forgetToken();
   localStorage.removeItem(TOKEN);
   localStorage.removeItem(STAMP);
+  document.cookie = `${DOWNLOAD_KEY}=; Max-Age=0`;
 }

@@ -198,6 +198,25 @@ def test_an_export_goes_on_after_a_cut_link(page, daemon, tmp_path):
     assert hashlib.sha256(video).hexdigest() == manifest["sha256"]
 
 
+def test_signing_out_ends_an_exports_pass(page, daemon, tmp_path):
+    period = f"since={DAY[0] - 10}&until={DAY[2] + 10}"
+    manifest = daemon.get(f"cameras/gate/export.json?{period}").json()
+    page.sign_in(daemon, f"#/cameras/gate/export?{period}")
+    page.download_to(tmp_path)
+    page.find("[name=prepare]").click()
+    page.find("[name=video]").click()
+    host.wait_until((tmp_path / manifest["file"]).exists, "the video")
+
+    def status():
+        cookies = page.driver.execute_cdp_cmd("Network.getAllCookies", {})["cookies"]
+        header = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies)
+        return daemon.request("GET", manifest["video"], role=None, headers={"Cookie": header}).status
+
+    assert status() == 200
+    page.find("[aria-label='Sign out']").click()
+    assert status() == 401
+
+
 def test_false_alarms_in_one_place_lead_to_an_ignored_area(page, daemon):
     page.sign_in(daemon, "#/review?camera=bush")
     page.wait_text("Nothing left to review")
