@@ -5,6 +5,7 @@ import json
 import re
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 from datetime import datetime
 
@@ -30,6 +31,7 @@ def daemon(module_start_daemon):
     running.write_camera("yard", {**camera, "enabled": "off"})
     running.wait_state("yard", "disabled")
     running.stop()
+    time.sleep(0.5)  # so that a gap follows the video
     running.start()
     return running
 
