@@ -209,8 +209,8 @@ def test_signing_out_ends_an_exports_pass(page, daemon, tmp_path):
 
     def status():
         cookies = page.driver.execute_cdp_cmd("Network.getAllCookies", {})["cookies"]
-        header = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies)
-        return daemon.request("GET", manifest["video"], role=None, headers={"Cookie": header}).status
+        headers = {"Cookie": "; ".join(f"{each['name']}={each['value']}" for each in cookies)}
+        return daemon.request("GET", manifest["video"], role=None, headers=headers).status
 
     assert status() == 200
     page.find("[aria-label='Sign out']").click()
