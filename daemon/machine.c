@@ -5,6 +5,7 @@
 #include <libavutil/cpu.h>
 
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
@@ -50,4 +51,27 @@ double machine_memory_used_bytes(void)
     double pages[2];
     read_pair("/proc/self/statm", pages);
     return pages[1] * (double)sysconf(_SC_PAGESIZE);
+}
+
+double cpu_meter_read(struct cpu_meter *meter)
+{
+    struct cpu_meter before = *meter;
+    *meter = (struct cpu_meter){clock_monotonic_s(), machine_cpu_used_s()};
+    if (!before.read_s)
+        return 0;
+    return (meter->used_s - before.used_s) / (meter->read_s - before.read_s) / machine_cores();
+}
+
+double machine_cpu_load(void)
+{
+    const double least_span_s = 0.5;
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static struct cpu_meter meter;
+    static _Atomic double load;
+    if (pthread_mutex_trylock(&mutex) == 0) {
+        if (clock_monotonic_s() - meter.read_s >= least_span_s)
+            load = cpu_meter_read(&meter);
+        pthread_mutex_unlock(&mutex);
+    }
+    return load;
 }

@@ -36,6 +36,7 @@ endfunction()
 target_sources(driver_faulty_vigil PRIVATE ../daemon/main.c)
 wrap(driver_faulty_vigil access calloc camera_last_progress_s cpu_backend cudaGetDeviceCount malloc
      MHD_add_response_header pthread_create realloc strdup vision_gpu_count)
+wrap(test_camera_snapshot_pool machine_cpu_load)
 wrap(test_classify_queue clock_monotonic_s model_look model_open network_provider)
 wrap(test_gpu_exclusive clock_gettime)
 wrap(test_store_retention statvfs unlink)
@@ -46,7 +47,8 @@ wrap(driver_replay_scene tracker_update)
 wrap(test_ingest_catching_up clock_monotonic_s decoder_front_receive source_drop_backlog
      source_note_decoding source_take)
 wrap(test_ingest_crowd clock_monotonic_s decoder_is_on_nvdec decoder_needs_draining decoder_open
-     decoder_receive machine_cores nvdec_budget_begin_opening)
+     decoder_receive machine_cores machine_cpu_load nvdec_budget_begin_opening)
+wrap(test_ingest_nvdec_budget machine_cpu_load)
 wrap(test_ingest_patience clock_monotonic_s clock_wait_until network_input_close network_input_open
      network_ping network_input_read pthread_create)
 

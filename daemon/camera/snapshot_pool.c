@@ -184,9 +184,11 @@ static void *work(void *unused)
     return unused;
 }
 
-/* Returns whether another job has room, and a thread to run it. */
+/* Returns whether another job has room, and a thread. On a busy CPU, analysis goes first. */
 static bool make_room(void)
 {
+    if (machine_cpu_load() >= MACHINE_BUSY_LOAD && pool.jobs > 0)
+        return false;
     if (!pool.max_threads)
         pool.max_threads = av_clip((int)(machine_cores() / CORES_PER_THREAD), 1, MAX_THREADS);
     pthread_t thread;

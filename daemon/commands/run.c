@@ -70,7 +70,7 @@ static bool serve(struct daemon *daemon, int signals)
             supervisor_retry(daemon->supervisor, false);
             retry_due_s = now_s + RETRY_INTERVAL_S;
         }
-        if (now_s >= daemon->load.sampled_s + LOAD_PERIOD_S)
+        if (now_s >= daemon->load.cpu.read_s + LOAD_PERIOD_S)
             daemon_set_problem(daemon, PROBLEM_OVERLOAD,
                                load_meter_update(&daemon->load, daemon->supervisor));
         if (now_s >= report_due_s) {

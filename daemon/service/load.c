@@ -1,9 +1,5 @@
 #include "daemon/service/load.h"
 
-#include "base/clock.h"
-#include "daemon/ingest/decode/nvdec_budget.h"
-#include "daemon/machine.h"
-
 #include <stdlib.h>
 
 static const float LOSING_SHARE = 0.02F;
@@ -25,13 +21,8 @@ bool load_meter_count(struct load_meter *meter, uint64_t analyzed, uint64_t drop
 
 const char *load_meter_update(struct load_meter *meter, struct supervisor *supervisor)
 {
-    double now_s = clock_monotonic_s(), cpu_s = machine_cpu_used_s();
-    if (meter->sampled_s)
-        meter->cpu_load =
-            (float)((cpu_s - meter->cpu_s) / (now_s - meter->sampled_s) / machine_cores());
-    nvdec_budget_note_cpu_load(meter->cpu_load);
-    meter->sampled_s = now_s;
-    meter->cpu_s = cpu_s;
+    meter->cpu_load = (float)cpu_meter_read(&meter->cpu);
+    machine_cpu_load(); /* so that it never spans more than one period */
 
     struct camera_status *cameras;
     int count;

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "daemon/camera/supervisor.h"
+#include "daemon/machine.h"
 
 /* Starts zeroed. One thread updates it; any may read the last two fields. */
 struct load_meter {
-    double sampled_s, cpu_s;
+    struct cpu_meter cpu;
     uint64_t analyzed, dropped;
     int losing_periods;
     _Atomic float cpu_load;      /* of the last period: the share of its cores that it used */

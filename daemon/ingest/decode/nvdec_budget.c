@@ -1,10 +1,11 @@
 #include "daemon/ingest/decode/nvdec_budget.h"
 
+#include "daemon/machine.h"
+
 #include <libavutil/macros.h>
 
 #include <limits.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <string.h>
 
 /* Measured on an H100; the H200 has the same seven decoders. Beside 32 hardware queues it opens 272
@@ -16,7 +17,6 @@ static const double FRAME_S = 15.7e-6, H264_PIXEL_S = 83e-12, HEVC_PIXEL_S = 43e
 static const double LEAVE_LOAD = 1;
 
 static const double SHED_INTERVAL_S = 1, FULL_MEMORY_S = 600;
-static const double SHED_BELOW_CPU_LOAD = 0.75;
 enum {
     JUDGED_DECODES = 40,
     OPENING_AT_ONCE = 2, /* so that the driver always has the next at hand */
@@ -24,7 +24,6 @@ enum {
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct nvdec_budget budgets[NVDEC_MAX_GPUS];
-static _Atomic double cpu_load;
 
 struct nvdec_budget *nvdec_budget_of(const struct vision_device_info *device)
 {
@@ -68,12 +67,8 @@ void nvdec_seat_note_decode(struct nvdec_seat *seat, double start_s, double end_
     seat->last_decode_s = end_s;
 }
 
-void nvdec_budget_note_cpu_load(double share)
-{
-    cpu_load = share;
-}
-
-/* Whether this camera should leave because NVDEC takes most of the time between its frames. */
+/* Whether this camera should leave because NVDEC takes most of the time between its frames. A
+ * thread that waits for a core is slow in NVDEC too, and would fare worse in software. */
 static bool must_shed(const struct nvdec_budget *budget, struct nvdec_seat *seat, double now_s)
 {
     if (seat->decodes < JUDGED_DECODES)
@@ -82,7 +77,7 @@ static bool must_shed(const struct nvdec_budget *budget, struct nvdec_seat *seat
     bool undisturbed = !budget->opening && budget->opened_s < seat->since_s;
     seat->decodes = seat->slow_decodes = 0;
     seat->since_s = now_s;
-    return slow && undisturbed && cpu_load < SHED_BELOW_CPU_LOAD &&
+    return slow && undisturbed && machine_cpu_load() < MACHINE_BUSY_LOAD &&
            now_s >= budget->full_s + SHED_INTERVAL_S;
 }
 

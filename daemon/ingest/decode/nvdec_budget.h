@@ -55,10 +55,6 @@ bool nvdec_budget_has_session(struct nvdec_budget *budget, double now_s);
  * others, as every such attempt holds up the running cameras. */
 void nvdec_budget_note_refusal(struct nvdec_budget *budget, double now_s);
 
-/* Reports the share of the CPU that the process has been using. A thread that waits for a core is
- * slow in NVDEC too, and would fare worse in software, so no camera leaves while that is high. */
-void nvdec_budget_note_cpu_load(double share);
-
 /* Takes a turn to open a session, if one is free. The driver opens them one by one, and hundreds of
  * threads that push into it together hold up the running cameras. */
 bool nvdec_budget_begin_opening(struct nvdec_budget *budget);

@@ -11,7 +11,7 @@ static const double PATIENCE_S = 0.4; /* in which about eight sessions open */
  * Hundreds of stand-ins would only fill the CPU, on which further sessions then hardly open. */
 static const double SHARING_PATIENCE_S = 3;
 /* Cameras that wait for NVDEC are decoded in software while all software decoding takes at most
- * this share of the CPU. Opening sessions needs the rest to be free. */
+ * this share of the CPU, and that much is to spare. A frame costs several times more there. */
 static const double STAND_IN_SHARE = 0.25;
 /* Working ahead makes a frame one frame's time late, and pays only when many wait for NVDEC. */
 static const double WORK_AHEAD_LEAST_FPS = 19, WORK_AHEAD_LEAST_LOAD = 0.5;
@@ -134,7 +134,7 @@ bool supply_is_impatient(const struct decoder_supply *supply)
 
 static bool wants_stand_in(const struct decoder_supply *supply, const AVCodecParameters *format)
 {
-    return supply_is_impatient(supply) &&
+    return supply_is_impatient(supply) && machine_cpu_load() < MACHINE_BUSY_LOAD - STAND_IN_SHARE &&
            (clock_monotonic_s() - supply->waiting_since_s >= SHARING_PATIENCE_S ||
             !decoder_pool_can_pass_on(format) || decoder_pool_is_full(supply->nvdec.pool));
 }
@@ -240,6 +240,7 @@ bool supply_must_change(struct decoder_supply *supply, const struct queued_packe
     /* A stand-in goes on for as long as others wait for NVDEC, and the CPU has room for it. */
     if (due_nvdec && !has_session(supply))
         return !decoder_pool_is_contended(supply->nvdec.pool) ||
+               machine_cpu_load() >= MACHINE_BUSY_LOAD ||
                decoder_pool_cores(supply->software.pool) > supply->stand_in_cores;
     return decoder_pool_is_contended(supply->lender->pool);
 }

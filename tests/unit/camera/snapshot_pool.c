@@ -4,10 +4,18 @@
 #include "base/clock.h"
 #include "daemon/store/state.h"
 #include "tests/support/store_rig.h"
+#include "tests/support/wrap.h"
 
 enum {
     EVENTS = 100, /* more than the pool takes on any machine */
 };
+
+static _Atomic double cpu_load;
+
+WRAP(double, machine_cpu_load, void)
+{
+    return cpu_load;
+}
 
 /* The stream has sent nothing, so each search waits for its video. */
 static void order_snapshots(struct store_rig *rig, double step_s)
@@ -39,11 +47,21 @@ static void the_events_of_one_frame_share_a_search_which_ends_in_time(void **sta
     assert_eventually(rig_sql("SELECT count(*) FROM snapshots") == EVENTS);
 }
 
+static void a_busy_cpu_makes_one_large_snapshot_at_a_time(void **state)
+{
+    struct store_rig *rig = *state;
+    cpu_load = 0.8;
+    order_snapshots(rig, 0.001);
+    cpu_load = 0;
+    assert_in_range(open_events_snapshots(rig->camera)->fallbacks, EVENTS - 2, EVENTS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         STORE_TEST(past_the_bound_and_at_a_stop_the_small_one_is_stored),
         STORE_TEST(the_events_of_one_frame_share_a_search_which_ends_in_time),
+        STORE_TEST(a_busy_cpu_makes_one_large_snapshot_at_a_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -35,7 +35,7 @@ static struct {
     int turns; /* to open a session, that the driver still gives in this round */
     int opened;
     struct decoder *sessions[4 * CAMERAS];
-    double cores;
+    double cores, cpu_load;
 } world;
 
 WRAP(double, clock_monotonic_s, void)
@@ -46,6 +46,11 @@ WRAP(double, clock_monotonic_s, void)
 WRAP(double, machine_cores, void)
 {
     return world.cores;
+}
+
+WRAP(double, machine_cpu_load, void)
+{
+    return world.cpu_load;
 }
 
 WRAP(bool, nvdec_budget_begin_opening, struct nvdec_budget *budget)
@@ -289,6 +294,23 @@ static void cameras_that_stay_in_software_take_the_place_of_stand_ins(void **sta
     assert_int_equal(standing_in(), 5);
 }
 
+static void a_busy_cpu_ends_stand_ins_and_gives_no_more(void **state)
+{
+    (void)state;
+    begin(X264(""), 100, DECODER_AUTO);
+    world.cpu_load = 0.6;
+    play_until(GOP + 2, 0);
+    assert_int_equal(standing_in(), 0);
+    world.cpu_load = 0.4;
+    play_until(GOP + 3, 0);
+    world.cpu_load = 0.6;
+    play_until(3 * GOP, 0);
+    assert_in_range(standing_in(), CAMERAS - 1, CAMERAS); /* one waits, or all would go back */
+    world.cpu_load = 0.8;
+    play_until(4 * GOP, 0);
+    assert_int_equal(standing_in(), 0);
+}
+
 static void a_camera_that_insists_on_nvdec_waits_for_it(void **state)
 {
     (void)state;
@@ -362,6 +384,7 @@ int main(void)
                                   end),
         cmocka_unit_test_teardown(software_stands_in_as_far_as_its_share_of_the_cores_goes, end),
         cmocka_unit_test_teardown(cameras_that_stay_in_software_take_the_place_of_stand_ins, end),
+        cmocka_unit_test_teardown(a_busy_cpu_ends_stand_ins_and_gives_no_more, end),
         cmocka_unit_test_teardown(a_camera_that_insists_on_nvdec_waits_for_it, end),
         cmocka_unit_test_teardown(those_without_a_seat_stay_in_software, end),
         cmocka_unit_test_teardown(sessions_outlast_a_short_outage_also_while_they_work_ahead, end),

@@ -1,11 +1,19 @@
 #include "daemon/ingest/decode/nvdec_budget.h"
 #include "tests/support/unit.h"
+#include "tests/support/wrap.h"
 
 #include <math.h>
 
 enum {
     CAMERAS = 600
 };
+static double cpu_load;
+
+WRAP(double, machine_cpu_load, void)
+{
+    return cpu_load;
+}
+
 static const AVCodecParameters h264 = {.codec_id = AV_CODEC_ID_H264, .width = 1920, .height = 1080};
 static const AVCodecParameters hevc = {.codec_id = AV_CODEC_ID_HEVC, .width = 1920, .height = 1080};
 static struct nvdec_seat seats[CAMERAS];
@@ -91,9 +99,9 @@ static void cameras_leave_until_the_rest_keep_up(void **state)
     assert_int_equal(left_after_a_minute(&contexts[0], 0.0005, 0.002), 60);
     assert_in_range(left_after_a_minute(&contexts[1], 0.0008, 0.002), 42, 47); /* 47 fit */
     assert_int_equal(left_after_a_minute(&contexts[2], 0.0008, 0.04), 60); /* the CPU is short */
-    nvdec_budget_note_cpu_load(0.95);
+    cpu_load = 0.95;
     assert_int_equal(left_after_a_minute(&contexts[3], 0.0008, 0.002), 60);
-    nvdec_budget_note_cpu_load(0);
+    cpu_load = 0;
 }
 
 static void sessions_open_in_turns(void **state)
