@@ -77,12 +77,27 @@ static bool comes_from_script(const struct request *request)
     return request_header(request, "X-Requested-With") != NULL;
 }
 
+/* The proxy may have signed somebody else in since. */
+static bool has_own_pass(struct request *request)
+{
+    if (!download_pass_accept(request))
+        return false;
+    proxy_peer_address(request, request->caller.actor.address);
+    struct caller owner = request->caller;
+    struct error error;
+    bool is_own = strcmp(owner.actor.via, "proxy") != 0 || !proxy_names_user(request) ||
+                  (proxy_identify(request, &error) &&
+                   strcmp(request->caller.actor.user, owner.actor.user) == 0);
+    request->caller = is_own ? owner : (struct caller){0};
+    return is_own;
+}
+
 /* A valid token comes first, so that a program behind the proxy keeps its own name and limit. */
 static bool identify(struct request *request, enum role needed, enum carrier *carrier)
 {
     struct caller *caller = &request->caller;
     *carrier = find_token(request);
-    if (*carrier != CARRIER_BEARER && download_pass_accept(request))
+    if (*carrier != CARRIER_BEARER && has_own_pass(request))
         *carrier = CARRIER_PASS;
     bool known = *carrier == CARRIER_PASS ||
                  tokens_identify(&request->server->tokens, request->token, request->now_s, caller);

@@ -20,7 +20,7 @@ enum {
 };
 
 /* Apart from a proxy's prefix, which the cookie's default path takes care of. It includes a key
- * that the page keeps as a cookie, and removes at signing out. */
+ * that the page keeps as a cookie, and replaces at signing out. */
 static bool hash_address(const struct request *request, char out[TOKEN_HASH_SIZE],
                          struct error *error)
 {

@@ -7,13 +7,16 @@ const TOKEN = "vigil.token";
  * also a tab that was asleep at that time finds that its token no longer counts.
  */
 const STAMP = "vigil.signed-in";
-/** Passes for downloads hold only together with this cookie, which signing out removes. */
+/** Passes for downloads hold only together with this cookie, which signing in or out replaces. */
 const DOWNLOAD_KEY = "vigil-download-key";
 
-export function keepDownloadKey() {
-  if (document.cookie.includes(`${DOWNLOAD_KEY}=`)) return;
+function renewDownloadKey() {
   const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
   document.cookie = `${DOWNLOAD_KEY}=${key}; SameSite=Strict`;
+}
+
+export function keepDownloadKey() {
+  if (!document.cookie.includes(`${DOWNLOAD_KEY}=`)) renewDownloadKey();
 }
 
 function stamp() {
@@ -54,6 +57,7 @@ export async function signIn(token, remember) {
   await renewSession(token);
   sessionStorage.removeItem(TOKEN);
   (remember ? localStorage : sessionStorage).setItem(TOKEN, token);
+  renewDownloadKey();
   stamp();
 }
 
@@ -70,5 +74,5 @@ export function signOut() {
   forgetToken();
   localStorage.removeItem(TOKEN);
   localStorage.removeItem(STAMP);
-  document.cookie = `${DOWNLOAD_KEY}=; Max-Age=0`;
+  renewDownloadKey();
 }

@@ -26,7 +26,8 @@ def daemon(module_start_daemon):
         "event_hold": "0.5s",
         "line gate": {"points": "0.5,1 0.5,0"},
     }
-    running = module_start_daemon({"yard": camera})
+    proxy = {"trusted_proxies": "127.0.0.1", "user_header": "User", "role_header": "Role"}
+    running = module_start_daemon({"yard": camera}, {"http": proxy})
     running.wait_event(ended=True, type="motion")
     running.write_camera("yard", {**camera, "enabled": "off"})
     running.wait_state("yard", "disabled")
@@ -187,6 +188,16 @@ def test_a_download_pass_opens_one_file_in_its_owners_name(daemon):
     assert "manifest" in refusal(daemon.request("POST", f"{video}0", **bob), 409)
     assert daemon.token_command("remove", "bob").returncode == 0
     refusal(ask(video), 401)
+
+
+def test_a_download_pass_does_not_go_to_the_proxys_next_user(daemon):
+    video = daemon.get("cameras/yard/export.json?since=-10min").json()["video"]
+    ann = {"User": "ann", "Role": "operator"}
+    reply = daemon.request("POST", video, role=None, headers=ann | {"X-Requested-With": "vigil"})
+    cookie = {"Cookie": reply.headers["Set-Cookie"].partition(";")[0]}
+    assert daemon.request("GET", video, role=None, headers=ann | cookie).status == 200
+    eve = {"User": "eve", "Role": "viewer"}
+    assert "viewer" in refusal(daemon.request("GET", video, role=None, headers=eve | cookie), 403)
 
 
 def test_a_change_that_waits_for_the_disk_is_audited(daemon, incident):
