@@ -132,7 +132,7 @@ static void notice_body(const struct tracker *tracker, struct recognition *known
 static bool is_far_fetched(const struct evidence *evidence, const struct track *track)
 {
     return track->state == TRACK_CONFIRMED && evidence->foreground < tuning.vehicle_foreground &&
-           box_iou(track->box, evidence->box) < tuning.match_iou;
+           box_area(track->box) < tuning.match_iou * box_area(evidence->box);
 }
 
 static void recognise(struct tracker *tracker, struct track *track, const struct evidence *evidence,
