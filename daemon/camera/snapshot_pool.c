@@ -184,11 +184,9 @@ static void *work(void *unused)
     return unused;
 }
 
-/* Returns whether another job has room, and a thread. On a busy CPU, analysis goes first. */
+/* Returns whether another job has room, and a thread to run it. */
 static bool make_room(void)
 {
-    if (machine_cpu_load() >= MACHINE_BUSY_LOAD && pool.jobs > 0)
-        return false;
     if (!pool.max_threads)
         pool.max_threads = av_clip((int)(machine_cores() / CORES_PER_THREAD), 1, MAX_THREADS);
     pthread_t thread;
@@ -202,13 +200,14 @@ static bool make_room(void)
 
 /* Finds the job for that moment, or else adds it. NULL when there is no room. */
 static struct snapshot_job *job_for(struct snapshot_client *client,
-                                    const struct snapshot_order *order, double deadline_s)
+                                    const struct snapshot_order *order, double deadline_s,
+                                    bool may_add)
 {
     struct snapshot_job **link = &pool.oldest;
     while (*link && !((*link)->client == client && (*link)->moment_s == order->moment_s &&
                       !(*link)->receive))
         link = &(*link)->next;
-    if (*link || !make_room())
+    if (*link || !may_add || !make_room())
         return *link;
     struct snapshot_job *job = malloc(sizeof *job);
     uint8_t *bytes = malloc(order->snapshot.size);
@@ -242,7 +241,8 @@ bool snapshot_pool_ask(struct snapshot_client *client, const struct snapshot_ord
                        double deadline_s, picture_receiver *receive, void *context)
 {
     pthread_mutex_lock(&pool.mutex);
-    struct snapshot_job *job = first_job_of(client) ? NULL : job_for(client, order, deadline_s);
+    struct snapshot_job *job =
+        first_job_of(client) ? NULL : job_for(client, order, deadline_s, true);
     if (job) {
         job->search.is_quick = order->is_quick;
         job->search.checks_view = order->checks_view;
@@ -253,14 +253,27 @@ bool snapshot_pool_ask(struct snapshot_client *client, const struct snapshot_ord
     return job;
 }
 
+/* So that no earlier picture takes the place of one that is stored now. */
+static void withdraw(int64_t token)
+{
+    for (struct snapshot_job *job = pool.oldest; job; job = job->next)
+        for (int i = job->recipient_count - 1; i >= 0; i--)
+            if (job->recipients[i].token == token)
+                job->recipients[i] = job->recipients[--job->recipient_count];
+}
+
 void snapshot_pool_order(struct snapshot_client *client, const struct snapshot_order *order)
 {
     pthread_mutex_lock(&pool.mutex);
+    /* On a busy CPU, analysis goes first. */
+    bool may_add = machine_cpu_load() < MACHINE_BUSY_LOAD || pool.jobs == 0;
     struct snapshot_job *job =
-        job_for(client, order, clock_monotonic_s() + SNAPSHOT_WAIT_S - STORING_S);
+        job_for(client, order, clock_monotonic_s() + SNAPSHOT_WAIT_S - STORING_S, may_add);
     struct recipient recipient = {order->token, order->box};
     bool queued = job && av_dynarray2_add((void **)&job->recipients, &job->recipient_count,
                                           sizeof recipient, (const uint8_t *)&recipient);
+    if (!queued)
+        withdraw(order->token);
     pthread_mutex_unlock(&pool.mutex);
     if (queued)
         return;
