@@ -20,7 +20,7 @@ struct cpu_meter {
 /* The share of its cores that the process has used since the last call; 0 at the first. */
 double cpu_meter_read(struct cpu_meter *meter);
 
-/* The same for any thread, renewed at most twice a second. */
+/* The same from a shared meter, which any thread may ask. It is read at most twice a second. */
 double machine_cpu_load(void);
 
 /* From this load on, work that can be done without is left out. */

@@ -132,11 +132,17 @@ bool supply_is_impatient(const struct decoder_supply *supply)
            clock_monotonic_s() - supply->waiting_since_s >= PATIENCE_S;
 }
 
-static bool wants_stand_in(const struct decoder_supply *supply, const AVCodecParameters *format)
+/* A sleeping camera's keyframe gets one on a busy CPU too, as the camera would wake without it. Its
+ * wait counts from its arrival, or each would be later than the last. */
+static bool wants_stand_in(const struct decoder_supply *supply, const struct sleep_step *step)
 {
-    return supply_is_impatient(supply) && machine_cpu_load() < MACHINE_BUSY_LOAD - STAND_IN_SHARE &&
-           (clock_monotonic_s() - supply->waiting_since_s >= SHARING_PATIENCE_S ||
-            !decoder_pool_can_pass_on(format) || decoder_pool_is_full(supply->nvdec.pool));
+    if (!supply_is_impatient(supply) ||
+        (!step->last && machine_cpu_load() >= MACHINE_BUSY_LOAD - STAND_IN_SHARE))
+        return false;
+    double since_s = step->last ? step->item->arrival_s : supply->waiting_since_s;
+    return clock_monotonic_s() - since_s >= SHARING_PATIENCE_S ||
+           !decoder_pool_can_pass_on(step->item->format) ||
+           decoder_pool_is_full(supply->nvdec.pool);
 }
 
 /* Leaves it waiting for NVDEC when there is no software decoder to be had at once. */
@@ -159,7 +165,7 @@ static enum loan_outcome borrow_nvdec(struct decoder_supply *supply, const struc
     if (outcome == LOAN_MADE) {
         claim_seat(supply, step->item);
         consider_keeping(supply, step->item);
-    } else if (outcome == LOAN_WAITING && wants_stand_in(supply, request.format)) {
+    } else if (outcome == LOAN_WAITING && wants_stand_in(supply, step)) {
         outcome = borrow_stand_in(supply, step, error);
     }
     return outcome;

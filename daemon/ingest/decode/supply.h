@@ -55,7 +55,7 @@ bool supply_acquire(struct decoder_supply *supply, const struct sleep_step *step
 /* Leaves the queue. The next wait takes up the same place. */
 void supply_stop_waiting(struct decoder_supply *supply);
 
-/* Whether it has waited for NVDEC so long that software should decode what it can. */
+/* Whether it has waited for NVDEC so long that software should decode its first keyframe. */
 bool supply_is_impatient(const struct decoder_supply *supply);
 /* Gets a software decoder for one keyframe, while the wait for NVDEC goes on. */
 bool supply_acquire_for_preview(struct decoder_supply *supply, const struct sleep_step *step,

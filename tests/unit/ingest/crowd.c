@@ -136,6 +136,7 @@ static void take_frame(struct test_camera *camera, struct video_frame *frame)
     camera->in_software += !frame->pixels.on_device;
     camera->reconnects += frame->reconnected;
     video_frame_free(frame);
+    decoder_front_report(&camera->front, ACTIVITY_QUIET);
 }
 
 static void send_packet(struct test_camera *camera)
@@ -146,6 +147,7 @@ static void send_packet(struct test_camera *camera)
     av_packet_free(&packet);
     item->connection = camera->connection;
     item->fps = 25;
+    item->arrival_s = world.now_s - (double)(world.arrived - camera->sent) / FPS;
     decoder_front_send(&camera->front, item);
 }
 
@@ -311,6 +313,22 @@ static void a_busy_cpu_ends_stand_ins_and_gives_no_more(void **state)
     assert_int_equal(standing_in(), 0);
 }
 
+static void a_sleeping_camera_keeps_up_on_a_busy_cpu_without_a_session(void **state)
+{
+    (void)state;
+    begin(X264(""), 100, DECODER_AUTO);
+    struct test_camera *camera = world.cameras;
+    decoder_front_close(&camera->front);
+    decoder_front_init(&camera->front,
+                       &(struct decoding_params){world.gpu, world.stream, .sleeps = true});
+    play_until(3 * GOP, 0);
+    world.cpu_load = 0.9;
+    play_until(FRAMES, 0);
+    assert_true(camera->front.policy.asleep);
+    assert_int_equal(camera->front.policy.wakes + camera->front.lost, 0);
+    assert_in_range(camera->sent, FRAMES - 2 * GOP, FRAMES);
+}
+
 static void a_camera_that_insists_on_nvdec_waits_for_it(void **state)
 {
     (void)state;
@@ -385,6 +403,7 @@ int main(void)
         cmocka_unit_test_teardown(software_stands_in_as_far_as_its_share_of_the_cores_goes, end),
         cmocka_unit_test_teardown(cameras_that_stay_in_software_take_the_place_of_stand_ins, end),
         cmocka_unit_test_teardown(a_busy_cpu_ends_stand_ins_and_gives_no_more, end),
+        cmocka_unit_test_teardown(a_sleeping_camera_keeps_up_on_a_busy_cpu_without_a_session, end),
         cmocka_unit_test_teardown(a_camera_that_insists_on_nvdec_waits_for_it, end),
         cmocka_unit_test_teardown(those_without_a_seat_stay_in_software, end),
         cmocka_unit_test_teardown(sessions_outlast_a_short_outage_also_while_they_work_ahead, end),
