@@ -148,9 +148,12 @@ static void serve(struct snapshot_job *job, double now_s)
     struct snapshot_client *client = job->client;
     job->is_running = client->is_served = true;
     struct video_cursor cursor = take_cursor(client);
+    bool is_wanted = job->recipient_count > 0 || job->receive; /* see withdraw() */
     pthread_mutex_unlock(&pool.mutex);
-    enum search_outcome outcome = snapshot_search_step(
-        &job->search, &client->alignment, client->recorder, &cursor, &client->is_leaving, now_s);
+    enum search_outcome outcome =
+        is_wanted ? snapshot_search_step(&job->search, &client->alignment, client->recorder,
+                                         &cursor, &client->is_leaving, now_s)
+                  : SEARCH_FAILED;
     pthread_mutex_lock(&pool.mutex);
     if (cursor.format)
         keep_cursor(client, cursor);
@@ -264,9 +267,9 @@ static void withdraw(int64_t token)
 
 void snapshot_pool_order(struct snapshot_client *client, const struct snapshot_order *order)
 {
+    bool is_busy = machine_cpu_load() >= MACHINE_BUSY_LOAD; /* then analysis goes first */
     pthread_mutex_lock(&pool.mutex);
-    /* On a busy CPU, analysis goes first. */
-    bool may_add = machine_cpu_load() < MACHINE_BUSY_LOAD || pool.jobs == 0;
+    bool may_add = !is_busy || pool.jobs == 0;
     struct snapshot_job *job =
         job_for(client, order, clock_monotonic_s() + SNAPSHOT_WAIT_S - STORING_S, may_add);
     struct recipient recipient = {order->token, order->box};

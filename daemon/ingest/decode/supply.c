@@ -11,7 +11,7 @@ static const double PATIENCE_S = 0.4; /* in which about eight sessions open */
  * Hundreds of stand-ins would only fill the CPU, on which further sessions then hardly open. */
 static const double SHARING_PATIENCE_S = 3;
 /* Cameras that wait for NVDEC are decoded in software while all software decoding takes at most
- * this share of the CPU, and that much is to spare. A frame costs several times more there. */
+ * this share of the CPU, and that much is to spare. A frame costs far less CPU on NVDEC. */
 static const double STAND_IN_SHARE = 0.25;
 /* Working ahead makes a frame one frame's time late, and pays only when many wait for NVDEC. */
 static const double WORK_AHEAD_LEAST_FPS = 19, WORK_AHEAD_LEAST_LOAD = 0.5;
