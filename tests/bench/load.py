@@ -44,7 +44,7 @@ BLIND_S = 5  # the longest that a camera may go without analysis, after a start 
 POLLERS = 8
 PLAIN_COUNT_S = 6
 STOP_S = 12  # of the limit, kept for the stop and for removing the clips
-SHORTEST_COUNT_S, LONGEST_DRAIN_S = 15, 60
+SHORTEST_COUNT_S, LONGEST_DRAIN_S = 15, 30
 STARTED_S = time.monotonic() - time.process_time()  # the imports count too
 TICKS_PER_S = os.sysconf("SC_CLK_TCK")
 
