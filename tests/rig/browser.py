@@ -2,12 +2,14 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pytest
 from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.remote.webelement import WebElement
@@ -59,16 +61,23 @@ class Browser:
     def go(self, fragment: str) -> None:
         self.run("location.hash = arguments[0]", fragment)
 
+    @contextmanager
+    def _leaving_view(self) -> Iterator[None]:
+        """Ends once the view that is shown now has gone."""
+        self.value("$('main')?.append(Object.assign(document.createElement('i'), {id: 'left'}))")
+        yield
+        self.wait("!$('#left')")
+
     def sign_in(self, daemon: Daemon, view: str = "#/", role: str = "admin", url: str = "") -> None:
-        self.driver.get(f"{url or daemon.url}/#token={daemon.token(role)}")
+        with self._leaving_view():
+            self.driver.get(f"{url or daemon.url}/#token={daemon.token(role)}")
         self.find("h1")
         self.open(view)
 
     def open(self, view: str) -> None:
         """go(), and waits until the view before has gone."""
-        self.value("$('main').append(Object.assign(document.createElement('i'), {id: 'left'}))")
-        self.go(view if self.value("location.hash") != view else f"{view}?")
-        self.wait("!$('#left')")
+        with self._leaving_view():
+            self.go(view if self.value("location.hash") != view else f"{view}?")
 
     def value(self, expression: str) -> Any:
         """Of a JavaScript expression, in which $ and $$ find elements."""
@@ -77,14 +86,25 @@ class Browser:
             f"$$ = (s) => [...document.querySelectorAll(s)]; return {expression}"
         )
 
+    def _until(self, attempt: Callable[[], Any], what: str) -> Any:
+        """The first true result. The page may draw an element anew while a command is under way."""
+
+        def on_current_elements() -> Any:
+            with suppress(StaleElementReferenceException):
+                return attempt()
+            return None
+
+        return host.wait_until(on_current_elements, lambda: f"{what}\n{self.text()}")
+
     def wait(self, expression: str) -> Any:
         """The first true value()."""
-        return host.wait_until(
-            lambda: self.value(expression), lambda: f"{expression}\n{self.text()}"
-        )
+        return self._until(lambda: self.value(expression), expression)
 
     def find(self, selector: str) -> WebElement:
         return self.wait(f"$({selector!r})")
+
+    def click(self, selector: str) -> None:
+        self._until(lambda: self.find(selector).click() or True, selector)
 
     def count(self, selector: str) -> int:
         return self.value(f"$$({selector!r}).length")

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from selenium.common.exceptions import WebDriverException
+from selenium.webdriver.remote.errorhandler import ErrorHandler
 
 from rig import host
 
@@ -103,7 +103,7 @@ class Marionette:
         self.stream.flush()
         _, _, error, result = self._read()
         if error:
-            raise WebDriverException(f"{error['error']}: {error['message']}")
+            ErrorHandler().check_response({"status": error["error"], "value": error["message"]})
         return result
 
     def execute(self, command: str, parameters: dict[str, Any]) -> dict[str, Any]:

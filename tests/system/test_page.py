@@ -50,14 +50,14 @@ def test_sign_in_and_out(page, daemon):
     page.allow_errors("401")
     page.find("[name=token]").clear()
     page.find("[name=token]").send_keys(daemon.token(), Keys.ENTER)
-    page.find("nav [href='#/']").click()
+    page.click("nav [href='#/']")
     assert page.wait("$$('.tile').length && $$('.tile strong').map((e) => e.textContent)") == [
         "broken",
         "yard",
     ]
-    page.find("[data-camera=broken]").click()
+    page.click("[data-camera=broken]")
     page.wait_text("broken.conf:3")
-    page.find("[aria-label='Sign out']").click()
+    page.click("[aria-label='Sign out']")
     page.find("[name=token]")
     assert page.run("return sessionStorage.length + localStorage.length") == 0
 
@@ -70,7 +70,7 @@ def test_the_mode_is_shown_followed_and_set(page, daemon):
     page.driver.get("about:blank")
     page.sign_in(daemon)
     page.wait("$('[name=mode]').value == 'disarmed' && !$('[name=mode]').hidden")
-    page.find("[name=mode] [value=away]").click()
+    page.click("[name=mode] [value=away]")
     host.wait_until(lambda: daemon.get("mode").json()["mode"] == "away", "the mode")
 
 
@@ -99,7 +99,7 @@ def test_a_viewer_sees_live_frames_and_layers_but_no_editing(page, daemon):
     first = page.wait(PICTURE)
     host.wait_until(lambda: page.wait(PICTURE) != first, "another frame")
     for layer in ("mask", "points"):
-        page.find(f"[name={layer}]").click()
+        page.click(f"[name={layer}]")
     page.wait("$('rect.object') && $('path.points')?.getAttribute('d') && $('polygon.line')")
     for picture, file in [
         ("background", "background.jpg"),
@@ -107,7 +107,7 @@ def test_a_viewer_sees_live_frames_and_layers_but_no_editing(page, daemon):
         ("flow", "flow.png"),
     ]:
         page.run("performance.clearResourceTimings()")
-        page.find(f"[value={picture}]").click()
+        page.click(f"[value={picture}]")
         page.wait(f"performance.getEntries().some(({{name}}) => name.includes('{file}'))")
     assert "picture=flow" in page.driver.current_url
     assert "Edit" not in page.text() and "Relearn" not in page.text()
@@ -141,7 +141,7 @@ def test_the_clip_of_an_open_event_plays_on_as_it_grows(start_daemon, page):
 def test_a_stereo_camera_shows_depth(start_daemon, page):
     daemon = start_daemon({"pair": {"url": clips.quiet(), "stereo": "side_by_side"}})
     page.sign_in(daemon, "#/cameras/pair")
-    page.find(".stereo [value=depth]").click()
+    page.click(".stereo [value=depth]")
     page.wait("$('.stage canvas').style.filter.startsWith('brightness')")
 
 
@@ -268,8 +268,8 @@ def test_why_there_was_no_alarm(page, daemon):
     daemon.write_camera("lawn", {"url": clips.encoded(swaying), "enabled": "off"})
     daemon.wait_state("lawn", "disabled")
     page.sign_in(daemon, "#/cameras/lawn", role="viewer")
-    page.find("[href$=why]").click()
-    page.find(".candidates button").click()
+    page.click("[href$=why]")
+    page.click(".candidates button")
     page.wait_text("No video was kept of that instant")
     boxes = [each["box"] for each in daemon.get("cameras/lawn/rejected").json()["rejected"]]
     box = page.value("$('.stage:not(.dark) rect.region').getBBox()")
@@ -283,7 +283,7 @@ def test_why_there_was_no_alarm(page, daemon):
 
 def test_a_bad_link_keeps_the_sign_in_and_signing_out_reaches_every_tab(page, daemon):
     page.driver.get(daemon.url)
-    page.find("[type=checkbox]").click()
+    page.click("[type=checkbox]")
     page.find("[name=token]").send_keys(daemon.token(), Keys.ENTER)
     page.find("nav a")
     first = page.driver.current_window_handle
@@ -292,7 +292,7 @@ def test_a_bad_link_keeps_the_sign_in_and_signing_out_reaches_every_tab(page, da
         page.driver.get(f"{daemon.url}/#token=not-the-right-token")
         page.wait_text("signed in as before")
         page.driver.refresh()
-        page.find("[aria-label='Sign out']").click()
+        page.click("[aria-label='Sign out']")
     finally:
         page.driver.close()
         page.driver.switch_to.window(first)

@@ -54,7 +54,7 @@ def saved_points(daemon, section):
 def test_draw_a_zone_drag_it_and_meet_a_conflict(page, daemon):
     page.sign_in(daemon, "#/cameras/yard/edit")
     page.find(".rule")
-    page.find("[name=zone]").click()
+    page.click("[name=zone]")
     for corner in [(0.1, 0.1), (0.4, 0.1), (0.4, 0.3)]:
         page.touch_picture(corner)
     page.touch_picture((0.4, 0.3), (0.4, 0.4))
@@ -64,33 +64,33 @@ def test_draw_a_zone_drag_it_and_meet_a_conflict(page, daemon):
     expected = np.array([(0.15, 0.1), (0.45, 0.1), (0.45, 0.4)])
     assert saved_points(daemon, "zone porch") == pytest.approx(expected, abs=0.005)
 
-    page.find(".rule.zone").click()
+    page.click(".rule.zone")
     file = daemon.camera_file("yard")
     edited = file.read_text().replace("[zone porch]", "[zone porch]\nloiter = 7s")
     file.write_text(edited)
-    page.find("[name=save]").click()
+    page.click("[name=save]")
     page.wait_text("Nothing was overwritten")
     allow_errors(page, "412")
     assert file.read_text() == edited
-    page.find("[name=theirs]").click()
+    page.click("[name=theirs]")
     page.wait("$('[name=loiter]').value == '7s'")
-    page.find("[name=cancel]").click()
+    page.click("[name=cancel]")
 
 
 def test_choosing_a_class_also_chooses_unknown_and_leaving_it_out_warns(page, daemon):
     def choose(name):
-        page.find(f"label:has([name=classes][value={name}])").click()
+        page.click(f"label:has([name=classes][value={name}])")
         return page.wait("$$('[name=classes]:checked').map((box) => box.value)")
 
     daemon.request("PUT", "cameras/yard/zones/lawn", {"points": [[0, 0], [0.1, 0], [0, 0.1]]})
     page.sign_in(daemon, "#/cameras/yard/edit")
     page.wait("$$('.rule').find((rule) => rule.textContent.includes('lawn'))").click()
-    page.find("summary").click()
+    page.click("summary")
     assert choose("person") == ["person", "unknown"]
     assert "Networks often fail" not in page.text()
     assert choose("unknown") == ["person"]
     page.wait_text("Networks often fail")
-    page.find("[name=save]").click()
+    page.click("[name=save]")
     page.wait_text("Saved lawn")
     assert daemon.get("cameras/yard/zones/lawn").json()["classes"] == "person"
     daemon.request("DELETE", "cameras/yard/zones/lawn")
@@ -109,8 +109,8 @@ def test_draw_a_line_with_the_keyboard_alone(page, daemon):
 def test_a_clicked_zone_raises_an_event_whose_clip_plays(page, daemon):
     page.sign_in(daemon, "#/cameras/yard/edit")
     page.find(".rule")
-    page.find("[name=zone]").click()
-    page.find("[value=add]").click()
+    page.click("[name=zone]")
+    page.click("[value=add]")
     page.touch_picture((0.5, 0.8))
     page.find("polygon.draft")
     page.find("[name=name]").send_keys("road", Keys.ENTER)
@@ -122,7 +122,7 @@ def test_a_clicked_zone_raises_an_event_whose_clip_plays(page, daemon):
     page.wait("$('.event img')?.naturalWidth && $('.lane.motion a')")
     shown = page.count(".event")
     page.wait(f"$$('.event').length > {shown}")
-    page.find(".events > :last-child").click()
+    page.click(".events > :last-child")
     page.wait("$('video')?.currentTime > 0.3 && $('video').videoWidth == 320")
 
 
@@ -139,7 +139,7 @@ def edit(page, daemon):
         page.sign_in(daemon, "#/cameras/yard/edit")
         page.wait("$('.rule') && $('.stage').style.length")
         if isinstance(shape, str):
-            page.find(f"[name={shape}]").click()
+            page.click(f"[name={shape}]")
         else:
             page.wait("$$('.rule').find((rule) => rule.textContent.includes('patch'))").click()
 
@@ -162,7 +162,7 @@ def type_into(page, name, *keys):
 
 def click_with(page, tool, point):
     """Waits for the outline to change, or for a warning."""
-    page.find(f"[value={tool}]").click()
+    page.click(f"[value={tool}]")
     before = page.value("$('polygon.draft')?.getAttribute('points') ?? ''")
     page.touch_picture(point)
     page.wait(f"$('form .notice') || $('polygon.draft')?.getAttribute('points') != '{before}'")
@@ -174,17 +174,17 @@ def test_every_step_is_undone_and_redone(page, edit):
     page.touch_picture((0.3, 0.3), (0.4, 0.4))
     page.touch_picture((0.15, 0.05))
     page.touch_picture((0.15, 0.2), (0.25, 0.2))
-    page.find("[name=clear]").click()
+    page.click("[name=clear]")
     type_into(page, "name", "other")
     dragged = [[0.1, 0.1], [0.3, 0.1], [0.4, 0.4], [0.1, 0.3]]
     added = [dragged[0], [0.15, 0.05], *dragged[1:]]
     for expected in [], [[round(x + 0.1, 2), y] for x, y in added], added, dragged, SQUARE:
-        page.find("[name=undo]").click()
+        page.click("[name=undo]")
         assert (drawn(page), page.value("$('[name=name]').value")) == (expected, "patch")
     assert page.value("$('[name=undo]').disabled")
-    page.find("[name=redo]").click()
-    page.find("[name=cancel]").click()
-    page.find("[name=restore]").click()
+    page.click("[name=redo]")
+    page.click("[name=cancel]")
+    page.click("[name=restore]")
     assert drawn(page) == dragged
     ActionChains(page.driver).key_down(Keys.CONTROL).send_keys("z").key_up(Keys.CONTROL).perform()
     assert drawn(page) == SQUARE
@@ -195,7 +195,7 @@ def test_a_click_to_select_or_remove_never_loses_the_outline(page, edit):
     edit(upright)
     click_with(page, "add", (0.8, 0.15))
     assert "does not touch" in page.text() and drawn(page) == upright
-    page.find("[name=undo]").click()
+    page.click("[name=undo]")
     click_with(page, "remove", (0.8, 0.15))
     assert "outside the outline" in page.text() and drawn(page) == upright
 
@@ -204,12 +204,12 @@ def test_a_click_to_select_or_remove_never_loses_the_outline(page, edit):
     assert [*np.min(joined, 0), *np.max(joined, 0)] == pytest.approx([0, 0.4, 1, 0.9], abs=0.03)
     click_with(page, "remove", (0.85, 0.8))
     assert "cannot have a hole" in page.text() and drawn(page) == joined
-    page.find("[name=undo]").click()
+    page.click("[name=undo]")
     click_with(page, "remove", (0.2, 0.75))
     assert np.max(drawn(page), 0) == pytest.approx([0.3, 0.7], abs=0.03)
 
-    page.find("[name=clear]").click()
-    page.find("[value=draw]").click()
+    page.click("[name=clear]")
+    page.click("[value=draw]")
     roof = [[0.7, 0.12], [0.9, 0.12], [0.9, 0.22]]
     for corner in roof:
         page.touch_picture(corner)
@@ -227,7 +227,7 @@ def test_a_renamed_line_keeps_its_events_and_shows_its_directions(page, edit, da
 
     first = daemon.wait_event(rule="gate")["id"]
     edit("line")
-    page.find("[name=cancel]").click()
+    page.click("[name=cancel]")
     page.wait("$$('.rule').find((rule) => rule.textContent.includes('gate'))").click()
     assert arrows() == [["leftwards", False], ["rightwards", True]]
     assert "Name for rightwards" in page.value("$('label:has([name^=right_to_left])').innerText")
@@ -259,7 +259,7 @@ def test_a_trial_that_gets_no_answer_is_repeated(page, daemon):
     with Link(daemon.port) as link:
         page.sign_in(daemon, "#/cameras/yard/edit", url=link.url)
         link.cut_at = b"POST /api"
-        page.find(".rule.line").click()
+        page.click(".rule.line")
         page.wait("$('.trial').innerText.includes('does not answer')")
         link.cut_at = None
         page.wait_text("would have fired")
@@ -292,9 +292,9 @@ def test_a_save_whose_answer_is_lost_can_be_repeated(page, edit, daemon):
         "const real = fetch; fetch = async (...call) => { const reply = await real(...call);"
         "if (call[1].method != 'PUT') return reply; fetch = real; throw new TypeError(); }"
     )
-    page.find("[name=save]").click()
+    page.click("[name=save]")
     page.wait_text("may not have been done")
-    page.find("[name=save]").click()
+    page.click("[name=save]")
     page.wait_text("Saved again")
     assert "[zone patch]" not in daemon.camera_file("yard").read_text()
 
@@ -303,14 +303,14 @@ def test_a_drawing_outlives_its_rules_change_and_deletion(page, edit, daemon):
     edit(SQUARE, loiter="9s")
     page.touch_picture((0.3, 0.3), (0.4, 0.4))
     daemon.request("PUT", "cameras/yard/zones/patch", {"enter": True})
-    page.find("[name=save]").click()
-    page.find("[name=theirs]").click()
-    page.find("[name=undo]").click()
+    page.click("[name=save]")
+    page.click("[name=theirs]")
+    page.click("[name=undo]")
     daemon.request("DELETE", "cameras/yard/zones/patch")
-    page.find("[name=save]").click()
+    page.click("[name=save]")
     page.wait_text("Your drawing is kept")
     allow_errors(page, "412")
-    page.find("[name=save]").click()
+    page.click("[name=save]")
     page.wait_text("Saved patch")
     saved = daemon.get("cameras/yard/zones/patch").json()
     assert (saved["loiter"], saved["enter"]) == (9, True)
@@ -319,11 +319,11 @@ def test_a_drawing_outlives_its_rules_change_and_deletion(page, edit, daemon):
 
 def test_sizes_are_percentages_and_errors_use_the_labels(page, edit, daemon):
     edit(SQUARE)
-    page.find("summary").click()
+    page.click("summary")
     type_into(page, "min_size", "0.5")
     type_into(page, "max_size", "0,2")
-    page.find("summary").click()
-    page.find("[name=save]").click()
+    page.click("summary")
+    page.click("[name=save]")
     page.wait_text("Smallest object must be less than Largest object")
     page.wait("document.activeElement.matches('[name=min_size][aria-invalid]')")
     type_into(page, "max_size", "20")
@@ -342,8 +342,8 @@ def test_many_corners_have_edge_handles_and_a_crossing_is_shown(page, edit):
     edit(ring.tolist())
     page.touch_picture((ring[0] + ring[1]) / 2, (0.02, 0.54))
     assert (len(drawn(page)), page.count(".handle.middle")) == (41, 41)
-    page.find("[value=add]").click()
-    page.find("[name=save]").click()
+    page.click("[value=add]")
+    page.click("[name=save]")
     named = re.findall(r"point \d+", page.wait("$('form .notice')?.innerText"))
     assert page.value("$$('.label.fault').map((label) => label.innerText.toLowerCase())") == named
     assert len(named) == page.count("polyline.fault") == 2

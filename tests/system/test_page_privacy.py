@@ -10,7 +10,7 @@ def test_a_drawn_area_is_saved_and_black(start_daemon, page):
     assert garden.shows(daemon.get("cameras/gate/snapshot.jpg").image())
     page.sign_in(daemon, "#/cameras/gate/edit")
     page.wait("$('.stage img, .stage canvas')")
-    page.find("[name=privacy]").click()
+    page.click("[name=privacy]")
     for corner in [(0.5, 0.02), (0.98, 0.02), (0.98, 0.45), (0.5, 0.45)]:
         page.touch_picture(corner)
     page.find("[name=name]").send_keys("garden", Keys.ENTER)

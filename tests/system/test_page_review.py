@@ -69,9 +69,9 @@ def test_a_day_of_60_incidents_takes_one_key_press_each(page, daemon, ids):
     page.driver.get(f"{daemon.url}/#token={daemon.token('operator')}")
     page.wait(f"$('h1')?.textContent == 'Review' && {OPEN} == {ids[0]}")
     page.wait_text("Older incidents are unreviewed too")
-    page.find("summary").click()
-    page.find("[name=camera] [value='tag:docks']").click()
-    page.find("summary").click()
+    page.click("summary")
+    page.click("[name=camera] [value='tag:docks']")
+    page.click("summary")
     page.wait(f"{TOTAL} == '60 of 60 incidents to review' && $('video').currentTime > 0")
     assert page.count(".verdict-none a") == 60
 
@@ -90,7 +90,7 @@ def test_skipping_undoing_marking_many_and_playing_fast(page, daemon, ids):
     wait_verdicts(daemon, [None, "real"] + [None] * 58)
 
     page.wait("$$('.incident').length == 59")
-    page.find(".incident:nth-child(2) input").click()
+    page.click(".incident:nth-child(2) input")
     last = page.find(".incident:nth-child(4) input")
     ActionChains(page.driver, duration=0).key_down(Keys.SHIFT).click(last).key_up(
         Keys.SHIFT
@@ -100,10 +100,10 @@ def test_skipping_undoing_marking_many_and_playing_fast(page, daemon, ids):
     wait_verdicts(daemon, some)
     page.wait(f"{OPEN} == {ids[5]} && $('video').playbackRate == 4")
 
-    page.find("[value=all]").click()
+    page.click("[value=all]")
     page.wait("$$('.incident').length == 60")
-    page.find("[name=select-all]").click()
-    page.find("[name=all-real]").click()
+    page.click("[name=select-all]")
+    page.click("[name=all-real]")
     wait_verdicts(daemon, ["real"] * 60)
     page.press("u")
     wait_verdicts(daemon, some)
@@ -139,9 +139,9 @@ def test_a_note_a_lock_an_export_a_deletion_and_their_audit(page, daemon, tmp_pa
 
     page.open(f"#/review?camera=gate&incident={listed(daemon)[0]['id']}")
     page.download_to(tmp_path)
-    page.find("[href*=export]").click()
+    page.click("[href*=export]")
     for name in ("prepare", "video", "manifest"):
-        page.find(f"[name={name}]").click()
+        page.click(f"[name={name}]")
     host.wait_until(lambda: {f.suffix for f in tmp_path.iterdir()} == {".mp4", ".json"}, "files")
     manifest = json.loads(next(tmp_path.glob("*.json")).read_text())
     video = (tmp_path / manifest["file"]).read_bytes()
@@ -150,13 +150,13 @@ def test_a_note_a_lock_an_export_a_deletion_and_their_audit(page, daemon, tmp_pa
 
     page.sign_in(daemon, f"#/review?camera=old&incident={incident}")
     page.wait("$('[name=delete]')?.disabled && $('[name=note]').value == '<b>fox</b> for real'")
-    page.find("[name=lock]").click()
-    page.find("[name=delete]:enabled").click()
+    page.click("[name=lock]")
+    page.click("[name=delete]:enabled")
     page.driver.switch_to.alert.accept()
     page.wait(f"{OPEN} != {incident} && $$('.incident').length == 1")
     assert daemon.request("GET", path).status == 404
 
-    page.find("[href='#/audit']").click()
+    page.click("[href='#/audit']")
     page.wait_text("incident.delete")
     page.find("[name=user]").send_keys("olga", Keys.ENTER)
     page.wait("$('.entry') && $$('.entry').every((entry) => entry.innerText.includes('olga'))")
@@ -181,7 +181,7 @@ def test_an_export_goes_on_after_a_cut_link(page, daemon, tmp_path):
     with Link(daemon.port) as link:
         page.sign_in(daemon, f"#/cameras/gate/export?{period}", url=link.url)
         page.download_to(tmp_path)
-        page.find("[name=prepare]").click()
+        page.click("[name=prepare]")
         save = page.find("[name=video]")
         link.cut_after = manifest["bytes"] // 2
         save.click()
@@ -203,8 +203,8 @@ def test_signing_out_ends_an_exports_pass(page, daemon, tmp_path):
     manifest = daemon.get(f"cameras/gate/export.json?{period}").json()
     page.sign_in(daemon, f"#/cameras/gate/export?{period}")
     page.download_to(tmp_path)
-    page.find("[name=prepare]").click()
-    page.find("[name=video]").click()
+    page.click("[name=prepare]")
+    page.click("[name=video]")
     host.wait_until((tmp_path / manifest["file"]).exists, "the video")
 
     def status():
@@ -213,21 +213,21 @@ def test_signing_out_ends_an_exports_pass(page, daemon, tmp_path):
         return daemon.request("GET", manifest["video"], role=None, headers=headers).status
 
     assert status() == 200
-    page.find("[aria-label='Sign out']").click()
+    page.click("[aria-label='Sign out']")
     assert status() == 401
 
 
 def test_false_alarms_in_one_place_lead_to_an_ignored_area(page, daemon):
     page.sign_in(daemon, "#/review?camera=bush")
     page.wait_text("Nothing left to review")
-    page.find(".notice a").click()
+    page.click(".notice a")
     page.wait("$$('.incident').length == 4")
     page.press("fffr")
-    page.find("[href$=suggestions]").click()
+    page.click("[href$=suggestions]")
     page.wait_text("would have silenced")
     assert "3 false alarms here" in page.text() and "1 incident marked real" in page.text()
     page.find(".examples rect.object")
-    page.find("[name=save]").click()
+    page.click("[name=save]")
     page.wait_text("Saved false-alarms-1")
     points = daemon.get("cameras/bush/ignores/false-alarms-1").json()["points"]
     assert 0.2 < max(x for x, _ in points) < 0.3
@@ -266,7 +266,7 @@ def test_a_hit_opens_where_it_happened(page, daemon, search, shape, place):
     first_frame = daemon.get(f"events/{hit['id']}").json()["clip_spans"][0]["time"]
     page.sign_in(daemon, f"#/events?camera=gate&{search}")
     page.run("addEventListener('seeking', (e) => window.opened ??= e.target.currentTime, true)")
-    page.find(".event").click()
+    page.click(".event")
     page.wait(f"$('.playing {shape}') && window.opened > 0 && $('video').ended")
     expected = hit["moment"]["time"] - first_frame - 1.5
     assert page.value("window.opened") == pytest.approx(expected, abs=0.01)
@@ -323,9 +323,9 @@ def test_a_list_forgets_what_leaves_its_period_and_a_refused_search_shows_no_tot
 def test_back_and_the_crumb_return_to_the_same_place(page, daemon):
     page.sign_in(daemon, "#/events?type=line")
     page.wait("$$('.event').length == 24")
-    page.find(".search > .stack > .stack > .button").click()
+    page.click(".search > .stack > .stack > .button")
     page.wait("$$('.event').length == 48")
-    for back in (page.driver.back, lambda: page.find(".crumb").click()):
+    for back in (page.driver.back, lambda: page.click(".crumb")):
         top = page.value("($('.event:nth-child(40)').scrollIntoView(), scrollY)")
         page.value("$('.event:nth-child(40)').click()")
         page.wait_text("Details")
@@ -351,7 +351,7 @@ def test_a_removed_camera_is_searched_by_region_and_a_finger_scrolls(page, daemo
     page.wait(f"scrollY > {top}")
     assert page.value("$('[name=region]').value") == ""
     page.value("$('[name=draw]').scrollIntoView()")  # from under the bar
-    page.find("[name=draw]").click()
+    page.click("[name=draw]")
     page.swipe_picture((0.5, 0.8), (0.6, 0.1))
     page.wait("$('[name=region]').value")
 
