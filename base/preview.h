@@ -7,6 +7,7 @@ struct preview_event {
     /* Its picture is the recorded frame of this time, or else this event's snapshot. 0 for none. */
     double picture_time;
     int64_t picture_event;
+    uint32_t run; /* of the camera, in which its first object has that id */
     struct event event;
 };
 

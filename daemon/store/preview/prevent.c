@@ -24,6 +24,7 @@ enum pass {
 
 struct suspect {
     bool caused[PASS_COUNT];
+    uint32_t run;
     struct event event; /* last, for event_size() */
 };
 
@@ -32,6 +33,8 @@ struct comparison {
     struct rules *rules[PASS_COUNT];
     sqlite3_stmt *stored; /* NULL at its end */
     double read_until;
+    struct id_range read_incident; /* the events of the last that was read, */
+    uint32_t read_run;             /* which are all of one run */
     int count;
     unsigned bytes;
     struct suspect *suspects;      /* the stored events around the present frame */
@@ -39,6 +42,16 @@ struct comparison {
     int64_t *real_incidents;       /* those counted in the preview */
     struct scene_object ignoring[TRACKS_MAX_OBJECTS];
 };
+
+/* Makes `range` the events of this one's incident. False if it was that already. */
+static bool move_to_incident(struct sql *sql, const struct event *event, struct id_range *range)
+{
+    if (event->id >= range->first && event->id <= range->last)
+        return false;
+    range->first = incident_of_event(sql, event->camera, event->id);
+    range->last = sql_run(sql, "SELECT last_event FROM incidents WHERE id = ?", "l", range->first);
+    return true;
+}
 
 static bool read_suspects(struct comparison *self, double time)
 {
@@ -55,6 +68,9 @@ static bool read_suspects(struct comparison *self, double time)
         struct suspect *next = &all[self->count];
         next->caused[PASS_AS_IT_WAS] = next->caused[PASS_IGNORING] = false;
         event_from_row(self->stored, &next->event);
+        if (move_to_incident(self->trial->sql, &next->event, &self->read_incident))
+            self->read_run = trail_event_span(self->trial->sql, &next->event).run;
+        next->run = self->read_run;
         self->read_until = next->event.start_time;
         self->count += next->event.object_count > 0;
     }
@@ -64,13 +80,14 @@ static bool read_suspects(struct comparison *self, double time)
 static void note_cause(struct comparison *self, enum pass pass, const struct sighting *sighting,
                        double time)
 {
+    struct stored_object object = replay_identify(&self->trial->replay, sighting->object);
     for (struct suspect *suspect = self->suspects; suspect < self->suspects + self->count;
          suspect++) {
         const struct event *event = &suspect->event;
-        suspect->caused[pass] |= !suspect->caused[pass] && event->type == sighting->type &&
-                                 time >= event->start_time - TOLERANCE_S &&
-                                 strcmp(event->rule, sighting->rule) == 0 &&
-                                 event_object_index(event, sighting->object) >= 0;
+        suspect->caused[pass] |=
+            !suspect->caused[pass] && event->type == sighting->type &&
+            time >= event->start_time - TOLERANCE_S && strcmp(event->rule, sighting->rule) == 0 &&
+            suspect->run == object.run && event_object_index(event, object.id) >= 0;
     }
 }
 
@@ -99,11 +116,9 @@ static bool would_have_gone(const struct comparison *self, const struct suspect 
 static bool count_real_incident(struct comparison *self, const struct event *event)
 {
     struct sql *sql = self->trial->sql;
-    if (event->id >= self->last_incident.first && event->id <= self->last_incident.last)
+    if (!move_to_incident(sql, event, &self->last_incident))
         return true;
-    int64_t id = incident_of_event(sql, event->camera, event->id);
-    self->last_incident = (struct id_range){
-        id, sql_run(sql, "SELECT last_event FROM incidents WHERE id = ?", "l", id)};
+    int64_t id = self->last_incident.first;
     if (!sql_run(sql, "SELECT verdict = 'real' FROM incidents WHERE id = ?", "l", id))
         return true;
     int *count = &self->trial->preview->real_incidents;
@@ -120,7 +135,7 @@ static bool settle_suspects(struct comparison *self, double time)
         struct suspect *suspect = &self->suspects[i];
         bool is_over = time > suspect->event.end_time + TOLERANCE_S;
         if (is_over && would_have_gone(self, suspect) &&
-            trial_add_event(self->trial, &suspect->event) &&
+            trial_add_event(self->trial, &suspect->event, suspect->run) &&
             !count_real_incident(self, &suspect->event))
             return false;
         if (!is_over && !suspect->caused[PASS_IGNORING] && kept++ != i)

@@ -22,12 +22,14 @@ static const double RUN_UP_S = 60;
 /* And ends this much later, because events are dated back. */
 static const double RUN_OUT_S = 5;
 
-bool trial_add_event(struct trial *trial, const struct event *event)
+bool trial_add_event(struct trial *trial, const struct event *event, uint32_t run)
 {
     struct preview *preview = trial->preview;
     if (event->end_time < preview->period.since || event->start_time > preview->period.until)
         return false;
-    memcpy(&preview->events[preview->total++ % preview->capacity].event, event, event_size(event));
+    struct preview_event *kept = &preview->events[preview->total++ % preview->capacity];
+    kept->run = run;
+    memcpy(&kept->event, event, event_size(event));
     return true;
 }
 
@@ -72,7 +74,8 @@ static void illustrate_raised(struct sql *sql, const char *camera, struct previe
     sqlite3_stmt *row = search_instant(sql, camera, time);
     for (struct event stored; sql_row(sql, row);) {
         event_from_row(row, &stored);
-        if (event_object_index(&stored, moment.object) < 0)
+        if (event_object_index(&stored, moment.object) < 0 ||
+            trail_event_span(sql, &stored).run != found->run)
             continue;
         event->incident = incident_of_event(sql, camera, stored.id);
         if (found->picture_time)

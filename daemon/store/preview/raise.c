@@ -2,12 +2,24 @@
 #include "daemon/scene/scene.h"
 #include "daemon/store/preview/trial.h"
 
+#include <string.h>
+
+static void add_raised(struct trial *trial, const struct event *raised)
+{
+    struct event event;
+    memcpy(&event, raised, event_size(raised));
+    for (int i = 0; i < event.object_count; i++)
+        event.objects[i] = replay_identify(&trial->replay, raised->objects[i]).id;
+    trial_add_event(trial, &event,
+                    replay_identify(&trial->replay, event_moment(raised).object).run);
+}
+
 static void end_frame(struct trial *trial, struct event_book *book)
 {
     const struct event_change *changes;
     for (int i = 0, count = event_book_end_frame(book, &changes); i < count; i++)
         if (changes[i].phase == EVENT_ENDED)
-            trial_add_event(trial, &changes[i].event);
+            add_raised(trial, &changes[i].event);
 }
 
 /* No object has any prominence, so an event's box stays that of its first frame. */

@@ -42,15 +42,34 @@ static double next_frame_time(const struct path_replay *replay)
     return time;
 }
 
+static uint32_t alias_for(struct path_replay *replay, const struct trail_piece *piece)
+{
+    int slot = 0;
+    while (slot < REPLAY_RUNS && replay->runs[slot] != piece->details.run)
+        slot++;
+    if (slot == REPLAY_RUNS) {
+        slot = ++replay->run_count % REPLAY_RUNS;
+        replay->runs[slot] = piece->details.run;
+    }
+    return piece->object * REPLAY_RUNS + slot;
+}
+
+struct stored_object replay_identify(const struct path_replay *replay, uint32_t alias)
+{
+    return (struct stored_object){replay->runs[alias % REPLAY_RUNS], alias / REPLAY_RUNS};
+}
+
 /* A piece takes the lane of its object's last one. */
 static void admit(struct path_replay *replay, const struct trail_piece *piece)
 {
     struct replay_lane *lane = replay->lanes, *end = lane + replay->lane_count;
-    while (lane < end && lane->piece.object != piece->object)
+    uint32_t alias = alias_for(replay, piece);
+    while (lane < end && lane->alias != alias)
         lane++;
     if (lane == replay->lanes + FF_ARRAY_ELEMS(replay->lanes))
         return;
     if (lane == end) {
+        lane->alias = alias;
         lane->born_time = lane->still_time = piece->time;
         replay->lane_count++;
     }
@@ -90,7 +109,7 @@ static bool describe(struct replay_lane *lane, double time, struct scene_object 
         lane->still_time = time;
     object_set_state(object, note.state, (float)(time - lane->still_time));
     struct tracked_object *record = &object->record;
-    record->id = piece->object;
+    record->id = lane->alias;
     record->box = box;
     record->velocity = velocity_at(piece, lane->sample);
     record->age_s = (float)(time - lane->born_time);

@@ -13,7 +13,7 @@ struct trial {
 };
 
 /* Counts an event if it is in the period, and keeps the latest ones. */
-bool trial_add_event(struct trial *trial, const struct event *event);
+bool trial_add_event(struct trial *trial, const struct event *event, uint32_t run);
 
 /* Each is false when out of memory. */
 

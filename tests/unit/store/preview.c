@@ -46,18 +46,20 @@ static bool place(const struct walker *walker, double time_s, struct scene_objec
     return share >= 0 && share <= 1;
 }
 
-static void play(struct store_rig *rig)
+/* Up to `end_s`, with every walker `lift` higher in the picture and `delay_s` later. */
+static void play_part(struct store_rig *rig, double end_s, float lift, double delay_s)
 {
     struct rules *rules = rules_create();
     struct event_book *book = event_book_create();
     assert_true(rules_configure(rules, &rig->camera_settings, NULL));
-    for (int frame = 0; frame < 37200; frame = frame == 1300 ? 36900 : frame + 1) {
+    for (int frame = 0; frame < end_s * 10; frame = frame == 1300 ? 36900 : frame + 1) {
         struct scene_object objects[4];
         struct tracked_object records[4];
-        double time = RIG_EPOCH + frame / 10.0;
+        double time = RIG_EPOCH + delay_s + frame / 10.0;
         struct rules_input input = {.time = {time, time}, .aspect = 1, .objects = objects};
         for (int i = 0; i < 4; i++)
             if (place(&WALKERS[i], frame / 10.0, &objects[input.object_count])) {
+                objects[input.object_count].record.box.y -= lift;
                 records[input.object_count] = objects[input.object_count].record;
                 input.object_count++;
             }
@@ -72,6 +74,11 @@ static void play(struct store_rig *rig)
     event_book_destroy(book);
     rules_destroy(rules);
     rig_flush(rig);
+}
+
+static void play(struct store_rig *rig)
+{
+    play_part(rig, 3720, 0, 0);
 }
 
 static struct rule *add_rule(struct store_rig *rig, enum rule_kind kind, const char *name)
@@ -203,6 +210,24 @@ static void a_real_incident_counts_once_when_its_events_outlast_the_next(void **
     assert_int_equal(try_rule(rig, &area, 0).real_incidents, 2);
 }
 
+/* A stream's time may be ahead of the clock, so a camera's next run may begin before it ends. */
+static void objects_of_two_runs_stay_apart_though_they_share_ids_and_times(void **state)
+{
+    struct store_rig *rig = *state;
+    struct rule *line = add_rule(rig, RULE_LINE, "line");
+    play_part(rig, 20, 0, 0);
+    rig_close(rig);
+    rig_open(rig);
+    play_part(rig, 20, 0.1f, 0.9);
+    assert_finds_the_real_events(rig, line, 2 * 2);
+
+    /* Only the second run's first walker stands in it. */
+    struct rule area;
+    rule_init(&area, RULE_IGNORE, "strip");
+    area.shape = (struct polygon){4, {{0, 0.75f}, {1, 0.75f}, {1, 0.85f}, {0, 0.85f}}};
+    assert_string_equal(describe(try_rule(rig, &area, 0)), "line1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +235,7 @@ int main(void)
         STORE_TEST(a_new_rule_is_held_to_its_filters_and_the_period),
         STORE_TEST(an_ignored_area_lists_the_events_that_would_have_gone),
         STORE_TEST(a_real_incident_counts_once_when_its_events_outlast_the_next),
+        STORE_TEST(objects_of_two_runs_stay_apart_though_they_share_ids_and_times),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
