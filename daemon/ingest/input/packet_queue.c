@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 static const double LATE_S = 0.5;
-static const double WINDOW_S = 1;
-static const double CATCHING_UP_SPEED = 1.05;
+/* The long windows are for a camera that loses in one short window what it gained in the last. */
+static const double BRIEF_WINDOW_S = 1, BRIEF_SPEED = 1.05;
+static const double LASTING_WINDOW_S = 20, LASTING_SPEED = 1.005;
 enum {
     SLOW_WINDOWS = 2 /* one may be a hiccup */
 };
@@ -103,17 +104,27 @@ void packet_queue_clear(struct packet_queue *queue)
     packet_queue_drop_before(queue, NULL);
 }
 
+static bool has_stalled(struct headway *headway, double window_s, double least_speed, double now_s,
+                        double stream_s)
+{
+    double elapsed_s = now_s - headway->since_s;
+    if (!headway->watching || elapsed_s >= window_s) {
+        bool slow =
+            headway->watching && stream_s - headway->since_stream_s < least_speed * elapsed_s;
+        *headway = (struct headway){true, now_s, stream_s, slow ? headway->slow_windows + 1 : 0};
+    }
+    return headway->slow_windows >= SLOW_WINDOWS;
+}
+
 bool backlog_is_behind(struct backlog *backlog, double now_s, double arrival_s, double stream_s)
 {
-    if (backlog->slow_windows >= SLOW_WINDOWS)
+    if (backlog->behind)
         return true;
-    double elapsed_s = now_s - backlog->since_s;
-    if (now_s - arrival_s < LATE_S) {
+    if (now_s - arrival_s < LATE_S)
         *backlog = (struct backlog){0};
-    } else if (!backlog->watching || elapsed_s >= WINDOW_S) {
-        bool slow =
-            backlog->watching && stream_s - backlog->since_stream_s < CATCHING_UP_SPEED * elapsed_s;
-        *backlog = (struct backlog){true, now_s, stream_s, slow ? backlog->slow_windows + 1 : 0};
-    }
-    return backlog->slow_windows >= SLOW_WINDOWS;
+    else
+        backlog->behind =
+            has_stalled(&backlog->brief, BRIEF_WINDOW_S, BRIEF_SPEED, now_s, stream_s) ||
+            has_stalled(&backlog->lasting, LASTING_WINDOW_S, LASTING_SPEED, now_s, stream_s);
+    return backlog->behind;
 }

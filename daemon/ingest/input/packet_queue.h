@@ -50,12 +50,18 @@ void packet_queue_skip(struct packet_queue *queue);
 /* Drops everything. */
 void packet_queue_clear(struct packet_queue *queue);
 
-/* Tells a camera that cannot keep up from one that is working off a burst or a hiccup. Starts
- * zeroed; zero it again whenever the queue is found empty. */
-struct backlog {
+/* How a late camera gains on its stream, in windows of one length. */
+struct headway {
     bool watching;
     double since_s, since_stream_s;
     int slow_windows;
+};
+
+/* Tells a camera that cannot keep up from one that is working off a burst or a hiccup. Starts
+ * zeroed; zero it again whenever the queue is found empty. */
+struct backlog {
+    struct headway brief, lasting;
+    bool behind;
 };
 
 /* Whether frames must be dropped, given the arrival and stream time of the oldest waiting packet.

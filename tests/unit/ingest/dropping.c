@@ -39,6 +39,27 @@ static void lasting_overload_is_noticed_within_seconds(void **state)
     assert_true(falls_behind_at_s(0.05, 0, 0) < 5);
 }
 
+/* It is 5 s late, and then in turn gains 0.2 s in a second and loses `loss_s` in the next. */
+static double swaying_falls_behind_at_s(double loss_s)
+{
+    struct backlog backlog = {0};
+    double late_s = 5;
+    for (int now_s = 0; now_s < 600 && late_s > 0; now_s++) {
+        if (backlog_is_behind(&backlog, now_s, now_s - late_s, now_s - late_s))
+            return now_s;
+        late_s += now_s % 2 ? loss_s : -0.2;
+    }
+    return INFINITY;
+}
+
+static void a_camera_that_loses_what_it_gains_does_not_stay_late(void **state)
+{
+    (void)state;
+    assert_true(swaying_falls_behind_at_s(0.2) <= 40);
+    assert_true(swaying_falls_behind_at_s(0.3) <= 40);
+    assert_true(isinf(swaying_falls_behind_at_s(0.15)));
+}
+
 static void push(struct packet_queue *queue, int from, int to, int keyframe_interval, int bytes)
 {
     AVPacket *packet = av_packet_alloc();
@@ -99,6 +120,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bursts_and_hiccups_are_worked_off),
         cmocka_unit_test(lasting_overload_is_noticed_within_seconds),
+        cmocka_unit_test(a_camera_that_loses_what_it_gains_does_not_stay_late),
         cmocka_unit_test(a_full_queue_loses_its_oldest_keyframe_interval),
         cmocka_unit_test(a_full_queue_without_a_keyframe_waits_for_one),
         cmocka_unit_test(skipping_goes_to_the_newest_keyframe),
