@@ -49,6 +49,8 @@ def assert_live_results_go_on(daemon):
 def test_a_full_disk_delays_events_and_loses_none(daemon):
     daemon.start()
     first = daemon.wait_event(ended=True)
+    # Or retention evicts some of it, if it runs while the disk is only nearly full.
+    assert daemon.request("PUT", f"incidents/{first['incident']}", {"locked": True}).status == 200
 
     def fill():
         with suppress(OSError), (daemon.storage / "filler").open("ab", buffering=0) as file:

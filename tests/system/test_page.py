@@ -269,11 +269,16 @@ def test_why_there_was_no_alarm(page, daemon):
     daemon.wait_state("lawn", "disabled")
     page.sign_in(daemon, "#/cameras/lawn", role="viewer")
     page.click("[href$=why]")
-    page.click(".candidates button")
-    page.wait_text("No video was kept of that instant")
-    boxes = [each["box"] for each in daemon.get("cameras/lawn/rejected").json()["rejected"]]
-    box = page.value("$('.stage:not(.dark) rect.region').getBBox()")
-    assert pytest.approx([box[key] for key in ("x", "y", "width", "height")]) in boxes
+
+    def chosen_box():
+        """The camera's last candidates may be stored only after the page has listed the others."""
+        page.click(".candidates button")
+        page.wait_text("No video was kept of that instant")
+        boxes = [each["box"] for each in daemon.get("cameras/lawn/rejected").json()["rejected"]]
+        box = page.wait("$('.stage:not(.dark) rect.region')?.getBBox()")
+        return pytest.approx([box[key] for key in ("x", "y", "width", "height")]) in boxes and box
+
+    box = host.wait_until(chosen_box, "the box of a stored candidate")
     assert abs(box["x"] - 0.5) < 0.15 and "No events." in page.text()
     page.allow_errors("recorded.jpg.*404")
     page.leave()
