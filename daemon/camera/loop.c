@@ -183,6 +183,8 @@ void *camera_loop(void *argument)
         if (atomic_exchange(&camera->watched, false))
             decoder_front_report(&camera->reader.front, ACTIVITY_WATCHED);
         struct video_frame *frame = live_reader_next(&camera->reader, now_s + IDLE_CHECK_S);
+        if (!frame || frame->keyframe)
+            decoder_pool_tidy(camera->spare_decoders);
         if (frame)
             take_frame(camera, frame);
         else if (!camera->stopping)

@@ -148,12 +148,15 @@ static void serve(struct snapshot_job *job, double now_s)
     struct snapshot_client *client = job->client;
     job->is_running = client->is_served = true;
     struct video_cursor cursor = take_cursor(client);
+    cursor.spares = client->spares;
     bool is_wanted = job->recipient_count > 0 || job->receive; /* see withdraw() */
     pthread_mutex_unlock(&pool.mutex);
     enum search_outcome outcome =
         is_wanted ? snapshot_search_step(&job->search, &client->alignment, client->recorder,
                                          &cursor, &client->is_leaving, now_s)
                   : SEARCH_FAILED;
+    if (!cursor.format) /* a borrowed decoder is wanted back */
+        video_cursor_close(&cursor);
     pthread_mutex_lock(&pool.mutex);
     if (cursor.format)
         keep_cursor(client, cursor);

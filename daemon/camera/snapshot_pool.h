@@ -5,10 +5,11 @@
 
 #include "daemon/camera/snapshot_search.h"
 
-/* One camera's way to the pool. The caller sets the first two, and the rest starts zeroed. */
+/* One camera's way to the pool. The caller sets the first three, and the rest starts zeroed. */
 struct snapshot_client {
     struct store *store;
     struct recorder *recorder;      /* of `record_url` */
+    struct decoder_pool *spares;    /* of NVDEC's sessions; may be NULL */
     atomic_uint_fast64_t fallbacks; /* snapshots that were to come from it, and did not */
 
     struct alignment alignment;

@@ -3,13 +3,16 @@
  * thread at a time. */
 #pragma once
 
-#include "daemon/ingest/decode/decoder.h"
+#include "daemon/ingest/decode/decoder_pool.h"
 #include "daemon/ingest/input/packet_queue.h"
 
-/* Starts zeroed. */
+/* Starts zeroed, but for `spares`. */
 struct video_cursor {
+    struct decoder_pool *spares; /* NULL: it decodes in software only */
     struct decoder *decoder;
-    AVCodecParameters *format; /* that it was opened for */
+    struct pooled_decoder *loan; /* NULL unless the decoder is one of the spares */
+    struct nvdec_handover download;
+    AVCodecParameters *format; /* that a decoder of its own was opened for */
     const struct queued_packet *next;
     bool is_running; /* it has begun at a keyframe, and was not drained since */
     bool is_draining;
@@ -21,7 +24,8 @@ struct video_cursor {
 bool video_cursor_seek(struct video_cursor *cursor, const struct packet_queue *video,
                        double wanted_s);
 
-/* Decodes at most one packet. `*out` is the caller's, or NULL. False at the end. */
+/* Decodes at most one packet. `*out` is the caller's and in the host's memory, or NULL. False at
+ * the end. */
 bool video_cursor_step(struct video_cursor *cursor, struct video_frame **out);
 
 /* Leaves it zeroed. */

@@ -95,7 +95,7 @@ enum vision_status vision_stream_create(struct vision_device *device, struct vis
 void *vision_stream_cuda(const struct vision_stream *stream);
 /* Waits for all that is queued on it, by a decoder too. */
 enum vision_status vision_stream_wait(struct vision_stream *stream);
-/* Queues a copy within the stream's GPU. */
+/* Queues a copy within the stream's GPU, or from there to the host. */
 void vision_stream_copy(struct vision_stream *stream, void *to, const void *from, size_t bytes);
 /* Makes what is queued on `next` from now on wait for all that `stream` has queued, and returns at
  * once. Another thread may be using `next`. */

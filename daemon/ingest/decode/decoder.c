@@ -126,6 +126,18 @@ static void judge_oldest_packet(struct decoder *decoder)
     }
 }
 
+/* FFmpeg opens the NVDEC session during the first packet. */
+static bool send_packet(struct decoder *decoder, const AVPacket *packet)
+{
+    if (!decoder->nvdec.cuda_context || decoder->sent > 1)
+        return avcodec_send_packet(decoder->codec, packet) >= 0;
+    struct vision_exclusive_call call;
+    vision_exclusive_begin(&call);
+    bool accepted = avcodec_send_packet(decoder->codec, packet) >= 0;
+    vision_exclusive_end(&call);
+    return accepted;
+}
+
 /* With N frame threads, a packet is known to be decoded only N - 1 packets later, which is also
  * when its frame is due. Judging it just then flags the same frames with any number of threads. */
 bool decoder_send(struct decoder *decoder, const AVPacket *packet)
@@ -147,7 +159,7 @@ bool decoder_send(struct decoder *decoder, const AVPacket *packet)
     if (threaded)
         codec->opaque = &sent->signs;
     ffmpeg_log_take_signs();
-    bool accepted = avcodec_send_packet(codec, packet) >= 0;
+    bool accepted = send_packet(decoder, packet);
     sent->signs |= ffmpeg_log_take_signs();
     if ((sent->signs & FFMPEG_SIGN_GPU_FULL) && decoder->nvdec.budget)
         nvdec_budget_note_refusal(decoder->nvdec.budget, clock_monotonic_s());

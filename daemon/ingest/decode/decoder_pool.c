@@ -9,12 +9,14 @@
 #include <stdlib.h>
 
 static const double IDLE_LIMIT_S = 60;
+static const double MOST_LOAD_FOR_SPARES = 0.75;
 /* H.264 on a server's core. Small pictures get more bits for each pixel. */
 static const double SOFTWARE_FRAME_S = 1e-3, SOFTWARE_PIXEL_S = 2.8e-9;
 
 struct decoder_pool {
     struct vision_device *device; /* NULL for software */
-    struct nvdec_budget *budget;
+    struct nvdec_budget *gpu;     /* which tells the GPUs apart */
+    struct nvdec_budget *budget;  /* the same, but NULL for the spare sessions */
     int members, max_decoders;
     int decoders; /* idle, lent or being opened */
     int kept;
@@ -26,26 +28,46 @@ struct decoder_pool {
 
 /* Guards all pools. No decoder is opened or closed under it. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct decoder_pool pools[1 + NVDEC_MAX_GPUS]; /* the first is for software */
+static struct decoder_pool software_pool, nvdec_pools[NVDEC_MAX_GPUS], spare_pools[NVDEC_MAX_GPUS];
 static uint64_t borrowers;
 
-struct decoder_pool *decoder_pool_join(struct vision_device *device, int max_decoders)
+static struct nvdec_budget *budget_of(const struct vision_device *device)
 {
     struct vision_device_info info = {0};
     if (device)
         vision_device_describe(device, &info);
-    struct nvdec_budget *budget = nvdec_budget_of(&info);
+    return nvdec_budget_of(&info);
+}
+
+/* The first member sets it up as `wanted`. */
+static struct decoder_pool *join_among(struct decoder_pool *pools, struct decoder_pool wanted)
+{
     pthread_mutex_lock(&mutex);
-    struct decoder_pool *pool = pools + (budget != NULL);
-    while (pool->budget && pool->budget != budget)
+    struct decoder_pool *pool = pools;
+    while (pool->gpu && pool->gpu != wanted.gpu)
         pool++;
     if (pool->members++ == 0) {
-        pool->budget = budget;
-        pool->device = budget ? device : NULL;
-        pool->max_decoders = max_decoders;
+        pool->device = wanted.device;
+        pool->gpu = wanted.gpu;
+        pool->budget = wanted.budget;
+        pool->max_decoders = wanted.max_decoders;
     }
     pthread_mutex_unlock(&mutex);
     return pool;
+}
+
+struct decoder_pool *decoder_pool_join(struct vision_device *device, int max_decoders)
+{
+    struct nvdec_budget *gpu = budget_of(device);
+    return join_among(
+        gpu ? nvdec_pools : &software_pool,
+        (struct decoder_pool){gpu ? device : NULL, gpu, gpu, .max_decoders = max_decoders});
+}
+
+struct decoder_pool *decoder_pool_join_spares(struct vision_device *device)
+{
+    struct decoder_pool wanted = {device, budget_of(device), .max_decoders = NVDEC_SPARE_SESSIONS};
+    return wanted.gpu ? join_among(spare_pools, wanted) : NULL;
 }
 
 static void empty(struct pooled_decoder *pooled)
@@ -344,6 +366,32 @@ enum loan_outcome decoder_pool_borrow(struct decoder_pool *pool, struct decoder_
     pooled->owner = decoder_pool_can_pass_on(request->format) ? 0 : ticket->borrower;
     *out = pooled;
     return LOAN_MADE;
+}
+
+/* None is opened in place of another, as streams of many formats would do that all the time. */
+struct pooled_decoder *decoder_pool_borrow_spare(struct decoder_pool *pool,
+                                                 const AVCodecParameters *format)
+{
+    if (!pool || !decoder_pool_can_pass_on(format) ||
+        nvdec_budget_load(pool->gpu) > MOST_LOAD_FOR_SPARES)
+        return NULL;
+    pthread_mutex_lock(&mutex);
+    struct pooled_decoder **suitable =
+        find_suitable(pool, &(struct decoder_ticket){.request.format = format});
+    struct pooled_decoder *pooled = *suitable        ? unlink_idle(suitable)
+                                    : has_room(pool) ? take_opening(pool, NULL)
+                                                     : NULL;
+    pthread_mutex_unlock(&mutex);
+    if (!pooled || (pooled->decoder && !decoder_needs_draining(pooled->decoder)))
+        return pooled;
+    /* It stays, so that its format is not tried again and again. */
+    if (pooled->decoder)
+        decoder_pool_return(pool, pooled);
+    else if (open_decoder(pool, pooled, format, NULL))
+        return pooled;
+    else
+        decoder_pool_discard(pool, pooled);
+    return NULL;
 }
 
 void decoder_pool_cancel(struct decoder_pool *pool, struct decoder_ticket *ticket)

@@ -11,6 +11,8 @@ struct decoder_pool;
 /* The one pool of that GPU, or with NULL or the CPU that of software decoders. The first to join
  * sets `max_decoders`; NVDEC's budget may allow fewer. */
 struct decoder_pool *decoder_pool_join(struct vision_device *device, int max_decoders);
+/* A GPU's few sessions outside its budget, for short bursts of work. NULL for the CPU. */
+struct decoder_pool *decoder_pool_join_spares(struct vision_device *device);
 /* The last to leave closes the decoders. NULL is ignored. */
 void decoder_pool_leave(struct decoder_pool *pool);
 
@@ -60,6 +62,11 @@ enum loan_outcome decoder_pool_borrow(struct decoder_pool *pool, struct decoder_
                                       const struct loan_request *request,
                                       struct pooled_decoder **out, struct error *error);
 void decoder_pool_cancel(struct decoder_pool *pool, struct decoder_ticket *ticket);
+
+/* A spare session to start at an intact IDR picture; NULL if none is to be had at once, or `pool`
+ * is NULL. One that turns out to need draining is returned all the same, and never lent again. */
+struct pooled_decoder *decoder_pool_borrow_spare(struct decoder_pool *pool,
+                                                 const AVCodecParameters *format);
 
 /* Call it once a borrowed decoder has taken a packet, which is when NVDEC opens its session. That
  * ends the turn that a new decoder was lent with. */

@@ -91,7 +91,19 @@ bool decoder_front_is_starved(const struct decoder_front *front)
     return front->waiting && clock_monotonic_s() - front->supply.waiting_since_s > STARVED_S;
 }
 
-/* A camera that would otherwise be blind has the keyframe decoded alone, and then waits on. */
+/* Most of the cameras that connect together are quiet, and their warm-up would keep the decoders
+ * from those that are not. */
+static void doze_or_postpone(struct decoder_front *front)
+{
+    if (!front->has_delivered && sleep_doze(&front->policy, front->step.item)) {
+        supply_give_up_place(&front->supply);
+        return;
+    }
+    front->postponed = front->step;
+    front->postponed.rewind = true;
+}
+
+/* A camera that would otherwise be blind has the keyframe decoded alone. */
 static bool preview(struct decoder_front *front, struct error *error)
 {
     if (front->previewed || front->step.last || !supply_is_impatient(&front->supply) ||
@@ -103,8 +115,7 @@ static bool preview(struct decoder_front *front, struct error *error)
     bool ok = alone.item ? supply_acquire_for_preview(&front->supply, &alone, error)
                          : error_no_memory(error);
     if (front->supply.decoder) {
-        front->postponed = front->step;
-        front->postponed.rewind = true;
+        doze_or_postpone(front);
         front->step = alone;
         front->waiting = false;
     } else {

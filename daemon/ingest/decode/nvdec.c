@@ -1,5 +1,6 @@
 #include "daemon/ingest/decode/nvdec.h"
 
+#include "daemon/ingest/decode/pinned_pictures.h"
 #include "daemon/vision_error.h"
 
 /* All that FFmpeg's header needs of cuda.h, which a build without the toolkit does not have. */
@@ -69,8 +70,9 @@ static bool move_to_copy(struct nvdec_target target, AVFrame *picture,
             return false;
         nvdec_handover_close(handover);
         handover->picture_bytes = bytes;
-        handover->memory =
-            av_buffer_pool_init2(bytes, (void *)target.device, allocate_memory, NULL);
+        handover->memory = handover->stream ? av_buffer_pool_init2(bytes, (void *)target.device,
+                                                                   allocate_memory, NULL)
+                                            : pinned_pictures_pool(target.device, bytes);
     }
     AVBufferRef *copy = handover->memory ? av_buffer_pool_get(handover->memory) : NULL;
     if (!copy)
@@ -86,6 +88,16 @@ static bool move_to_copy(struct nvdec_target target, AVFrame *picture,
     return true;
 }
 
+static bool move_to_host(struct nvdec_target target, AVFrame *picture,
+                         struct nvdec_handover *handover, struct error *error)
+{
+    if (!move_to_copy(target, picture, handover, error))
+        return false;
+    picture->format = ((AVHWFramesContext *)picture->hw_frames_ctx->data)->sw_format;
+    av_buffer_unref(&picture->hw_frames_ctx);
+    return vision_ok(vision_stream_wait(target.stream), error);
+}
+
 bool nvdec_finish_picture(const AVCodecContext *codec, struct nvdec_target target, AVFrame *picture,
                           struct nvdec_handover *handover, struct error *error)
 {
@@ -94,6 +106,8 @@ bool nvdec_finish_picture(const AVCodecContext *codec, struct nvdec_target targe
         return false;
     if (!handover)
         return true;
+    if (!handover->stream)
+        return move_to_host(target, picture, handover, error);
     return (!handover->copies || move_to_copy(target, picture, handover, error)) &&
            vision_ok(unordered ? vision_stream_wait(target.stream)
                                : vision_stream_precede(target.stream, handover->stream),

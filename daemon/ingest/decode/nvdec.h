@@ -24,7 +24,7 @@ bool nvdec_attach(AVCodecContext *codec, struct nvdec_target target, struct erro
 /* How pictures reach a camera from a session that delivers on another stream. Set `stream`, and
  * leave the rest zero. */
 struct nvdec_handover {
-    struct vision_stream *stream; /* the camera's */
+    struct vision_stream *stream; /* the camera's; NULL to get them in the host's memory */
     /* A camera keeps its last frame for seconds, while a session, which has few surfaces, may go on
      * to serve other cameras. */
     bool copies;

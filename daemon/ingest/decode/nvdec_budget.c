@@ -9,8 +9,8 @@
 #include <string.h>
 
 /* Measured on an H100; the H200 has the same seven decoders. Beside 32 hardware queues it opens 272
- * sessions, and a camera that reconnects holds two for a moment. */
-static const int HOPPER_SESSIONS = 268;
+ * sessions. */
+static const int HOPPER_SESSIONS = 272 - NVDEC_SPARE_SESSIONS;
 static const double FRAME_S = 15.7e-6, H264_PIXEL_S = 83e-12, HEVC_PIXEL_S = 43e-12;
 
 /* Above NVDEC_JOIN_LOAD, so that the wobble of measured rates moves no camera back and forth. */

@@ -9,6 +9,7 @@
 /* How far NVDEC is filled. Each percent left unused costs a third of a core in software decoding,
  * but with none left a backlog is never worked off. */
 #define NVDEC_JOIN_LOAD 0.94
+#define NVDEC_SPARE_SESSIONS 4 /* for snapshots, and not counted */
 #define NVDEC_MAX_GPUS 64
 #define USUAL_FPS 25.0 /* assumed until a camera's rate is known */
 

@@ -24,6 +24,11 @@ static AVBufferRef *allocate(void *device, size_t bytes)
     return buffer;
 }
 
+AVBufferPool *pinned_pictures_pool(const struct vision_device *device, size_t picture_bytes)
+{
+    return av_buffer_pool_init2(picture_bytes, (void *)device, allocate, NULL);
+}
+
 static int get_picture(AVCodecContext *codec, AVFrame *picture, int flags)
 {
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(picture->format);
@@ -41,8 +46,7 @@ static int get_picture(AVCodecContext *codec, AVFrame *picture, int flags)
     if (!pictures->pool || pictures->picture_bytes != (size_t)bytes) {
         av_buffer_pool_uninit(&pictures->pool);
         pictures->picture_bytes = (size_t)bytes;
-        pictures->pool =
-            av_buffer_pool_init2(pictures->picture_bytes, (void *)pictures->device, allocate, NULL);
+        pictures->pool = pinned_pictures_pool(pictures->device, pictures->picture_bytes);
     }
     if (!pictures->pool || !(picture->buf[0] = av_buffer_pool_get(pictures->pool)))
         return AVERROR(ENOMEM);

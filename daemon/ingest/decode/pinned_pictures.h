@@ -19,3 +19,6 @@ void pinned_pictures_attach(struct pinned_pictures *pictures, AVCodecContext *co
 
 /* After the context was freed. Frames may live on. */
 void pinned_pictures_close(struct pinned_pictures *pictures);
+
+/* Such memory for other uses. NULL when out of memory. */
+AVBufferPool *pinned_pictures_pool(const struct vision_device *device, size_t picture_bytes);

@@ -66,12 +66,6 @@ static bool owns_loan(const struct decoder_supply *supply)
     return supply->loan && supply->loan->kept && !supply->params.sleeps;
 }
 
-static bool is_intact_idr(const struct queued_packet *keyframe)
-{
-    return keyframe_kind_of(keyframe) == KEYFRAME_CLOSED &&
-           !(keyframe->packet->flags & AV_PKT_FLAG_CORRUPT);
-}
-
 /* A camera that sleeps has a seat only while it has a session, and is never refused one. */
 static bool claim_seat(struct decoder_supply *supply, const struct queued_packet *keyframe)
 {
@@ -110,7 +104,7 @@ static struct loan_request request_for(const struct decoder_supply *supply,
                                  .fps = step->last ? 1 : step->item->fps,
                                  .since_s = supply->waiting_since_s,
                                  .deadline_s = deadline_s,
-                                 .needs_unused = !is_intact_idr(step->item)};
+                                 .needs_unused = !keyframe_is_intact_idr(step->item)};
 }
 
 static enum loan_outcome borrow(struct decoder_supply *supply, struct lender *lender,
@@ -228,6 +222,11 @@ void supply_stop_waiting(struct decoder_supply *supply)
     decoder_pool_cancel(supply->software.pool, &supply->software.ticket);
 }
 
+void supply_give_up_place(struct decoder_supply *supply)
+{
+    supply->waiting_since_s = 0;
+}
+
 bool supply_must_change(struct decoder_supply *supply, const struct queued_packet *keyframe,
                         bool restarts)
 {
@@ -293,25 +292,14 @@ void supply_discard(struct decoder_supply *supply)
     nvdec_budget_release(supply->gpu.budget, &supply->seat);
 }
 
-/* FFmpeg opens the NVDEC session during the first packet. */
-static bool open_session(struct decoder_supply *supply, const AVPacket *packet)
-{
-    struct vision_exclusive_call call;
-    vision_exclusive_begin(&call);
-    bool accepted = decoder_send(supply->decoder, packet);
-    vision_exclusive_end(&call);
-    decoder_pool_note_opened(supply->lender->pool, supply->loan);
-    return accepted;
-}
-
 /* FFmpeg waits for NVDEC during each packet. */
 bool supply_send(struct decoder_supply *supply, const AVPacket *packet)
 {
-    if (supply->loan && supply->loan->has_turn)
-        return open_session(supply, packet);
     double start_s = clock_monotonic_s();
     bool accepted = decoder_send(supply->decoder, packet);
-    if (owns_loan(supply))
+    if (supply->loan && supply->loan->has_turn)
+        decoder_pool_note_opened(supply->lender->pool, supply->loan);
+    else if (owns_loan(supply))
         nvdec_seat_note_decode(&supply->seat, start_s, clock_monotonic_s());
     return accepted;
 }

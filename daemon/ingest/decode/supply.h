@@ -54,6 +54,8 @@ bool supply_acquire(struct decoder_supply *supply, const struct sleep_step *step
                     struct error *error);
 /* Leaves the queue. The next wait takes up the same place. */
 void supply_stop_waiting(struct decoder_supply *supply);
+/* After that, makes the next wait a new one. */
+void supply_give_up_place(struct decoder_supply *supply);
 
 /* Whether it has waited for NVDEC so long that software should decode its first keyframe. */
 bool supply_is_impatient(const struct decoder_supply *supply);

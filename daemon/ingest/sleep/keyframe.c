@@ -37,3 +37,9 @@ enum keyframe_kind keyframe_kind_of(const struct queued_packet *keyframe)
     }
     return KEYFRAME_OPEN;
 }
+
+bool keyframe_is_intact_idr(const struct queued_packet *keyframe)
+{
+    return keyframe_kind_of(keyframe) == KEYFRAME_CLOSED &&
+           !(keyframe->packet->flags & AV_PKT_FLAG_CORRUPT);
+}

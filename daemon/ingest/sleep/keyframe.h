@@ -11,3 +11,6 @@ enum keyframe_kind {
 
 /* `keyframe` must have its `format`. One that cannot be read counts as open. */
 enum keyframe_kind keyframe_kind_of(const struct queued_packet *keyframe);
+
+/* Whether it gives a whole picture, whatever its decoder has seen before. */
+bool keyframe_is_intact_idr(const struct queued_packet *keyframe);

@@ -68,6 +68,8 @@ void sizes_end_gop(struct packet_sizes *sizes, bool quiet)
 /* The second test does not wait for the keyframe, as waking there would cost one more GOP. */
 bool sizes_have_risen(const struct packet_sizes *sizes)
 {
+    if (sizes->normal_bytes == 0)
+        return false;
     return sizes->recent_bytes > RISE * sizes->normal_bytes + RISE_BYTES ||
            2 * sizes->large_count > FFMAX(sizes->count, sizes->last_count);
 }

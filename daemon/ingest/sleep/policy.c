@@ -83,11 +83,26 @@ static void begin_gop(struct sleep_policy *policy, bool after_gap)
     policy->gop_changed = false;
 }
 
+static bool must_stay_awake(const struct sleep_policy *policy)
+{
+    return policy->never_sleeps || policy->now_s < policy->watched_until_s ||
+           sleep_obstacle(policy);
+}
+
 static bool may_sleep(const struct sleep_policy *policy)
 {
-    return !policy->never_sleeps && !policy->had_blob && policy->now_s >= policy->awake_until_s &&
-           policy->now_s >= policy->watched_until_s && policy->now_s >= policy->noisy_until_s &&
-           policy->sizes.normal_bytes > 0 && !sleep_obstacle(policy);
+    return !must_stay_awake(policy) && !policy->had_blob &&
+           policy->now_s >= policy->awake_until_s && policy->now_s >= policy->noisy_until_s &&
+           policy->sizes.normal_bytes > 0;
+}
+
+bool sleep_doze(struct sleep_policy *policy, struct queued_packet *keyframe)
+{
+    if (must_stay_awake(policy) || policy->held.oldest || !keyframe_is_intact_idr(keyframe))
+        return false;
+    packet_queue_append(&policy->held, keyframe);
+    policy->asleep = true;
+    return true;
 }
 
 void sleep_push(struct sleep_policy *policy, struct queued_packet *item)

@@ -61,6 +61,10 @@ void sleep_push(struct sleep_policy *policy, struct queued_packet *item);
 /* Returns whether the camera sleeps on; a frame on trial is analysed only then. */
 bool sleep_report(struct sleep_policy *policy, enum activity_level activity);
 
+/* Falls asleep without a warm-up, at the keyframe that it has just handed out and that the caller
+ * has decoded alone. Takes `keyframe` back if it returns true. */
+bool sleep_doze(struct sleep_policy *policy, struct queued_packet *keyframe);
+
 /* Hands out what it holds, as when the stream has ended. */
 void sleep_wake(struct sleep_policy *policy);
 

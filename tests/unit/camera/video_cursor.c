@@ -1,13 +1,29 @@
 #include "daemon/camera/video_cursor.h"
 
+#include "gpu/runtime/backend.h"
 #include "tests/support/coded_clip.h"
+#include "tests/support/devices.h"
 #include "tests/support/queued.h"
 #include "tests/support/unit.h"
+#include "tests/support/wrap.h"
 
 #include <math.h>
 
 static struct coded_clip clip;
 static struct video_cursor cursor;
+static int sessions_opened, level; /* the second: of the last frame */
+
+/* Software stands in for NVDEC. */
+WRAP(struct decoder *, decoder_open, const struct decoder_params *params, struct error *error)
+{
+    sessions_opened += params->nvdec.cuda_context != NULL;
+    return real_decoder_open(&(struct decoder_params){params->format, .threads = 1}, error);
+}
+
+WRAP(bool, decoder_needs_draining, const struct decoder *decoder)
+{
+    return cursor.format || decoder_reorders(decoder);
+}
 
 static double time_of(int frame)
 {
@@ -35,6 +51,7 @@ static int read_to(int from, int to, int wanted)
         assert_true(!frame->damaged && (last < 0 || number == last + 1));
         first = last < 0 ? number : first;
         last = number;
+        level = frame->pixels.planes[0].data[0];
     }
     assert_int_equal(goes_on, first != from);
     packet_queue_clear(&video);
@@ -60,10 +77,91 @@ static void the_snapshots_of_a_gop_share_its_decoding(void **state)
     video_cursor_close(&cursor);
 }
 
+static struct vision_device *gpu;
+static struct decoder_pool *spares;
+
+static int join_spares(void **state)
+{
+    (void)state;
+    gpu = device_named("cpu");
+    gpu->info.cuda_context = gpu;
+    spares = decoder_pool_join_spares(gpu);
+    sessions_opened = 0;
+    return 0;
+}
+
+static int leave_spares(void **state)
+{
+    (void)state;
+    decoder_pool_leave(spares);
+    vision_device_close(gpu);
+    return 0;
+}
+
+/* Stops with a frame left in the decoder. Returns whether that was a spare session. */
+static bool take_snapshot(struct recipe recipe, int brightness)
+{
+    clip = coded_clip_encode(recipe, brightness);
+    cursor.spares = spares;
+    assert_int_equal(read_to(0, GOP, GOP - 1), 0);
+    assert_int_equal(read_to(0, GOP, 3), 0);
+    assert_in_range(level, brightness - 10, brightness + 25);
+    bool borrowed = cursor.loan != NULL;
+    decoder_send(cursor.decoder, clip.packets[GOP]);
+    video_cursor_close(&cursor);
+    coded_clip_free(&clip);
+    return borrowed;
+}
+
+static void cameras_of_one_format_share_a_session_and_get_their_own_pictures(void **state)
+{
+    (void)state;
+    assert_true(take_snapshot(X264("bframes=0"), 40));
+    assert_true(take_snapshot(X264("bframes=0"), 160));
+    assert_int_equal(sessions_opened, 1);
+}
+
+static void streams_that_would_open_a_session_each_time_stay_in_software(void **state)
+{
+    (void)state;
+    assert_false(take_snapshot(X265("bframes=0:open-gop=0"), 40));
+    assert_int_equal(sessions_opened, 0);
+    assert_false(take_snapshot(X264("bframes=2"), 40));
+    assert_false(take_snapshot(X264("bframes=2"), 160));
+    assert_int_equal(sessions_opened, 1);
+}
+
+static void formats_beyond_the_spare_sessions_stay_in_software(void **state)
+{
+    (void)state;
+    const struct recipe recipes[] = {X264("bframes=0:ref=1"), X264("bframes=0:ref=2"),
+                                     X264("bframes=0:ref=3"), X264("bframes=0:ref=4"),
+                                     X264("bframes=0:ref=5")};
+    for (int i = 0; i < 5; i++)
+        assert_int_equal(take_snapshot(recipes[i], 40), i < NVDEC_SPARE_SESSIONS);
+    assert_true(take_snapshot(recipes[0], 160));
+    assert_int_equal(sessions_opened, NVDEC_SPARE_SESSIONS);
+}
+
+static void a_busy_nvdec_is_left_to_the_cameras(void **state)
+{
+    (void)state;
+    struct nvdec_budget *budget = nvdec_budget_of(&gpu->info);
+    budget->load = NVDEC_JOIN_LOAD;
+    assert_false(take_snapshot(X264("bframes=0"), 40));
+    budget->load = 0;
+}
+
+#define WITH_SPARES(test) cmocka_unit_test_setup_teardown(test, join_spares, leave_spares)
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_snapshots_of_a_gop_share_its_decoding),
+        WITH_SPARES(cameras_of_one_format_share_a_session_and_get_their_own_pictures),
+        WITH_SPARES(streams_that_would_open_a_session_each_time_stay_in_software),
+        WITH_SPARES(formats_beyond_the_spare_sessions_stay_in_software),
+        WITH_SPARES(a_busy_nvdec_is_left_to_the_cameras),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -313,20 +313,47 @@ static void a_busy_cpu_ends_stand_ins_and_gives_no_more(void **state)
     assert_int_equal(standing_in(), 0);
 }
 
+static void let_sleep(struct test_camera *camera)
+{
+    decoder_front_close(&camera->front);
+    decoder_front_init(&camera->front,
+                       &(struct decoding_params){world.gpu, world.stream, .sleeps = true});
+}
+
 static void a_sleeping_camera_keeps_up_on_a_busy_cpu_without_a_session(void **state)
 {
     (void)state;
     begin(X264(""), 100, DECODER_AUTO);
     struct test_camera *camera = world.cameras;
-    decoder_front_close(&camera->front);
-    decoder_front_init(&camera->front,
-                       &(struct decoding_params){world.gpu, world.stream, .sleeps = true});
+    let_sleep(camera);
     play_until(3 * GOP, 0);
     world.cpu_load = 0.9;
     play_until(FRAMES, 0);
     assert_true(camera->front.policy.asleep);
     assert_int_equal(camera->front.policy.wakes + camera->front.lost, 0);
     assert_in_range(camera->sent, FRAMES - 2 * GOP, FRAMES);
+}
+
+static void cameras_that_find_no_session_begin_asleep_and_wake_with_every_frame(void **state)
+{
+    (void)state;
+    begin(X264(""), 1e-9, DECODER_AUTO);
+    for (int i = 0; i < CAMERAS; i++)
+        let_sleep(&world.cameras[i]);
+    play_until(GOP - 1, 0);
+    for (int i = 0; i < CAMERAS; i++)
+        assert_true(world.cameras[i].front.policy.asleep && world.cameras[i].frames == 1);
+
+    struct test_camera *woken = world.cameras;
+    decoder_front_report(&woken->front, ACTIVITY_WATCHED);
+    play_until(2 * GOP - 1, 1);
+    assert_int_equal(woken->frames, 2 * GOP - 1);
+    for (int i = 1; i < CAMERAS; i++) {
+        const struct decoder_front *front = &world.cameras[i].front;
+        assert_int_equal(world.cameras[i].frames, 2);
+        assert_int_equal(front->policy.skipped, GOP - 1);
+        assert_int_equal(front->policy.wakes + front->lost, 0);
+    }
 }
 
 static void a_camera_that_insists_on_nvdec_waits_for_it(void **state)
@@ -404,6 +431,8 @@ int main(void)
         cmocka_unit_test_teardown(cameras_that_stay_in_software_take_the_place_of_stand_ins, end),
         cmocka_unit_test_teardown(a_busy_cpu_ends_stand_ins_and_gives_no_more, end),
         cmocka_unit_test_teardown(a_sleeping_camera_keeps_up_on_a_busy_cpu_without_a_session, end),
+        cmocka_unit_test_teardown(
+            cameras_that_find_no_session_begin_asleep_and_wake_with_every_frame, end),
         cmocka_unit_test_teardown(a_camera_that_insists_on_nvdec_waits_for_it, end),
         cmocka_unit_test_teardown(those_without_a_seat_stay_in_software, end),
         cmocka_unit_test_teardown(sessions_outlast_a_short_outage_also_while_they_work_ahead, end),
