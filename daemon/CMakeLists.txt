@@ -13,8 +13,8 @@ add_library(vigil_daemon STATIC ${sources})
 target_link_libraries(vigil_daemon PUBLIC vigil_api vigil_config vigil_gpu PkgConfig::SQLITE
                       PkgConfig::SYSTEMD PkgConfig::MOSQUITTO PkgConfig::CURL PkgConfig::JEMALLOC
                       PkgConfig::XML ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
-# The scene's loops run for every frame of every camera, and -O2 leaves them scalar.
-list(FILTER sources INCLUDE REGEX /daemon/scene/)
+# These loops run for every frame or look of every camera, and -O2 leaves them scalar.
+list(FILTER sources INCLUDE REGEX "/daemon/(scene/|classify/model.c)")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
 
 add_executable(vigil main.c)

@@ -37,7 +37,7 @@ target_sources(driver_faulty_vigil PRIVATE ../daemon/main.c)
 wrap(driver_faulty_vigil access calloc camera_last_progress_s cpu_backend cudaGetDeviceCount malloc
      MHD_add_response_header pthread_create realloc strdup vision_gpu_count)
 wrap(test_camera_snapshot_pool machine_cpu_load)
-wrap(test_camera_video_cursor decoder_needs_draining decoder_open)
+wrap(test_camera_video_cursor clock_monotonic_s decoder_needs_draining decoder_open)
 wrap(test_classify_queue clock_monotonic_s model_look model_open network_provider)
 wrap(test_gpu_exclusive clock_gettime)
 wrap(test_store_retention statvfs unlink)

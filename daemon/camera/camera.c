@@ -19,9 +19,9 @@ static bool create_parts(struct camera *camera, const struct camera_params *para
     if (!open_events_start_video(camera->events, params->settings, error))
         return false;
     if (params->settings->record_url[0] && params->settings->decoder != DECODER_SOFTWARE)
-        camera->spare_decoders = decoder_pool_join_spares(params->device);
+        camera->spares = spare_sessions_join(params->device);
     camera->sharp_looks.snapshots = open_events_snapshots(camera->events);
-    camera->sharp_looks.snapshots->spares = camera->spare_decoders;
+    camera->sharp_looks.snapshots->spares = camera->spares;
     if (params->settings->record_url[0])
         pipeline_sharpen_looks(camera->pipeline,
                                (struct look_sharpener){sharp_looks_take, &camera->sharp_looks});
@@ -106,7 +106,7 @@ void camera_destroy(struct camera *camera)
     camera_close(camera);
     video_frame_free(camera->frame);
     decoder_front_close(&camera->reader.front);
-    decoder_pool_leave(camera->spare_decoders);
+    spare_sessions_leave(camera->spares);
     source_destroy(camera->source);
     source_destroy(camera->record_source);
     pipeline_destroy(camera->pipeline);

@@ -30,12 +30,18 @@ static void read_patch(const struct vision_frame *frame, struct box area, struct
     float weight =
         (frame->limited_range ? 255.0F / 219 : 1) / (SAMPLES_PER_SIDE * SAMPLES_PER_SIDE);
     *out = (struct patch){.area = area};
+    int offsets[PATCH_SIDE][SAMPLES_PER_SIDE];
+    for (int i = 0; i < PATCH_SIDE * SAMPLES_PER_SIDE; i++)
+        offsets[i / SAMPLES_PER_SIDE][i % SAMPLES_PER_SIDE] =
+            sample_position(area.x, area.width, i, luma->width) * luma->step_bytes;
     for (int row = 0; row < PATCH_SIDE * SAMPLES_PER_SIDE; row++) {
         ptrdiff_t y = sample_position(area.y, area.height, row, luma->height);
-        for (int column = 0; column < PATCH_SIDE * SAMPLES_PER_SIDE; column++) {
-            ptrdiff_t x = sample_position(area.x, area.width, column, luma->width);
-            out->cells[row / SAMPLES_PER_SIDE * PATCH_SIDE + column / SAMPLES_PER_SIDE] +=
-                weight * (float)luma->data[y * luma->stride_bytes + x * luma->step_bytes];
+        const uint8_t *pixels = luma->data + y * luma->stride_bytes;
+        for (int cell = 0; cell < PATCH_SIDE; cell++) {
+            int sum = 0;
+            for (int i = 0; i < SAMPLES_PER_SIDE; i++)
+                sum += pixels[offsets[cell][i]];
+            out->cells[row / SAMPLES_PER_SIDE * PATCH_SIDE + cell] += weight * (float)sum;
         }
     }
 }

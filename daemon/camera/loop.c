@@ -184,7 +184,7 @@ void *camera_loop(void *argument)
             decoder_front_report(&camera->reader.front, ACTIVITY_WATCHED);
         struct video_frame *frame = live_reader_next(&camera->reader, now_s + IDLE_CHECK_S);
         if (!frame || frame->keyframe)
-            decoder_pool_tidy(camera->spare_decoders);
+            spare_sessions_tidy(camera->spares);
         if (frame)
             take_frame(camera, frame);
         else if (!camera->stopping)

@@ -155,10 +155,10 @@ static void serve(struct snapshot_job *job, double now_s)
         is_wanted ? snapshot_search_step(&job->search, &client->alignment, client->recorder,
                                          &cursor, &client->is_leaving, now_s)
                   : SEARCH_FAILED;
-    if (!cursor.format) /* a borrowed decoder is wanted back */
+    if (!video_cursor_is_worth_keeping(&cursor))
         video_cursor_close(&cursor);
     pthread_mutex_lock(&pool.mutex);
-    if (cursor.format)
+    if (cursor.decoder)
         keep_cursor(client, cursor);
     job->is_running = false;
     if (outcome != SEARCH_GOES_ON) {

@@ -9,7 +9,7 @@
 struct snapshot_client {
     struct store *store;
     struct recorder *recorder;      /* of `record_url` */
-    struct decoder_pool *spares;    /* of NVDEC's sessions; may be NULL */
+    struct spare_sessions *spares;  /* of NVDEC's sessions; may be NULL */
     atomic_uint_fast64_t fallbacks; /* snapshots that were to come from it, and did not */
 
     struct alignment alignment;

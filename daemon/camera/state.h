@@ -17,8 +17,8 @@ struct camera {
     struct vision_stream *stream;
     struct open_events *events;
     struct source *source;
-    struct source *record_source;        /* NULL without `record_url` */
-    struct decoder_pool *spare_decoders; /* for its snapshots; NULL unless NVDEC may make them */
+    struct source *record_source;  /* NULL without `record_url` */
+    struct spare_sessions *spares; /* for its snapshots; NULL unless NVDEC may make them */
     struct checkpoint_file checkpoint;
     pthread_t thread;
     pthread_mutex_t *start_gate;

@@ -22,7 +22,7 @@ static void release_decoder(struct video_cursor *cursor)
         struct video_frame *frame;
         while (decoder_receive(cursor->decoder, &cursor->download, &frame, NULL) && frame)
             video_frame_free(frame);
-        decoder_pool_return(cursor->spares, cursor->loan);
+        spare_sessions_return(cursor->loan);
     } else {
         decoder_close(cursor->decoder);
     }
@@ -48,7 +48,7 @@ static void begin_at(struct video_cursor *cursor, const struct queued_packet *ke
     if (cursor->loan)
         release_decoder(cursor);
     struct pooled_decoder *spare = keyframe_is_intact_idr(keyframe)
-                                       ? decoder_pool_borrow_spare(cursor->spares, keyframe->format)
+                                       ? spare_sessions_borrow(cursor->spares, keyframe->format)
                                        : NULL;
     if (spare) {
         release_decoder(cursor);
@@ -92,6 +92,11 @@ bool video_cursor_step(struct video_cursor *cursor, struct video_frame **out)
     cursor->sent_dts_us = held->packet->dts;
     cursor->next = held->next;
     return true;
+}
+
+bool video_cursor_is_worth_keeping(const struct video_cursor *cursor)
+{
+    return cursor->decoder && !cursor->loan;
 }
 
 void video_cursor_close(struct video_cursor *cursor)

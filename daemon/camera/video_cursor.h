@@ -3,12 +3,12 @@
  * thread at a time. */
 #pragma once
 
-#include "daemon/ingest/decode/decoder_pool.h"
+#include "daemon/ingest/decode/spare_sessions.h"
 #include "daemon/ingest/input/packet_queue.h"
 
 /* Starts zeroed, but for `spares`. */
 struct video_cursor {
-    struct decoder_pool *spares; /* NULL: it decodes in software only */
+    struct spare_sessions *spares; /* NULL: it decodes in software only */
     struct decoder *decoder;
     struct pooled_decoder *loan; /* NULL unless the decoder is one of the spares */
     struct nvdec_handover download;
@@ -27,6 +27,9 @@ bool video_cursor_seek(struct video_cursor *cursor, const struct packet_queue *v
 /* Decodes at most one packet. `*out` is the caller's and in the host's memory, or NULL. False at
  * the end. */
 bool video_cursor_step(struct video_cursor *cursor, struct video_frame **out);
+
+/* Whether it has a decoder of its own, which is worth keeping for the next snapshot. */
+bool video_cursor_is_worth_keeping(const struct video_cursor *cursor);
 
 /* Leaves it zeroed. */
 void video_cursor_close(struct video_cursor *cursor);

@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MIN_SIDE = 32,    /* pixels; fewer show a network nothing */
@@ -65,8 +66,10 @@ bool crop_read(const struct crop_source *source, struct box box, struct network_
     picture->width = FFMIN(part.width, out->covered.width & ~1);
     picture->height = FFMIN(part.height, out->covered.height & ~1);
     size_t pixels = (size_t)picture->width * picture->height;
-    if (!(picture->planes[0] = calloc(pixels * 3 / 2 + SPARE_BYTES, 1)))
+    /* jemalloc's calloc() would hand the pages back to the kernel to have them cleared. */
+    if (!(picture->planes[0] = malloc(pixels * 3 / 2 + SPARE_BYTES)))
         return error_no_memory(error);
+    memset(picture->planes[0] + pixels * 3 / 2, 0, SPARE_BYTES);
     picture->planes[1] = picture->planes[0] + pixels;
     picture->planes[2] = picture->planes[1] + pixels / 4;
     struct vision_frame frame = vision_frame_crop(&source->frame, part);

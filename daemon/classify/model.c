@@ -32,13 +32,13 @@ static const struct layout *judge_output(const struct network_output *output,
                                          struct network_shape shape, struct error *error)
 {
     const struct layout *layout = layout_recognise(output, shape, error);
-    for (size_t i = 0; layout && i < (size_t)output->rows * output->columns; i++) {
-        if (isnan(output->values[i])) {
-            error_set(error, ERROR_INVALID, "its output holds NaN, so its weights may be damaged");
-            return NULL;
-        }
-    }
-    return layout;
+    size_t count = layout ? (size_t)output->rows * output->columns : 0;
+    int unknown = 0;
+    for (size_t i = 0; i < count; i++)
+        unknown |= isnan(output->values[i]);
+    if (unknown)
+        error_set(error, ERROR_INVALID, "its output holds NaN, so its weights may be damaged");
+    return unknown ? NULL : layout;
 }
 
 /* Runs it once at `shape`, and learns its layout from the result. */
@@ -136,6 +136,7 @@ static bool fill_input(const struct model *model, const struct crop *crop, float
 {
     static const int red_first[] = {2, 0, 1}, blue_first[] = {1, 0, 2};
     const int *order = model->layout->blue_first ? blue_first : red_first;
+    float gain = model->layout->gain;
     AVFrame *colours = av_frame_alloc();
     bool ok = colours && convert(crop, colours);
     for (int channel = 0; ok && channel < 3; channel++) {
@@ -144,7 +145,7 @@ static bool fill_input(const struct model *model, const struct crop *crop, float
             const uint8_t *from = colours->data[plane] + y * colours->linesize[plane];
             float *to = input + (channel * model->shape.height + y) * model->shape.width;
             for (int x = 0; x < colours->width; x++)
-                to[x] = from[x] * model->layout->gain;
+                to[x] = from[x] * gain;
         }
     }
     av_frame_free(&colours);

@@ -1,5 +1,6 @@
 """A camera with two streams: `url` is analysed, and the evidence comes from `record_url`."""
 
+import re
 import threading
 import time
 
@@ -107,7 +108,7 @@ def test_a_failing_record_url_is_reported_without_its_secrets(daemon):
     assert evidence.size_of_clip(finished_clip(daemon, "mistyped")) == SMALL
     status = daemon.camera("mistyped")
     assert (status["state"], status["error"], status["clips_from"]) == ("online", None, "url")
-    assert "path for record_url" in status["record_stream"]["error"]
+    assert re.search("path (for|in) record_url", status["record_stream"]["error"])
     problems, metrics = daemon.get("status").body.decode(), daemon.get("/metrics").body.decode()
     assert "record_url fails, so clips come from url, for 2 of" in problems
     assert 'vigil_camera_record_up{camera="mistyped"} 0' in metrics

@@ -129,7 +129,8 @@ static void judge_oldest_packet(struct decoder *decoder)
 /* FFmpeg opens the NVDEC session during the first packet. */
 static bool send_packet(struct decoder *decoder, const AVPacket *packet)
 {
-    if (!decoder->nvdec.cuda_context || decoder->sent > 1)
+    bool is_first = decoder->sent++ == 0;
+    if (!is_first || !decoder->nvdec.cuda_context)
         return avcodec_send_packet(decoder->codec, packet) >= 0;
     struct vision_exclusive_call call;
     vision_exclusive_begin(&call);
@@ -146,7 +147,7 @@ bool decoder_send(struct decoder *decoder, const AVPacket *packet)
     decoder->draining = !packet;
     if (!packet)
         return avcodec_send_packet(codec, NULL) >= 0;
-    struct packet_in_flight *sent = &decoder->in_flight[decoder->sent++ % MAX_IN_FLIGHT];
+    struct packet_in_flight *sent = &decoder->in_flight[decoder->sent % MAX_IN_FLIGHT];
     sent->flags = packet->flags;
     sent->signs = 0;
     decoder->sent_pts_us = packet->pts;

@@ -1,22 +1,16 @@
 #include "daemon/ingest/decode/decoder_pool.h"
 
 #include "base/clock.h"
-#include "daemon/ingest/decode/sps.h"
-#include "daemon/ingest/input/stream_format.h"
-#include "daemon/vision_error.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
-static const double IDLE_LIMIT_S = 60;
-static const double MOST_LOAD_FOR_SPARES = 0.75;
 /* H.264 on a server's core. Small pictures get more bits for each pixel. */
 static const double SOFTWARE_FRAME_S = 1e-3, SOFTWARE_PIXEL_S = 2.8e-9;
 
 struct decoder_pool {
     struct vision_device *device; /* NULL for software */
-    struct nvdec_budget *gpu;     /* which tells the GPUs apart */
-    struct nvdec_budget *budget;  /* the same, but NULL for the spare sessions */
+    struct nvdec_budget *budget;
     int members, max_decoders;
     int decoders; /* idle, lent or being opened */
     int kept;
@@ -28,74 +22,26 @@ struct decoder_pool {
 
 /* Guards all pools. No decoder is opened or closed under it. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct decoder_pool software_pool, nvdec_pools[NVDEC_MAX_GPUS], spare_pools[NVDEC_MAX_GPUS];
+static struct decoder_pool pools[1 + NVDEC_MAX_GPUS]; /* the first is for software */
 static uint64_t borrowers;
 
-static struct nvdec_budget *budget_of(const struct vision_device *device)
+struct decoder_pool *decoder_pool_join(struct vision_device *device, int max_decoders)
 {
     struct vision_device_info info = {0};
     if (device)
         vision_device_describe(device, &info);
-    return nvdec_budget_of(&info);
-}
-
-/* The first member sets it up as `wanted`. */
-static struct decoder_pool *join_among(struct decoder_pool *pools, struct decoder_pool wanted)
-{
+    struct nvdec_budget *budget = nvdec_budget_of(&info);
     pthread_mutex_lock(&mutex);
-    struct decoder_pool *pool = pools;
-    while (pool->gpu && pool->gpu != wanted.gpu)
+    struct decoder_pool *pool = pools + (budget != NULL);
+    while (pool->budget && pool->budget != budget)
         pool++;
     if (pool->members++ == 0) {
-        pool->device = wanted.device;
-        pool->gpu = wanted.gpu;
-        pool->budget = wanted.budget;
-        pool->max_decoders = wanted.max_decoders;
+        pool->budget = budget;
+        pool->device = budget ? device : NULL;
+        pool->max_decoders = max_decoders;
     }
     pthread_mutex_unlock(&mutex);
     return pool;
-}
-
-struct decoder_pool *decoder_pool_join(struct vision_device *device, int max_decoders)
-{
-    struct nvdec_budget *gpu = budget_of(device);
-    return join_among(
-        gpu ? nvdec_pools : &software_pool,
-        (struct decoder_pool){gpu ? device : NULL, gpu, gpu, .max_decoders = max_decoders});
-}
-
-struct decoder_pool *decoder_pool_join_spares(struct vision_device *device)
-{
-    struct decoder_pool wanted = {device, budget_of(device), .max_decoders = NVDEC_SPARE_SESSIONS};
-    return wanted.gpu ? join_among(spare_pools, wanted) : NULL;
-}
-
-static void empty(struct pooled_decoder *pooled)
-{
-    struct vision_exclusive_call call;
-    vision_exclusive_begin(&call);
-    decoder_close(pooled->decoder);
-    vision_exclusive_end(&call);
-    vision_stream_destroy(pooled->stream);
-    avcodec_parameters_free(&pooled->format);
-    pooled->decoder = NULL;
-    pooled->stream = NULL;
-}
-
-bool pooled_decoder_suits(const struct pooled_decoder *pooled, const AVCodecParameters *format)
-{
-    const AVCodecParameters *own = pooled->format;
-    return own && own->codec_id == format->codec_id && own->width == format->width &&
-           own->height == format->height &&
-           pixel_aspect_equal(own->sample_aspect_ratio, format->sample_aspect_ratio) &&
-           parameter_sets_equal(own, format->extradata, (size_t)format->extradata_size);
-}
-
-/* Where a slice is missing, H.264 decoders paint over the gap, unless the picture is a field. Those
- * for H.265, NVDEC's too, leave what the buffer held: the last borrower's picture. */
-bool decoder_pool_can_pass_on(const AVCodecParameters *format)
-{
-    return sps_is_frame_coded(format);
 }
 
 static bool may_have(const struct decoder_ticket *ticket, const struct pooled_decoder *pooled)
@@ -188,7 +134,7 @@ static enum loan_outcome take_place(struct decoder_pool *pool, const struct deco
         return LOAN_MADE;
     }
     if (!*suitable && ticket->request.for_one_frame &&
-        !decoder_pool_can_pass_on(ticket->request.format))
+        !pooled_decoder_can_pass_on(ticket->request.format))
         return LOAN_EXHAUSTED;
     if (pool->waiting != ticket)
         return LOAN_WAITING;
@@ -261,7 +207,7 @@ void decoder_pool_keep(struct decoder_pool *pool, struct pooled_decoder *pooled)
 void decoder_pool_discard(struct decoder_pool *pool, struct pooled_decoder *pooled)
 {
     decoder_pool_note_opened(pool, pooled);
-    empty(pooled);
+    pooled_decoder_close(pooled);
     decoder_pool_note_refused(pool, pooled);
     pthread_mutex_lock(&mutex);
     end_loan(pool, pooled);
@@ -284,22 +230,6 @@ void decoder_pool_leave(struct decoder_pool *pool)
         pthread_mutex_lock(&mutex);
     }
     pthread_mutex_unlock(&mutex);
-}
-
-static bool open_decoder(struct decoder_pool *pool, struct pooled_decoder *pooled,
-                         const AVCodecParameters *format, struct error *error)
-{
-    empty(pooled);
-    if (!(pooled->format = avcodec_parameters_alloc()) ||
-        avcodec_parameters_copy(pooled->format, format) < 0)
-        return error_no_memory(error);
-    if (pool->device && !vision_ok(vision_stream_create(pool->device, &pooled->stream), error))
-        return false;
-    struct decoder_params params = {.format = format,
-                                    .nvdec = nvdec_target_of(pool->device, pooled->stream),
-                                    .analyser = pool->device,
-                                    .threads = decoder_live_threads(format)};
-    return (pooled->decoder = decoder_open(&params, error)) != NULL;
 }
 
 double software_cores(const AVCodecParameters *format, double fps)
@@ -359,39 +289,13 @@ enum loan_outcome decoder_pool_borrow(struct decoder_pool *pool, struct decoder_
     enum loan_outcome outcome = wait_for_place(pool, ticket, request, &pooled);
     if (outcome != LOAN_MADE)
         return outcome;
-    if (!pooled->format && !open_decoder(pool, pooled, request->format, error)) {
+    if (!pooled->format && !pooled_decoder_open(pooled, pool->device, request->format, error)) {
         decoder_pool_discard(pool, pooled);
         return LOAN_FAILED;
     }
-    pooled->owner = decoder_pool_can_pass_on(request->format) ? 0 : ticket->borrower;
+    pooled->owner = pooled_decoder_can_pass_on(request->format) ? 0 : ticket->borrower;
     *out = pooled;
     return LOAN_MADE;
-}
-
-/* None is opened in place of another, as streams of many formats would do that all the time. */
-struct pooled_decoder *decoder_pool_borrow_spare(struct decoder_pool *pool,
-                                                 const AVCodecParameters *format)
-{
-    if (!pool || !decoder_pool_can_pass_on(format) ||
-        nvdec_budget_load(pool->gpu) > MOST_LOAD_FOR_SPARES)
-        return NULL;
-    pthread_mutex_lock(&mutex);
-    struct pooled_decoder **suitable =
-        find_suitable(pool, &(struct decoder_ticket){.request.format = format});
-    struct pooled_decoder *pooled = *suitable        ? unlink_idle(suitable)
-                                    : has_room(pool) ? take_opening(pool, NULL)
-                                                     : NULL;
-    pthread_mutex_unlock(&mutex);
-    if (!pooled || (pooled->decoder && !decoder_needs_draining(pooled->decoder)))
-        return pooled;
-    /* It stays, so that its format is not tried again and again. */
-    if (pooled->decoder)
-        decoder_pool_return(pool, pooled);
-    else if (open_decoder(pool, pooled, format, NULL))
-        return pooled;
-    else
-        decoder_pool_discard(pool, pooled);
-    return NULL;
 }
 
 void decoder_pool_cancel(struct decoder_pool *pool, struct decoder_ticket *ticket)
@@ -422,7 +326,8 @@ void decoder_pool_tidy(struct decoder_pool *pool)
         return;
     pthread_mutex_lock(&mutex);
     struct pooled_decoder **oldest = find_oldest(pool), *expired = NULL;
-    if (*oldest && !pool->closing && clock_monotonic_s() - (*oldest)->idle_since_s > IDLE_LIMIT_S) {
+    if (*oldest && !pool->closing &&
+        clock_monotonic_s() - (*oldest)->idle_since_s > DECODER_IDLE_LIMIT_S) {
         expired = unlink_idle(oldest);
         pool->closing = true;
     }

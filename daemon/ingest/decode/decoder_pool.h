@@ -2,7 +2,7 @@
  * to open and a GPU has few. Those who wait are served in order. Any thread. */
 #pragma once
 
-#include "daemon/ingest/decode/decoder.h"
+#include "daemon/ingest/decode/pooled_decoder.h"
 
 #include <pthread.h>
 
@@ -11,24 +11,8 @@ struct decoder_pool;
 /* The one pool of that GPU, or with NULL or the CPU that of software decoders. The first to join
  * sets `max_decoders`; NVDEC's budget may allow fewer. */
 struct decoder_pool *decoder_pool_join(struct vision_device *device, int max_decoders);
-/* A GPU's few sessions outside its budget, for short bursts of work. NULL for the CPU. */
-struct decoder_pool *decoder_pool_join_spares(struct vision_device *device);
 /* The last to leave closes the decoders. NULL is ignored. */
 void decoder_pool_leave(struct decoder_pool *pool);
-
-struct pooled_decoder {
-    struct decoder *decoder;
-    struct vision_stream *stream; /* on which NVDEC delivers; NULL for software */
-    AVCodecParameters *format;
-    uint64_t owner; /* the only borrower that may have it, or 0 */
-    bool kept;      /* see decoder_pool_keep() */
-
-    struct pooled_decoder *next;
-    bool has_session; /* it counts in NVDEC's budget */
-    bool has_turn;    /* to open that session */
-    double cores;     /* that it is expected to take while it is lent, in software */
-    double idle_since_s;
-};
 
 struct loan_request {
     const AVCodecParameters *format; /* must last for as long as the ticket is queued */
@@ -63,11 +47,6 @@ enum loan_outcome decoder_pool_borrow(struct decoder_pool *pool, struct decoder_
                                       struct pooled_decoder **out, struct error *error);
 void decoder_pool_cancel(struct decoder_pool *pool, struct decoder_ticket *ticket);
 
-/* A spare session to start at an intact IDR picture; NULL if none is to be had at once, or `pool`
- * is NULL. One that turns out to need draining is returned all the same, and never lent again. */
-struct pooled_decoder *decoder_pool_borrow_spare(struct decoder_pool *pool,
-                                                 const AVCodecParameters *format);
-
 /* Call it once a borrowed decoder has taken a packet, which is when NVDEC opens its session. That
  * ends the turn that a new decoder was lent with. */
 void decoder_pool_note_opened(struct decoder_pool *pool, struct pooled_decoder *pooled);
@@ -97,8 +76,3 @@ double software_cores(const AVCodecParameters *format, double fps);
 void decoder_pool_count_cores(struct decoder_pool *pool, double cores);
 /* Of its borrowers, and of those others. */
 double decoder_pool_cores(struct decoder_pool *pool);
-
-/* Whether a decoder of that format may go from one camera to another. */
-bool decoder_pool_can_pass_on(const AVCodecParameters *format);
-/* Whether it can go on with a keyframe of that format. */
-bool pooled_decoder_suits(const struct pooled_decoder *pooled, const AVCodecParameters *format);

@@ -93,9 +93,9 @@ bool decoder_front_is_starved(const struct decoder_front *front)
 
 /* Most of the cameras that connect together are quiet, and their warm-up would keep the decoders
  * from those that are not. */
-static void doze_or_postpone(struct decoder_front *front)
+static void sleep_or_postpone(struct decoder_front *front)
 {
-    if (!front->has_delivered && sleep_doze(&front->policy, front->step.item)) {
+    if (!front->has_delivered && sleep_without_warm_up(&front->policy, front->step.item)) {
         supply_give_up_place(&front->supply);
         return;
     }
@@ -115,7 +115,7 @@ static bool preview(struct decoder_front *front, struct error *error)
     bool ok = alone.item ? supply_acquire_for_preview(&front->supply, &alone, error)
                          : error_no_memory(error);
     if (front->supply.decoder) {
-        doze_or_postpone(front);
+        sleep_or_postpone(front);
         front->step = alone;
         front->waiting = false;
     } else {

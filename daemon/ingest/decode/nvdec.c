@@ -76,7 +76,7 @@ static bool move_to_copy(struct nvdec_target target, AVFrame *picture,
     }
     AVBufferRef *copy = handover->memory ? av_buffer_pool_get(handover->memory) : NULL;
     if (!copy)
-        return error_set(error, ERROR_UNAVAILABLE, "cannot copy a frame on the GPU: out of memory");
+        return error_set(error, ERROR_UNAVAILABLE, "cannot copy a frame of NVDEC: out of memory");
     const uint8_t *start = picture->data[0];
     vision_stream_copy(target.stream, copy->data, start, bytes);
     for (int i = 0; i < AV_NUM_DATA_POINTERS; i++) {

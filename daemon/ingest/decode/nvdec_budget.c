@@ -9,8 +9,8 @@
 #include <string.h>
 
 /* Measured on an H100; the H200 has the same seven decoders. Beside 32 hardware queues it opens 272
- * sessions. */
-static const int HOPPER_SESSIONS = 272 - NVDEC_SPARE_SESSIONS;
+ * sessions, and a camera that reconnects holds two for a moment. */
+static const int HOPPER_SESSIONS = 268;
 static const double FRAME_S = 15.7e-6, H264_PIXEL_S = 83e-12, HEVC_PIXEL_S = 43e-12;
 
 /* Above NVDEC_JOIN_LOAD, so that the wobble of measured rates moves no camera back and forth. */
@@ -85,7 +85,7 @@ void nvdec_budget_note_refusal(struct nvdec_budget *budget, double now_s)
 {
     pthread_mutex_lock(&mutex);
     budget->refused_s = now_s;
-    budget->sessions_when_refused = budget->sessions - 1;
+    budget->sessions_when_refused = budget->sessions + budget->spares - 1;
     pthread_mutex_unlock(&mutex);
 }
 
@@ -94,11 +94,12 @@ static bool is_remembered(double happened_s, double now_s)
     return happened_s && now_s < happened_s + FULL_MEMORY_S;
 }
 
+/* For cameras. */
 static int most_sessions(const struct nvdec_budget *budget, double now_s)
 {
     if (is_remembered(budget->refused_s, now_s))
-        return budget->sessions_when_refused;
-    return budget->max_sessions ? budget->max_sessions : INT_MAX;
+        return budget->sessions_when_refused - budget->spares;
+    return budget->max_sessions ? budget->max_sessions - budget->spares : INT_MAX;
 }
 
 static bool has_seat(const struct nvdec_budget *budget, double now_s)
@@ -120,6 +121,22 @@ bool nvdec_budget_has_session(struct nvdec_budget *budget, double now_s)
     bool has_session = budget->sessions < most_sessions(budget, now_s);
     pthread_mutex_unlock(&mutex);
     return has_session;
+}
+
+bool nvdec_budget_claim_spare(struct nvdec_budget *budget, double now_s)
+{
+    pthread_mutex_lock(&mutex);
+    bool fits = FFMAX(budget->sessions, budget->seats) < most_sessions(budget, now_s);
+    budget->spares += fits;
+    pthread_mutex_unlock(&mutex);
+    return fits;
+}
+
+void nvdec_budget_release_spare(struct nvdec_budget *budget)
+{
+    pthread_mutex_lock(&mutex);
+    budget->spares--;
+    pthread_mutex_unlock(&mutex);
 }
 
 bool nvdec_budget_claim(struct nvdec_budget *budget, struct nvdec_seat *seat,

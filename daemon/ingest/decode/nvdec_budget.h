@@ -9,7 +9,6 @@
 /* How far NVDEC is filled. Each percent left unused costs a third of a core in software decoding,
  * but with none left a backlog is never worked off. */
 #define NVDEC_JOIN_LOAD 0.94
-#define NVDEC_SPARE_SESSIONS 4 /* for snapshots, and not counted */
 #define NVDEC_MAX_GPUS 64
 #define USUAL_FPS 25.0 /* assumed until a camera's rate is known */
 
@@ -22,6 +21,7 @@ struct nvdec_budget {
     int seats_when_full; /* without the one that was given up */
 
     int sessions, opening; /* the first includes the second */
+    int spares;            /* sessions besides those, that are not for cameras */
     int sessions_when_refused;
     double opened_s;  /* when one was last opened */
     double refused_s; /* when the driver last had none; 0: never */
@@ -51,6 +51,10 @@ void nvdec_seat_note_decode(struct nvdec_seat *seat, double start_s, double end_
 /* Counts a session before it is opened, with 1, and after it was closed, with -1. */
 void nvdec_budget_count_session(struct nvdec_budget *budget, int change);
 bool nvdec_budget_has_session(struct nvdec_budget *budget, double now_s);
+
+/* Sets a session aside, unless the cameras want them all. */
+bool nvdec_budget_claim_spare(struct nvdec_budget *budget, double now_s);
+void nvdec_budget_release_spare(struct nvdec_budget *budget);
 
 /* The driver refused a session that is still counted. For a while there are no more than the
  * others, as every such attempt holds up the running cameras. */

@@ -135,7 +135,7 @@ static bool wants_stand_in(const struct decoder_supply *supply, const struct sle
         return false;
     double since_s = step->last ? step->item->arrival_s : supply->waiting_since_s;
     return clock_monotonic_s() - since_s >= SHARING_PATIENCE_S ||
-           !decoder_pool_can_pass_on(step->item->format) ||
+           !pooled_decoder_can_pass_on(step->item->format) ||
            decoder_pool_is_full(supply->nvdec.pool);
 }
 

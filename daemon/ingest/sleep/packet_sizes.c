@@ -55,9 +55,11 @@ void sizes_end_gop(struct packet_sizes *sizes, bool quiet)
 {
     double normal = sizes->normal_bytes, peak = sizes->peak_bytes;
     if (quiet && peak < normal)
-        sizes->normal_bytes += NORMAL_DECAY * (peak - normal);
+        sizes->normal_bytes += (sizes->is_unproven ? 1 : NORMAL_DECAY) * (peak - normal);
     else if (quiet)
         sizes->normal_bytes = normal > 0 ? fmin(peak, NORMAL_GROWTH * normal + RISE_BYTES) : peak;
+    if (quiet && normal > 0)
+        sizes->is_unproven = false;
     if (quiet && sizes->count > 0)
         learn_median(sizes);
     sizes->last_count = sizes->count;

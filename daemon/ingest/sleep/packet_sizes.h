@@ -13,6 +13,7 @@ struct packet_sizes {
     double recent_bytes; /* a geometric mean over the last moments; 0 until known */
     double peak_bytes;   /* of that mean, since the last keyframe */
     double normal_bytes; /* of that peak; 0 until known */
+    bool is_unproven; /* it comes from one GOP that was slept through, which may have been busy */
 
     int gop_bytes[PACKET_QUEUE_MAX_PACKETS]; /* since the last keyframe */
     int count, last_count;                   /* of those, and of the GOP before */
@@ -28,4 +29,5 @@ void sizes_add(struct packet_sizes *sizes, int bytes, double elapsed_s);
 /* At a keyframe, or after its trial. A `quiet` GOP counts as usual from then on. */
 void sizes_end_gop(struct packet_sizes *sizes, bool quiet);
 
+/* Never while the normal size is unknown: sizes swing too much within a GOP to judge it alone. */
 bool sizes_have_risen(const struct packet_sizes *sizes);

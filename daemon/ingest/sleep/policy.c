@@ -96,12 +96,12 @@ static bool may_sleep(const struct sleep_policy *policy)
            policy->sizes.normal_bytes > 0;
 }
 
-bool sleep_doze(struct sleep_policy *policy, struct queued_packet *keyframe)
+bool sleep_without_warm_up(struct sleep_policy *policy, struct queued_packet *keyframe)
 {
     if (must_stay_awake(policy) || policy->held.oldest || !keyframe_is_intact_idr(keyframe))
         return false;
     packet_queue_append(&policy->held, keyframe);
-    policy->asleep = true;
+    policy->asleep = policy->sizes.is_unproven = true;
     return true;
 }
 

@@ -62,8 +62,8 @@ void sleep_push(struct sleep_policy *policy, struct queued_packet *item);
 bool sleep_report(struct sleep_policy *policy, enum activity_level activity);
 
 /* Falls asleep without a warm-up, at the keyframe that it has just handed out and that the caller
- * has decoded alone. Takes `keyframe` back if it returns true. */
-bool sleep_doze(struct sleep_policy *policy, struct queued_packet *keyframe);
+ * is to decode alone. Takes `keyframe` back if it returns true. */
+bool sleep_without_warm_up(struct sleep_policy *policy, struct queued_packet *keyframe);
 
 /* Hands out what it holds, as when the stream has ended. */
 void sleep_wake(struct sleep_policy *policy);

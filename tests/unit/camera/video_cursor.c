@@ -12,6 +12,12 @@
 static struct coded_clip clip;
 static struct video_cursor cursor;
 static int sessions_opened, level; /* the second: of the last frame */
+static double now_s = 100;
+
+WRAP(double, clock_monotonic_s, void)
+{
+    return now_s;
+}
 
 /* Software stands in for NVDEC. */
 WRAP(struct decoder *, decoder_open, const struct decoder_params *params, struct error *error)
@@ -78,14 +84,16 @@ static void the_snapshots_of_a_gop_share_its_decoding(void **state)
 }
 
 static struct vision_device *gpu;
-static struct decoder_pool *spares;
+static struct nvdec_budget *budget;
+static struct spare_sessions *spares;
 
 static int join_spares(void **state)
 {
     (void)state;
     gpu = device_named("cpu");
     gpu->info.cuda_context = gpu;
-    spares = decoder_pool_join_spares(gpu);
+    budget = nvdec_budget_of(&gpu->info);
+    spares = spare_sessions_join(gpu);
     sessions_opened = 0;
     return 0;
 }
@@ -93,7 +101,9 @@ static int join_spares(void **state)
 static int leave_spares(void **state)
 {
     (void)state;
-    decoder_pool_leave(spares);
+    spare_sessions_leave(spares);
+    assert_int_equal(budget->spares, 0);
+    *budget = (struct nvdec_budget){.cuda_context = budget->cuda_context};
     vision_device_close(gpu);
     return 0;
 }
@@ -127,8 +137,13 @@ static void streams_that_would_open_a_session_each_time_stay_in_software(void **
     assert_false(take_snapshot(X265("bframes=0:open-gop=0"), 40));
     assert_int_equal(sessions_opened, 0);
     assert_false(take_snapshot(X264("bframes=2"), 40));
+    now_s += DECODER_IDLE_LIMIT_S - 1;
+    spare_sessions_tidy(spares);
     assert_false(take_snapshot(X264("bframes=2"), 160));
     assert_int_equal(sessions_opened, 1);
+    now_s += 2;
+    spare_sessions_tidy(spares);
+    assert_int_equal(budget->spares, 0);
 }
 
 static void formats_beyond_the_spare_sessions_stay_in_software(void **state)
@@ -138,18 +153,22 @@ static void formats_beyond_the_spare_sessions_stay_in_software(void **state)
                                      X264("bframes=0:ref=3"), X264("bframes=0:ref=4"),
                                      X264("bframes=0:ref=5")};
     for (int i = 0; i < 5; i++)
-        assert_int_equal(take_snapshot(recipes[i], 40), i < NVDEC_SPARE_SESSIONS);
+        assert_int_equal(take_snapshot(recipes[i], 40), i < SPARE_SESSIONS);
     assert_true(take_snapshot(recipes[0], 160));
-    assert_int_equal(sessions_opened, NVDEC_SPARE_SESSIONS);
+    assert_int_equal(sessions_opened, SPARE_SESSIONS);
 }
 
 static void a_busy_nvdec_is_left_to_the_cameras(void **state)
 {
     (void)state;
-    struct nvdec_budget *budget = nvdec_budget_of(&gpu->info);
     budget->load = NVDEC_JOIN_LOAD;
     assert_false(take_snapshot(X264("bframes=0"), 40));
     budget->load = 0;
+    budget->max_sessions = budget->sessions = 10;
+    assert_false(take_snapshot(X264("bframes=0"), 40));
+    budget->sessions--;
+    assert_true(take_snapshot(X264("bframes=0"), 40));
+    assert_false(nvdec_budget_has_session(budget, now_s));
 }
 
 #define WITH_SPARES(test) cmocka_unit_test_setup_teardown(test, join_spares, leave_spares)

@@ -19,7 +19,8 @@ struct play {
     int watched_from, watched_to, reconnect_at;
     bool occupied, brief; /* the changed frames hold an object, or only a blob */
     bool unanswered;      /* trials get no report */
-    bool pulsing;         /* every keyframe on trial differs from the background */
+    bool skips_warm_up;
+    bool pulsing; /* every keyframe on trial differs from the background */
 
     struct sleep_policy policy;
     int pushed, last, decoded, analysed;
@@ -41,6 +42,8 @@ static void work_off(struct play *play)
         int frame = (int)(step.item->packet->pts * FPS / 1000000) - FPS;
         assert_true(step.item->format || (frame == play->decoded + 1 && !step.rewind));
         play->decoded = frame;
+        if (play->skips_warm_up && !play->analysed)
+            assert_true(sleep_without_warm_up(&play->policy, queued_packet_copy(step.item)));
         enum activity_level verdict = play->pulsing ? ACTIVITY_CHANGED : look(play, frame);
         if (step.on_trial && (play->unanswered || !sleep_report(&play->policy, verdict)))
             continue;
@@ -119,6 +122,19 @@ static void larger_packets_wake_it_between_keyframes(void **state)
     assert_int_equal(play.analysed_at[201], 211);
     assert_all_analysed(&play, 200, 240);
     assert_int_equal(play.analysed_at[241], 0);
+    packet_queue_clear(&play.policy.held);
+}
+
+static void a_busy_gop_in_place_of_the_warm_up_does_not_leave_it_deaf(void **state)
+{
+    (void)state;
+    struct play play = {.gop = 20, .large_from = 5, .large_to = 15, .skips_warm_up = true};
+    run_to(&play, 41);
+    assert_int_equal(play.analysed, 3);
+    play.large_from = 45;
+    play.large_to = 50;
+    run_to(&play, 60);
+    assert_all_analysed(&play, 40, 60);
     packet_queue_clear(&play.policy.held);
 }
 
@@ -299,6 +315,7 @@ int main(void)
         cmocka_unit_test(a_quiet_camera_comes_down_to_its_keyframes),
         cmocka_unit_test(a_changed_keyframe_brings_back_the_frames_before_it),
         cmocka_unit_test(larger_packets_wake_it_between_keyframes),
+        cmocka_unit_test(a_busy_gop_in_place_of_the_warm_up_does_not_leave_it_deaf),
         cmocka_unit_test(a_blob_that_does_not_last_costs_only_the_gops_around_it),
         cmocka_unit_test(swings_that_recur_become_normal),
         cmocka_unit_test(a_slight_rise_over_most_of_a_gop_shows_among_such_swings),
