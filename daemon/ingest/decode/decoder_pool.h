@@ -17,7 +17,7 @@ void decoder_pool_leave(struct decoder_pool *pool);
 struct loan_request {
     const AVCodecParameters *format; /* must last for as long as the ticket is queued */
     double fps;                      /* at which it will be used; 0 when unknown */
-    double since_s;                  /* when the camera began to wait, which orders the queue */
+    double since_s;                  /* when the camera began to wait, or 0; orders the queue */
     double deadline_s;
     /* A used decoder holds references, which only an intact IDR picture clears. */
     bool needs_unused;

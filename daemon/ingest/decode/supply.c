@@ -97,12 +97,13 @@ static void consider_keeping(struct decoder_supply *supply, const struct queued_
         decoder_work_ahead(supply->decoder);
 }
 
+/* A keyframe alone goes to the head of the queue, as it gives the decoder back at once. */
 static struct loan_request request_for(const struct decoder_supply *supply,
                                        const struct sleep_step *step, double deadline_s)
 {
     return (struct loan_request){.format = step->item->format,
                                  .fps = step->last ? 1 : step->item->fps,
-                                 .since_s = supply->waiting_since_s,
+                                 .since_s = step->last ? 0 : supply->waiting_since_s,
                                  .deadline_s = deadline_s,
                                  .needs_unused = !keyframe_is_intact_idr(step->item)};
 }

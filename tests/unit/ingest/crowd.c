@@ -356,6 +356,26 @@ static void cameras_that_find_no_session_begin_asleep_and_wake_with_every_frame(
     }
 }
 
+/* Or, once more cameras are awake than there are sessions, all keyframes would fill the CPU. */
+static void the_keyframes_of_a_sleeping_camera_go_before_those_who_are_awake(void **state)
+{
+    (void)state;
+    begin(X264(""), 1e-9, DECODER_AUTO);
+    world.budget->max_sessions = 2;
+    for (int i = 0; i < CAMERAS; i++)
+        let_sleep(&world.cameras[i]);
+    struct test_camera *sleeper = &world.cameras[CAMERAS - 1];
+    while (world.arrived < FRAMES) {
+        for (struct test_camera *camera = world.cameras; camera < sleeper; camera++)
+            decoder_front_report(&camera->front, ACTIVITY_WATCHED);
+        play_until(world.arrived + 1, 1);
+    }
+    assert_int_equal(sleeper->frames, FRAMES / GOP);
+    assert_int_equal(sleeper->in_software, 1);
+    for (const struct test_camera *camera = world.cameras; camera < sleeper; camera++)
+        assert_in_range(camera->frames, FRAMES - GOP, FRAMES);
+}
+
 static void a_camera_that_insists_on_nvdec_waits_for_it(void **state)
 {
     (void)state;
@@ -433,6 +453,8 @@ int main(void)
         cmocka_unit_test_teardown(a_sleeping_camera_keeps_up_on_a_busy_cpu_without_a_session, end),
         cmocka_unit_test_teardown(
             cameras_that_find_no_session_begin_asleep_and_wake_with_every_frame, end),
+        cmocka_unit_test_teardown(the_keyframes_of_a_sleeping_camera_go_before_those_who_are_awake,
+                                  end),
         cmocka_unit_test_teardown(a_camera_that_insists_on_nvdec_waits_for_it, end),
         cmocka_unit_test_teardown(those_without_a_seat_stay_in_software, end),
         cmocka_unit_test_teardown(sessions_outlast_a_short_outage_also_while_they_work_ahead, end),
