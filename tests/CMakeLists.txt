@@ -49,6 +49,7 @@ wrap(test_ingest_catching_up clock_monotonic_s decoder_front_receive source_drop
      source_note_decoding source_take)
 wrap(test_ingest_crowd clock_monotonic_s decoder_is_on_nvdec decoder_needs_draining decoder_open
      decoder_receive machine_cores machine_cpu_load nvdec_budget_begin_opening)
+wrap(test_ingest_decoder_pool clock_monotonic_s)
 wrap(test_ingest_nvdec_budget machine_cpu_load)
 wrap(test_ingest_patience clock_monotonic_s clock_wait_until network_input_close network_input_open
      network_ping network_input_read pthread_create)

@@ -174,6 +174,7 @@ def measure(options: argparse.Namespace, loops: dict[str, Loop], cleanup: ExitSt
     checks = {"start": run.wait_analysed("start", run.started_s, host.PATIENCE_S) <= BLIND_S}
     run_until(run, run.started_s + options.settle)
     first, since = run.samples[-1], time.time()
+    run.step(min(options.seconds, 5))
     run_until(run, first.time_s + options.seconds)
     until = time.time() - PROMPT_S
     checks["frames"] = report_frames(run.samples[run.samples.index(first) :])

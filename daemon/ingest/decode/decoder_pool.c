@@ -17,7 +17,9 @@ struct decoder_pool {
     atomic_bool closing;         /* an idle one */
     double cores;                /* see decoder_pool_cores() */
     struct pooled_decoder *idle; /* the one used last comes first */
-    struct decoder_ticket *waiting;
+    TAILQ_HEAD(ticket_queue, decoder_ticket) waiting;
+    struct decoder_ticket *last_urgent; /* of those at its head, whose `since_s` is 0 */
+    _Atomic double tidy_due_s;
 };
 
 /* Guards all pools. No decoder is opened or closed under it. */
@@ -39,6 +41,7 @@ struct decoder_pool *decoder_pool_join(struct vision_device *device, int max_dec
         pool->budget = budget;
         pool->device = budget ? device : NULL;
         pool->max_decoders = max_decoders;
+        TAILQ_INIT(&pool->waiting);
     }
     pthread_mutex_unlock(&mutex);
     return pool;
@@ -63,18 +66,18 @@ static bool has_room(const struct decoder_pool *pool)
 static struct decoder_ticket *claimant_of(const struct decoder_pool *pool,
                                           const struct pooled_decoder *idle)
 {
-    struct decoder_ticket *ticket = pool->waiting;
+    struct decoder_ticket *ticket = TAILQ_FIRST(&pool->waiting);
     if (ticket && has_room(pool))
         while (ticket && !may_have(ticket, idle))
-            ticket = ticket->next;
+            ticket = TAILQ_NEXT(ticket, link);
     return ticket;
 }
 
 static void call_next(struct decoder_pool *pool)
 {
-    if (!pool->waiting)
+    if (TAILQ_EMPTY(&pool->waiting))
         return;
-    pthread_cond_signal(&pool->waiting->turn);
+    pthread_cond_signal(&TAILQ_FIRST(&pool->waiting)->turn);
     struct decoder_ticket *claimant = pool->idle ? claimant_of(pool, pool->idle) : NULL;
     if (claimant)
         pthread_cond_signal(&claimant->turn);
@@ -136,7 +139,7 @@ static enum loan_outcome take_place(struct decoder_pool *pool, const struct deco
     if (!*suitable && ticket->request.for_one_frame &&
         !pooled_decoder_can_pass_on(ticket->request.format))
         return LOAN_EXHAUSTED;
-    if (pool->waiting != ticket)
+    if (TAILQ_FIRST(&pool->waiting) != ticket)
         return LOAN_WAITING;
     if (*suitable || has_room(pool))
         *out = take_opening(pool, *suitable ? suitable : NULL);
@@ -147,24 +150,37 @@ static enum loan_outcome take_place(struct decoder_pool *pool, const struct deco
     return *out ? LOAN_MADE : LOAN_WAITING;
 }
 
+/* Thousands may wait, and all else waits for the mutex, so as a rule this walks past none. */
+static void enqueue(struct decoder_pool *pool, struct decoder_ticket *ticket)
+{
+    bool is_urgent = ticket->request.since_s == 0;
+    struct decoder_ticket *before =
+        is_urgent ? pool->last_urgent : TAILQ_LAST(&pool->waiting, ticket_queue);
+    while (before && before->request.since_s > ticket->request.since_s)
+        before = TAILQ_PREV(before, ticket_queue, link);
+    if (before)
+        TAILQ_INSERT_AFTER(&pool->waiting, before, ticket, link);
+    else
+        TAILQ_INSERT_HEAD(&pool->waiting, ticket, link);
+    if (is_urgent)
+        pool->last_urgent = ticket;
+    pthread_cond_init(&ticket->turn, NULL);
+}
+
+static void dequeue(struct decoder_pool *pool, struct decoder_ticket *ticket)
+{
+    if (pool->last_urgent == ticket)
+        pool->last_urgent = TAILQ_PREV(ticket, ticket_queue, link);
+    TAILQ_REMOVE(&pool->waiting, ticket, link);
+    pthread_cond_destroy(&ticket->turn);
+    call_next(pool);
+}
+
 static void set_queued(struct decoder_pool *pool, struct decoder_ticket *ticket, bool queued)
 {
-    if (ticket->queued == queued)
-        return;
-    struct decoder_ticket **link = &pool->waiting;
-    while (*link && *link != ticket &&
-           !(queued && (*link)->request.since_s > ticket->request.since_s))
-        link = &(*link)->next;
+    if (ticket->queued != queued)
+        (queued ? enqueue : dequeue)(pool, ticket);
     ticket->queued = queued;
-    if (queued) {
-        ticket->next = *link;
-        *link = ticket;
-        pthread_cond_init(&ticket->turn, NULL);
-    } else {
-        *link = ticket->next;
-        pthread_cond_destroy(&ticket->turn);
-        call_next(pool);
-    }
 }
 
 static void end_loan(struct decoder_pool *pool, struct pooled_decoder *pooled)
@@ -269,6 +285,8 @@ static enum loan_outcome wait_for_place(struct decoder_pool *pool, struct decode
         set_queued(pool, ticket, true);
         do {
             outcome = take_place(pool, ticket, out);
+            if (outcome == LOAN_WAITING && request->never_queues)
+                outcome = LOAN_EXHAUSTED;
         } while (outcome == LOAN_WAITING &&
                  clock_wait_until(&ticket->turn, &mutex, request->deadline_s));
     }
@@ -322,12 +340,13 @@ void decoder_pool_return(struct decoder_pool *pool, struct pooled_decoder *poole
 /* One at a time, as closing is slow too. */
 void decoder_pool_tidy(struct decoder_pool *pool)
 {
-    if (!pool)
+    double now_s = clock_monotonic_s();
+    if (!pool || now_s <= pool->tidy_due_s)
         return;
     pthread_mutex_lock(&mutex);
     struct pooled_decoder **oldest = find_oldest(pool), *expired = NULL;
-    if (*oldest && !pool->closing &&
-        clock_monotonic_s() - (*oldest)->idle_since_s > DECODER_IDLE_LIMIT_S) {
+    pool->tidy_due_s = (*oldest ? (*oldest)->idle_since_s : now_s) + DECODER_IDLE_LIMIT_S;
+    if (now_s > pool->tidy_due_s && !pool->closing) {
         expired = unlink_idle(oldest);
         pool->closing = true;
     }
@@ -349,7 +368,7 @@ bool decoder_pool_is_full(struct decoder_pool *pool)
 bool decoder_pool_is_contended(struct decoder_pool *pool)
 {
     pthread_mutex_lock(&mutex);
-    bool contended = pool->waiting != NULL;
+    bool contended = !TAILQ_EMPTY(&pool->waiting);
     pthread_mutex_unlock(&mutex);
     return contended;
 }

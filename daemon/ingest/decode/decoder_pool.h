@@ -5,6 +5,7 @@
 #include "daemon/ingest/decode/pooled_decoder.h"
 
 #include <pthread.h>
+#include <sys/queue.h>
 
 struct decoder_pool;
 
@@ -19,6 +20,7 @@ struct loan_request {
     double fps;                      /* at which it will be used; 0 when unknown */
     double since_s;                  /* when the camera began to wait, or 0; orders the queue */
     double deadline_s;
+    bool never_queues; /* in place of waiting, it gets LOAN_EXHAUSTED */
     /* A used decoder holds references, which only an intact IDR picture clears. */
     bool needs_unused;
     /* No decoder is opened that others could not use after it. */
@@ -29,7 +31,7 @@ struct loan_request {
 /* A camera's place in the queue, which it keeps from one attempt to the next. Starts zeroed. */
 struct decoder_ticket {
     uint64_t borrower; /* a number that no other ticket gets */
-    struct decoder_ticket *next;
+    TAILQ_ENTRY(decoder_ticket) link;
     bool queued;
     struct loan_request request;
     pthread_cond_t turn;

@@ -146,8 +146,8 @@ static enum loan_outcome borrow_stand_in(struct decoder_supply *supply,
 {
     struct loan_request request = request_for(supply, step, 0);
     request.most_cores = step->last ? 0 : supply->stand_in_cores;
+    request.never_queues = true;
     enum loan_outcome outcome = borrow(supply, &supply->software, &request, error);
-    decoder_pool_cancel(supply->software.pool, &supply->software.ticket);
     return outcome == LOAN_EXHAUSTED ? LOAN_WAITING : outcome;
 }
 

@@ -3,6 +3,7 @@
 #include "tests/support/devices.h"
 #include "tests/support/queued.h"
 #include "tests/support/unit.h"
+#include "tests/support/wrap.h"
 
 enum {
     SIDE = 32,
@@ -11,6 +12,14 @@ enum {
     CAMERAS = 3,
 };
 
+static double skipped_s;
+
+WRAP(double, clock_monotonic_s, void)
+{
+    return real_clock_monotonic_s() + skipped_s;
+}
+
+/* The ticket keeps the rest of its request. */
 static enum loan_outcome borrow(struct decoder_pool *pool, struct decoder_ticket *ticket, int width,
                                 struct pooled_decoder **out)
 {
@@ -25,7 +34,9 @@ static enum loan_outcome borrow(struct decoder_pool *pool, struct decoder_ticket
                                   .width = width,
                                   .height = SIDE};
     struct error error;
-    return decoder_pool_borrow(pool, ticket, &(struct loan_request){.format = format}, out, &error);
+    struct loan_request request = ticket->request;
+    request.format = format;
+    return decoder_pool_borrow(pool, ticket, &request, out, &error);
 }
 
 static void decoders_are_used_again_and_those_who_wait_go_first(void **state)
@@ -54,6 +65,49 @@ static void decoders_are_used_again_and_those_who_wait_go_first(void **state)
     assert_int_equal(second->format->width, 128);
     decoder_pool_return(pool, first);
     decoder_pool_return(pool, second);
+    decoder_pool_leave(pool);
+}
+
+static void the_urgent_go_first_and_then_those_who_have_waited_longest(void **state)
+{
+    (void)state;
+    enum {
+        COUNT = 7,
+        LEAVER = 4
+    };
+    const double since_s[COUNT] = {5, 0, 3, 7, 0, 0, 4};
+    const int order[COUNT - 1] = {1, 5, 2, 6, 0, 3};
+    struct decoder_pool *pool = decoder_pool_join(NULL, 1);
+    struct decoder_ticket holder = {0}, tickets[COUNT] = {0};
+    struct pooled_decoder *loan, *none;
+    assert_int_equal(borrow(pool, &holder, 64, &loan), LOAN_MADE);
+    for (int i = 0; i < COUNT; i++) {
+        tickets[i].request.since_s = since_s[i];
+        assert_int_equal(borrow(pool, &tickets[i], 64, &none), LOAN_WAITING);
+        if (i == LEAVER)
+            decoder_pool_cancel(pool, &tickets[i]);
+    }
+    for (int i = 0; i < COUNT - 1; i++) {
+        decoder_pool_return(pool, loan);
+        assert_int_equal(borrow(pool, &tickets[order[i]], 64, &loan), LOAN_MADE);
+    }
+    assert_false(decoder_pool_is_contended(pool));
+    decoder_pool_return(pool, loan);
+    decoder_pool_leave(pool);
+}
+
+/* Or, in a crowd of such, one that has given up would always be ahead of the next. */
+static void one_that_will_not_wait_holds_up_nobody(void **state)
+{
+    (void)state;
+    struct decoder_pool *pool = decoder_pool_join(NULL, 1);
+    struct decoder_ticket first = {.request.never_queues = true}, second = first;
+    struct pooled_decoder *loan, *none;
+    assert_int_equal(borrow(pool, &first, 64, &loan), LOAN_MADE);
+    assert_int_equal(borrow(pool, &second, 64, &none), LOAN_EXHAUSTED);
+    decoder_pool_return(pool, loan);
+    assert_int_equal(borrow(pool, &first, 64, &loan), LOAN_MADE);
+    decoder_pool_return(pool, loan);
     decoder_pool_leave(pool);
 }
 
@@ -109,7 +163,7 @@ static void nobody_waits_for_decoders_that_are_kept(void **state)
 
     decoder_pool_tidy(pool);
     assert_true(decoder_pool_is_full(pool));
-    loan->idle_since_s -= 61;
+    skipped_s += DECODER_IDLE_LIMIT_S + 1;
     decoder_pool_tidy(pool);
     assert_false(decoder_pool_is_full(pool));
     decoder_pool_leave(pool);
@@ -248,6 +302,8 @@ int main(void)
         cmocka_unit_test(a_crowd_waits_for_used_decoders_rather_than_for_new_ones),
         cmocka_unit_test(a_crowd_gets_software_decoders_at_once),
         cmocka_unit_test(decoders_are_used_again_and_those_who_wait_go_first),
+        cmocka_unit_test(the_urgent_go_first_and_then_those_who_have_waited_longest),
+        cmocka_unit_test(one_that_will_not_wait_holds_up_nobody),
         cmocka_unit_test(nobody_waits_for_decoders_that_are_kept),
         cmocka_unit_test(cameras_share_one_decoder_evenly_and_lose_no_frame),
         cmocka_unit_test(the_reason_for_software_outlasts_the_decoder),
