@@ -346,7 +346,7 @@ void decoder_pool_tidy(struct decoder_pool *pool)
     pthread_mutex_lock(&mutex);
     struct pooled_decoder **oldest = find_oldest(pool), *expired = NULL;
     pool->tidy_due_s = (*oldest ? (*oldest)->idle_since_s : now_s) + DECODER_IDLE_LIMIT_S;
-    if (now_s > pool->tidy_due_s && !pool->closing) {
+    if (*oldest && now_s > pool->tidy_due_s && !pool->closing) {
         expired = unlink_idle(oldest);
         pool->closing = true;
     }
