@@ -137,7 +137,7 @@ static enum loan_outcome take_place(struct decoder_pool *pool, const struct deco
         return LOAN_MADE;
     }
     if (!*suitable && ticket->request.for_one_frame &&
-        !pooled_decoder_can_pass_on(ticket->request.format))
+        (!pooled_decoder_can_pass_on(ticket->request.format) || (pool->idle && !has_room(pool))))
         return LOAN_EXHAUSTED;
     if (TAILQ_FIRST(&pool->waiting) != ticket)
         return LOAN_WAITING;

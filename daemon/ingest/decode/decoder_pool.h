@@ -23,7 +23,7 @@ struct loan_request {
     bool never_queues; /* in place of waiting, it gets LOAN_EXHAUSTED */
     /* A used decoder holds references, which only an intact IDR picture clears. */
     bool needs_unused;
-    /* No decoder is opened that others could not use after it. */
+    /* No decoder is opened that others could not use after it, and none in place of another. */
     bool for_one_frame;
     double most_cores; /* the most for decoder_pool_cores() with this one; 0: any */
 };

@@ -97,13 +97,12 @@ static void consider_keeping(struct decoder_supply *supply, const struct queued_
         decoder_work_ahead(supply->decoder);
 }
 
-/* A keyframe alone goes to the head of the queue, as it gives the decoder back at once. */
 static struct loan_request request_for(const struct decoder_supply *supply,
                                        const struct sleep_step *step, double deadline_s)
 {
     return (struct loan_request){.format = step->item->format,
                                  .fps = step->last ? 1 : step->item->fps,
-                                 .since_s = step->last ? 0 : supply->waiting_since_s,
+                                 .since_s = supply->waiting_since_s,
                                  .deadline_s = deadline_s,
                                  .needs_unused = !keyframe_is_intact_idr(step->item)};
 }
@@ -156,6 +155,8 @@ static enum loan_outcome borrow_nvdec(struct decoder_supply *supply, const struc
 {
     struct loan_request request = request_for(supply, step, deadline_s);
     request.for_one_frame = step->last && supply->params.choice != DECODER_NVDEC;
+    if (request.for_one_frame) /* it goes first, as it gives the session back at once */
+        request.since_s = 0;
     enum loan_outcome outcome = borrow(supply, &supply->nvdec, &request, error);
     if (outcome == LOAN_MADE) {
         claim_seat(supply, step->item);

@@ -96,6 +96,22 @@ static void the_urgent_go_first_and_then_those_who_have_waited_longest(void **st
     decoder_pool_leave(pool);
 }
 
+/* Or keyframes of many formats would hold the head of the queue for good. */
+static void no_decoder_is_replaced_for_one_frame(void **state)
+{
+    (void)state;
+    struct decoder_pool *pool = decoder_pool_join(NULL, 1);
+    struct decoder_ticket awake = {.request.since_s = 1}, asleep = {.request.for_one_frame = true};
+    struct pooled_decoder *loan, *none;
+    assert_int_equal(borrow(pool, &awake, 64, &loan), LOAN_MADE);
+    assert_int_equal(borrow(pool, &asleep, 128, &none), LOAN_WAITING);
+    decoder_pool_return(pool, loan);
+    assert_int_equal(borrow(pool, &asleep, 128, &none), LOAN_EXHAUSTED);
+    assert_int_equal(borrow(pool, &awake, 64, &loan), LOAN_MADE);
+    decoder_pool_return(pool, loan);
+    decoder_pool_leave(pool);
+}
+
 /* Or, in a crowd of such, one that has given up would always be ahead of the next. */
 static void one_that_will_not_wait_holds_up_nobody(void **state)
 {
@@ -303,6 +319,7 @@ int main(void)
         cmocka_unit_test(a_crowd_gets_software_decoders_at_once),
         cmocka_unit_test(decoders_are_used_again_and_those_who_wait_go_first),
         cmocka_unit_test(the_urgent_go_first_and_then_those_who_have_waited_longest),
+        cmocka_unit_test(no_decoder_is_replaced_for_one_frame),
         cmocka_unit_test(one_that_will_not_wait_holds_up_nobody),
         cmocka_unit_test(nobody_waits_for_decoders_that_are_kept),
         cmocka_unit_test(cameras_share_one_decoder_evenly_and_lose_no_frame),
